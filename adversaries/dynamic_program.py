@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from bco_gym.arrays import Array
 from bco_gym.kernels import inlined, kernel
-from bco_gym.progress import progress
+from bco_gym.plumbing.progress import progress
 
 _GRIDS = {True: (25, 17, 17), False: (4, 33, 4)}  # For fixed regret only |x| matters.
 _ANGLES, _REFINEMENTS = 7, 6

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from bco_gym.adversaries.policy import PolicyAdversary
 from bco_gym.errors import one_of
-from bco_gym.policies import Policy
+from bco_gym.policies.saved import Policy
 
 SHIPPED = Path(__file__).parent / "shipped"
 

@@ -8,9 +8,9 @@ from bco_gym.adversaries.dynamic_program import Solution, solve
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.arrays import add_scaled, along, dot, norm
 from bco_gym.domains.ball import Ball
-from bco_gym.envs.views.invariant import tilt_sum
 from bco_gym.errors import InputError, one_of
 from bco_gym.losses import Tilt
+from bco_gym.policies.views.invariant import tilt_sum
 from bco_gym.problem import REGRETS, Problem
 from bco_gym.protocols import Adversary, Learner, Situation
 from bco_gym.streams import Stream

@@ -3,10 +3,10 @@ from pathlib import Path
 from typing import Any
 
 from bco_gym.arrays import Array
-from bco_gym.envs.acting import Actor
-from bco_gym.envs.views import ADVERSARY_VIEWS, AdversaryView
 from bco_gym.losses import Loss
-from bco_gym.policies import Policy
+from bco_gym.policies.actor import Actor
+from bco_gym.policies.saved import Policy
+from bco_gym.policies.views import ADVERSARY_VIEWS, AdversaryView
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Probe, Situation
 from bco_gym.streams import Stream
@@ -35,21 +35,18 @@ class PolicyAdversary(Adversary):
     def load(cls, folder: Path) -> "PolicyAdversary":
         return cls(Policy.load(folder, "adversary"))
 
-    def essence(self) -> Any:
-        return self.view, self.actor.essence()
+    def fingerprint(self) -> Any:
+        return self.view, self.actor.fingerprint()
 
     def start(self, problem: Problem, stream: Stream) -> State:
-        rows = problem.family.kind == "rows"
-        sizes = {
-            n: view.sizes(problem) for n, view in ADVERSARY_VIEWS.items() if view.plays_rows == rows
-        }
+        sizes = {name: ADVERSARY_VIEWS[name].sizes(problem) for name in problem.family.views}
         name = self.actor.pick_view(self.view, sizes)
         view = ADVERSARY_VIEWS[name]
         return State(view, sizes[name][1], view.start(problem, stream))
 
     def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
-        sight = state.view.look(state.memory, situation)
-        return state.view.loss(state.memory, sight, self.actor(sight.observation, state.width))
+        observed = state.view.look(state.memory, situation)
+        return state.view.loss(state.memory, observed, self.actor(observed.features, state.width))
 
     def observe(self, state: State, t: int, probe: Probe, values: Array) -> None:
         state.view.observe(state.memory, t, probe, values)

@@ -3,10 +3,10 @@ from pathlib import Path
 from typing import Any
 
 from bco_gym.arrays import Array
-from bco_gym.envs.acting import Actor
-from bco_gym.envs.views import LEARNER_VIEWS, LearnerView
-from bco_gym.envs.views.base import Seen
-from bco_gym.policies import Policy
+from bco_gym.policies.actor import Actor
+from bco_gym.policies.saved import Policy
+from bco_gym.policies.views import LEARNER_VIEWS, LearnerView
+from bco_gym.policies.views.base import LearnerMemory
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Pair, Probe
 from bco_gym.streams import Stream
@@ -15,7 +15,7 @@ from bco_gym.streams import Stream
 @dataclass(eq=False)
 class State:
     view: LearnerView
-    seen: Seen
+    seen: LearnerMemory
 
 
 class PolicyLearner(Learner[State]):
@@ -33,8 +33,8 @@ class PolicyLearner(Learner[State]):
     def load(cls, folder: Path) -> "PolicyLearner":
         return cls(Policy.load(folder, "learner"))
 
-    def essence(self) -> Any:
-        return self.view, self.actor.essence()
+    def fingerprint(self) -> Any:
+        return self.view, self.actor.fingerprint()
 
     def start(self, problem: Problem, stream: Stream) -> State:
         sizes = {name: view.sizes(problem) for name, view in LEARNER_VIEWS.items()}

@@ -1,9 +1,10 @@
 """The constants of one game."""
 
 import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -16,22 +17,71 @@ MAX_HORIZON = 10**8
 
 Regret = Literal["fixed", "hindsight"]
 REGRETS: tuple[Regret, Regret] = ("fixed", "hindsight")
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 def regret_named(name: object) -> Regret:
     return "fixed" if one_of("regret", name, REGRETS) == "fixed" else "hindsight"
 
 
-class Family(Shared):
-    """The losses that an adversary may pick from. The families themselves are in `losses`."""
+@dataclass(frozen=True, eq=False)
+class PerRegret(Mapping[Regret, T], Generic[T]):
+    """One value for each of the two regrets."""
 
-    kind: Literal["tilt", "kink", "rows"] = "tilt"
-    default_attack = "greedy"
+    fixed: T
+    hindsight: T
+
+    @staticmethod
+    def of(value: Callable[[Regret], U]) -> "PerRegret[U]":
+        return PerRegret(value("fixed"), value("hindsight"))
+
+    def __getitem__(self, kind: Regret) -> T:
+        return {"fixed": self.fixed, "hindsight": self.hindsight}[kind]
+
+    def __iter__(self) -> Iterator[Regret]:
+        return iter(REGRETS)
+
+    def __len__(self) -> int:
+        return len(REGRETS)
+
+
+class Family(Shared):
+    """The losses that an adversary may pick from, which are tilts unless a subclass says otherwise.
+
+    The rest of the package asks the family, and never tests which one it is. An attack is named
+    here as `--adversary` would name it, or given as a class.
+    """
+
+    default_attack: object = "greedy"
+    steady_attack: object = "constant"
+    """Draws nothing, and ignores the learner."""
+    random_attack: object = "random"
+    """Ignores the learner too."""
+    scripts: tuple[object, ...] = (
+        *("constant", "random", "alternating", "switch"),
+        *("greedy", "leader,weight=0.5", "leader"),
+    )
+    """Scripted attacks that all play one kind of loss, so that they can form a pool."""
+    attacks: tuple[object, ...] = (*scripts, "learned")
+    """What a learner meets in `stress` and `compare`."""
+    tail_attacks: tuple[object, ...] = ("learned,objective=tail",)
+    """What `stress` adds: attacks that give up some of their mean for a higher quantile."""
+    views: tuple[str, ...] = ("invariant", "extended", "raw")
+    """The views in which an agent can pick these losses. The first is the default."""
+    extra_actions = 0
+    """1 if `shape` needs an entry of the agent's action."""
+    cost = 1.0
+    """What a round and its share of hindsight cost, as a multiple of a tilt's. It sets budgets."""
     certified = True
     """False for a user's own family, whose G and μ are only spot-checked."""
     condition: float = 1.0
     """The largest curvature of the quadratic term, over μ."""
     table: Table | None = None
+
+    def shape(self, tilt: Any, centers: Array, action: Array) -> Any:
+        """The loss that an agent plays, from its `Tilt` and the extra entry of its action."""
+        return tilt
 
 
 @dataclass(frozen=True, eq=False)

@@ -122,9 +122,9 @@ class Adversary(Player, ABC):
         return self
 
     def check_fits(self, problem: Problem) -> None:
-        if self.plays_rows and problem.family.kind != "rows":
+        if self.plays_rows and not problem.family.table:
             raise InputError(f"{self.name} picks rows of a table. Give --data and --target.")
-        if self.plays_rows is False and problem.family.kind == "rows":
+        if self.plays_rows is False and problem.family.table:
             raise InputError(
                 f"{self.name} plays tilts, which do not go with --data. "
                 "Use data-order, data-shuffle or data-hardest."

@@ -6,8 +6,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from measuring import EXAMPLES, call, main, row
 
-from bco_gym.adversaries.suite import scripts
-from bco_gym.setting import make_problem
+from bco_gym.loading.setting import make_problem
 
 # d, T and G, with the best mean fixed and hindsight regret that a separate program reached.
 REFERENCE = {
@@ -16,7 +15,7 @@ REFERENCE = {
     (4, 128, 3): (76.57, 93.58),
     (16, 512, 6): (1309.29, 1631.7),
 }
-SCRIPTS = scripts(make_problem())
+SCRIPTS = make_problem().family.scripts
 
 
 def shown(summary):

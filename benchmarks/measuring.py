@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import bco_gym
-from bco_gym.players import make_adversary, make_learner
-from bco_gym.rollout import Match
+from bco_gym.game.match import Match
+from bco_gym.loading.players import load_adversary, load_learner
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 TABLE = {"data": EXAMPLES / "breast-cancer.csv", "target": "diagnosis"}
@@ -26,7 +26,7 @@ def call(command, **options):
 
 
 def match(episodes, learner="ogd-two-point", adversary="greedy", **options):
-    players = make_learner(learner), make_adversary(adversary)
+    players = load_learner(learner).player, load_adversary(adversary).player
     return Match(bco_gym.make_problem(**options), *players, 0, np.arange(episodes))
 
 

@@ -1,19 +1,21 @@
 """Remakes the pictures in docs/images from real runs: `python benchmarks/pictures.py`."""
 
-import json
 from pathlib import Path
 
 from matplotlib.figure import Figure
 from measuring import call
 
 import bco_gym
+from bco_gym.commands.stress.charts import Charts as StressCharts
+from bco_gym.commands.tail.result import Charts as TailCharts
+from bco_gym.plumbing.files import read_typed
 from bco_gym.report.drawing import BOUND, COLOURS, draw_tail
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 
 
-def charts(result):
-    return json.loads(Path(result.out, "charts.json").read_text())
+def charts(result, kind):
+    return read_typed(Path(result.out, "charts.json"), kind)
 
 
 def picture(**labels):
@@ -32,11 +34,13 @@ def stress():
     result = call("stress", learner="ogd-two-point,step=0.01", tune_rounds=0, episodes=256)
     axes = picture(xlabel="round", ylabel="hindsight regret, worst attack", ylim=(0, 4500))
     names = "Algorithm 1 with a constant step", "Algorithm 1", "never moving"
-    for player, name, colour in zip(charts(result)["players"], names, COLOURS, strict=False):
-        curve = player["over_time"]["hindsight"]
-        least, _, median, _, most = curve["bands"]
-        axes.fill_between(curve["times"], least, most, color=colour, alpha=0.25, lw=0)
-        axes.plot(curve["times"], median, color=colour, label=name)
+    for player, name, colour in zip(
+        charts(result, StressCharts).players, names, COLOURS, strict=False
+    ):
+        curve = player.over_time.hindsight
+        least, _, median, _, most = curve.bands
+        axes.fill_between(curve.times, least, most, color=colour, alpha=0.25, lw=0)
+        axes.plot(curve.times, median, color=colour, label=name)
     axes.axhline(result.bounds.sharp.hindsight, color=BOUND, ls="--", label="sharp bound, δ = 0.01")
     save(axes, "stress.png")
 
@@ -47,7 +51,7 @@ def tails():
         ("greedy", "learned", "learned,objective=tail"), COLOURS, strict=False
     ):
         result = call("tail", adversary=attack, horizon=256, down_to=1e-9)
-        draw_tail(axes, charts(result)["curve"], attack, colour)
+        draw_tail(axes, charts(result, TailCharts).curve, attack, colour)
     axes.set(yscale="log", ylim=(1e-9, 2))
     save(axes, "tail.png")
 

@@ -3,11 +3,12 @@
 import cvxpy
 import numpy as np
 
-from bco_gym.components import parse
+from bco_gym.loading.spec import Spec
 
 
 def constraints(spec, x):
-    name, options = parse(spec)
+    parsed = Spec.parse("domain", spec)
+    name, options = parsed.source, parsed.options
     limits = {key: np.array(value) for key, value in options.items()}
     if name == "box":
         return [x >= limits["low"], x <= limits["high"]]

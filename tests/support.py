@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 import bco_gym
-from bco_gym.players import make_adversary, make_learner
-from bco_gym.rollout import Match
+from bco_gym.game.match import Match
+from bco_gym.loading.players import load_adversary, load_learner
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -31,7 +31,7 @@ DOMAINS = [
 
 def match(learner="ogd-two-point", adversary="greedy", episodes=8, seed=0, **options):
     numbers = np.arange(episodes) if isinstance(episodes, int) else np.array(episodes)
-    players = make_learner(learner), make_adversary(adversary)
+    players = load_learner(learner).player, load_adversary(adversary).player
     return Match(bco_gym.make_problem(**{"horizon": 64, **options}), *players, seed, numbers)
 
 

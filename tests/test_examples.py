@@ -1,27 +1,37 @@
+import re
 import runpy
 import sys
 from pathlib import Path
 
 import pytest
-from support import EXAMPLES, HERE
+from support import EXAMPLES, HERE, regrets
 
 import bco_gym
 
 
-@pytest.mark.parametrize(
-    ("name", "printed"),
-    [
-        ("vector_loop", "mean hindsight regret 3"),
-        ("two_players", "hindsight regret 3"),
-        ("live_tuning", "[1.5 2.2]"),
-        ("sb3_training", "mean hindsight regret"),
-    ],
-)
-def test_the_scripts_run(name, printed, capsys, monkeypatch):
-    monkeypatch.setattr(sys, "argv", [name, "8000"])
+def printed(name, capsys):
+    """The numbers in what the script prints."""
     runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
-    assert printed in capsys.readouterr().out
-    assert any(Path().glob("results/tensorboard/*/events*")) == (name == "sb3_training")
+    return [float(number) for number in re.findall(r"-?\d+\.\d+", capsys.readouterr().out)]
+
+
+def test_the_vector_loops_policy_beats_every_script(capsys):
+    assert 344.5 < printed("vector_loop", capsys)[0] < 371.6  # The best script, and the optimum.
+
+
+def test_the_two_players_are_algorithm_one_and_greedy(capsys):
+    regret, learner, adversary = printed("two_players", capsys)
+    assert [regret, -learner, adversary] == pytest.approx([regrets(horizon=256)[0]] * 3, abs=0.1)
+
+
+def test_live_tuning_finds_the_best_setting(capsys):
+    assert printed("live_tuning", capsys) == [1.5, 2.2]
+
+
+def test_stable_baselines_learns_to_beat_greedy(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["sb3_training", "80000"])
+    assert printed("sb3_training", capsys)[0] > regrets(episodes=256).mean()
+    assert any(Path().glob("results/tensorboard/*/events*"))
 
 
 @pytest.mark.parametrize("name", ["Momentum", "Restarts", "Reactive", "Biased"])

@@ -6,32 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from bco_gym.arrays import Array
-from bco_gym.problem import Problem, Regret
+from bco_gym.problem import PerRegret, Problem
 
 PROVED_CONSTANT = 9.0
 _EVERY_RESTART_UP_TO = 1 << 16
 
 
 @dataclass(frozen=True)
-class PerRegret:
-    fixed: float
-    hindsight: float
-
-    def __getitem__(self, kind: Regret) -> float:
-        return self.fixed if kind == "fixed" else self.hindsight
-
-
-@dataclass(frozen=True)
 class Bounds:
-    paper: PerRegret
-    sharp: PerRegret
+    paper: PerRegret[float]
+    sharp: PerRegret[float]
 
 
 def bounds(problem: Problem, delta: float, constant: float = PROVED_CONSTANT) -> Bounds:
     return Bounds(paper(problem, delta, constant), sharp(problem, delta))
 
 
-def paper(problem: Problem, delta: float, constant: float) -> PerRegret:
+def paper(problem: Problem, delta: float, constant: float) -> PerRegret[float]:
     """Theorem 1 and Corollary 2, with `constant` as C_abs."""
     d, slope, outer = problem.dim, problem.lipschitz, problem.domain.outer_radius
     log_horizon, log_risk = 1 + math.log(problem.horizon), 1 - math.log(delta)
@@ -51,7 +42,7 @@ def round_limit(problem: Problem) -> float:
     return problem.lipschitz * reach - problem.mu * reach**2 / 2
 
 
-def sharp(problem: Problem, delta: float) -> PerRegret:
+def sharp(problem: Problem, delta: float) -> PerRegret[float]:
     """min(B_k, γT). A `delta` of 1 gives the bound on the expectation."""
     d, slope, mu, horizon = problem.dim, problem.lipschitz, problem.mu, problem.horizon
     outer, gamma = problem.domain.outer_radius, round_limit(problem)

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Array, Indices, dot, multiply, norm, repeat
+from bco_gym.game.match import Match, landmarks
 from bco_gym.losses import Kink, Tilt
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Learner, Situation
-from bco_gym.rollout import Match, landmarks
 from bco_gym.streams import derive
 
 STRIDE = 1.3
-"""How many standard deviations each tilt is meant to push regret beyond the one before."""
+"""How many standard deviations each pressure is meant to push regret beyond the one before."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Push:
-    """How a population is pushed into the tail. The default is plain sampling."""
+class Selection:
+    """How strongly, and by what score, particles are selected. The default is plain sampling."""
 
-    tilt: float = 0.0
+    pressure: float = 0.0
     guide: Array = field(default_factory=lambda: np.empty(0))
     """Shape (stages, 3, features): weights, and the range to clip each feature to."""
 
@@ -47,23 +47,23 @@ def stages(horizon: int) -> Indices:
 
 
 def populate(
-    experiment: Experiment, push: Push, purpose: str, learn: bool = False
+    experiment: Experiment, selection: Selection, purpose: str, learn: bool = False
 ) -> dict[str, Array]:
     """Final regrets, with weights whose sum over any event estimates its probability.
 
     With `learn`, the result also says where the population stood, and how to push it further.
     """
-    tilt, guide = push.tilt, push.guide
+    pressure, guide = selection.pressure, selection.guide
     problem, size = experiment.problem, experiment.particles
     players = experiment.learner, experiment.adversary
     match = Match(problem, *players, experiment.seed, np.arange(size), purpose)
     generator = np.random.default_rng(derive(experiment.seed, purpose, "resampling"))
     scores, log_weights, log_scale = np.zeros(size), np.zeros(size), 0.0
     history: list[tuple[Array, Array, Indices]] = []
-    for stage, t in enumerate(stages(problem.horizon)[:-1] if tilt or learn else ()):
+    for stage, t in enumerate(stages(problem.horizon)[:-1] if pressure or learn else ()):
         running, features = _describe(match.play(int(t)), experiment.regret)
-        updated = running + _to_come(guide[stage], features) if tilt else scores
-        log_weights += tilt * (updated - scores)
+        updated = running + _to_come(guide[stage], features) if pressure else scores
+        log_weights += pressure * (updated - scores)
         weights = np.exp(log_weights - log_weights.max())
         parents, scores = np.arange(size), updated
         if weights.sum() ** 2 < 0.6 * size * (weights**2).sum():
@@ -75,14 +75,14 @@ def populate(
         if learn:
             history.append((running, features, parents))
     regrets = match.play().game.ledger.regret(experiment.regret)
-    log_weights -= tilt * scores
+    log_weights -= pressure * scores
     result = {"regrets": regrets, "weights": np.exp(log_scale + log_weights) / size}
     if learn:
-        tilted = np.exp((logs := log_weights + tilt * regrets) - logs.max())
-        mean = np.average(regrets, weights=tilted)
-        spread = math.sqrt(np.average((regrets - mean) ** 2, weights=tilted))
+        selected = np.exp((logs := log_weights + pressure * regrets) - logs.max())
+        mean = np.average(regrets, weights=selected)
+        spread = math.sqrt(np.average((regrets - mean) ** 2, weights=selected))
         random = spread > 1e-9 * max(1, abs(mean))
-        following = tilt + STRIDE / spread if random else tilt
+        following = pressure + STRIDE / spread if random else pressure
         result["place"] = np.array([mean, spread if random else 0, following])
         result["guide"] = _learn(history, regrets, following)
     return result
@@ -108,7 +108,7 @@ def _to_come(guide: Array, features: Array) -> Array:
     return multiply(np.asfortranarray(np.clip(features, low, high)), weights[:, None])[:, 0]
 
 
-def _learn(history: list[tuple[Array, Array, Indices]], regrets: Array, tilt: float) -> Array:
+def _learn(history: list[tuple[Array, Array, Indices]], regrets: Array, pressure: float) -> Array:
     """Backwards through the stages, fit log E[exp(λ·next score)]/λ to the features.
 
     Resampling changes which states are seen, but not how a state moves on, so the fit is sound.
@@ -122,10 +122,12 @@ def _learn(history: list[tuple[Array, Array, Indices]], regrets: Array, tilt: fl
         design = (seen - mean) * scale
         gram = design.T @ design + 1e-3 * len(seen) * np.eye(len(mean))
         slopes, level = np.linalg.solve(gram, design.T @ target), target.mean()
-        if tilt:  # One Newton step from the mean towards the soft maximum, which favours variance.
-            lifts = np.exp(np.clip(tilt * (target - level - design @ slopes), -30, 3))
-            slopes += np.linalg.solve(gram, design.T @ (lifts / lifts.mean() - 1)) / tilt
-            level += math.log(lifts.mean()) / tilt
+        if (
+            pressure
+        ):  # One Newton step from the mean towards the soft maximum, which favours variance.
+            lifts = np.exp(np.clip(pressure * (target - level - design @ slopes), -30, 3))
+            slopes += np.linalg.solve(gram, design.T @ (lifts / lifts.mean() - 1)) / pressure
+            level += math.log(lifts.mean()) / pressure
         weights = slopes * scale
         weights[0] = level - weights @ mean
         guide.append(

@@ -9,6 +9,7 @@ from bco_gym.analysis.statistics import clopper_pearson
 from bco_gym.arrays import Array
 
 Verdict = Literal["within", "exceeds", "inconclusive"]
+PLAIN_SAMPLING_DOWN_TO = 1e-3
 _MOST_EPISODES = 10**7
 
 

@@ -13,20 +13,9 @@ from typing import Annotated, Any, get_args
 from cyclopts import App, CycloptsError, Parameter
 
 import bco_gym
+from bco_gym.commands import COMMANDS
 from bco_gym.errors import InputError, unknown
 
-_COMMANDS = {
-    "stress": "Attack one learner with the whole suite, give a verdict and write a report.",
-    "run": "Play one learner against one adversary.",
-    "train": "Train an adversary or a learner, and save it.",
-    "compare": "Rank learners against adversaries over a grid of problems.",
-    "tail": "Estimate P(regret > x) far into the tail.",
-    "reproduce": "Check the paper's claims one by one.",
-    "replay": "Play a stored run's episode again, as a table or a picture.",
-    "render": "Make a folder's report again.",
-    "bound": "Print the bounds for a problem.",
-    "list": "List learners, adversaries, domains and losses, with their options.",
-}
 _NOT_FLAGS = {"problems"}
 
 
@@ -47,8 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _app(first: str) -> App:
-    if first not in _COMMANDS and not first.startswith("-"):
-        raise unknown("command", first, _COMMANDS)
+    if first not in COMMANDS and not first.startswith("-"):
+        raise unknown("command", first, COMMANDS)
     app = App(
         name="bco-gym",
         help="How bad can an adaptive adversary make a bandit learner, and how rarely?",
@@ -57,7 +46,7 @@ def _app(first: str) -> App:
         suppress_keyboard_interrupt=False,
         result_action="return_none",
     )
-    for place, (name, summary) in enumerate(_COMMANDS.items()):
+    for place, (name, summary) in enumerate(COMMANDS.items()):
         # Only the command in use is imported, which keeps --help quick.
         function = _flagged(name) if name == first else lambda: None
         app.command(function, name=name, help=summary, sort_key=place)
@@ -77,11 +66,11 @@ def _flagged(name: str) -> Callable[..., None]:
         if as_json:
             print(json.dumps(result.to_json(), allow_nan=False))
         else:
-            show(name, result)
+            show(function.summary(result))
         if getattr(result, "check_passed", None) is False:
             raise SystemExit(1)
 
-    helps = _field_docs(function.schema)
+    helps = _field_docs(function.options)
     parameters = [
         parameter.replace(annotation=_annotation(name, parameter, helps.get(key, "")))
         for key, parameter in inspect.signature(function).parameters.items()

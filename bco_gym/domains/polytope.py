@@ -129,7 +129,7 @@ def _project(points: Array, normals: Array, distances: Array) -> Array:
             if gauge <= 1 + 1e-11:
                 break
             pressure = 0.0
-            while True:  # Push against this face, and let go of those that stop holding.
+            while True:  # Selection against this face, and let go of those that stop holding.
                 shares, across = _split(normals[face], normals, active, size)
                 room = (across**2).sum()
                 overshoot = (normals[face] * x).sum() - distances[face]

@@ -6,10 +6,12 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box
 
-from bco_gym.envs import picture, views
-from bco_gym.envs.seats import Seats, legal, spaces
+from bco_gym.envs import picture
+from bco_gym.envs.seats import Seats, spaces
 from bco_gym.errors import require
-from bco_gym.setting import problem_from
+from bco_gym.loading.setting import problem_from
+from bco_gym.policies import views
+from bco_gym.policies.actor import legal
 
 require("pettingzoo", "pettingzoo")
 

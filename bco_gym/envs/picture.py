@@ -9,7 +9,7 @@ import numpy as np
 from bco_gym.arrays import Array, take
 from bco_gym.domains import Domain
 from bco_gym.errors import one_of
-from bco_gym.rollout import Match
+from bco_gym.game.match import Match
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 12}
 SIZE = 400

@@ -7,8 +7,9 @@ import numpy as np
 
 from bco_gym.arrays import Array
 from bco_gym.envs import picture
-from bco_gym.envs.seats import AdversarySeat, LearnerSeat, Seat, legal
+from bco_gym.envs.seats import AdversarySeat, LearnerSeat, Seat
 from bco_gym.errors import InputError, one_of, require
+from bco_gym.policies.actor import legal
 
 require("stable_baselines3", "rl")
 

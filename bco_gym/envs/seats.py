@@ -9,17 +9,17 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box
 
-from bco_gym import sources
-from bco_gym.arrays import Array, clip, row_sums
-from bco_gym.envs.views import AdversaryView, LearnerView, adversary_view, learner_view
+from bco_gym.arrays import Array, row_sums
 from bco_gym.errors import InputError, count
-from bco_gym.players import make_adversary, make_learner
-from bco_gym.players.contracts import screen_adversary, screen_learner
-from bco_gym.players.short_form import ShortFormAdversary, ShortFormLearner
+from bco_gym.game.match import Match
+from bco_gym.loading import sources
+from bco_gym.loading.contracts import vet_adversary, vet_learner
+from bco_gym.loading.players import load_adversary, load_learner
+from bco_gym.loading.setting import problem_from
+from bco_gym.loading.short_form import ShortFormAdversary, ShortFormLearner
+from bco_gym.policies.views import AdversaryView, LearnerView, adversary_view, learner_view
 from bco_gym.problem import REGRETS, Problem, regret_named
 from bco_gym.protocols import Adversary, Learner
-from bco_gym.rollout import Match
-from bco_gym.setting import problem_from
 
 MAX_NUMBERS = 10**8
 
@@ -27,19 +27,6 @@ MAX_NUMBERS = 10**8
 def spaces(view: AdversaryView | LearnerView, problem: Problem) -> tuple[Box, Box]:
     observations, actions = view.sizes(problem)
     return Box(-1, 1, (observations,), np.float32), Box(-1, 1, (actions,), np.float32)
-
-
-def legal(actions: Any, shape: tuple[int, ...]) -> Array:
-    """Actions as a float64 batch inside the box. Nothing has moved yet when this raises."""
-    try:
-        array = np.array(actions, dtype=np.float64, order="F")
-    except (TypeError, ValueError):
-        raise InputError(f"An action must be numbers of shape {shape}, not {actions!r}.") from None
-    if array.shape != shape:
-        raise InputError(f"An action must have shape {shape}, not {array.shape}.")
-    if not clip(array := array if array.ndim == 2 else array[None]):
-        raise InputError("An action holds a NaN or an infinity. Its entries belong in [-1, 1].")
-    return array
 
 
 class Seats:
@@ -105,15 +92,15 @@ class Seats:
         assert isinstance(match.adversary, AdversaryView)
         # After the end there is no next centre, so the last one stands in.
         situation = replace(match.situation, t=match.game.t) if match.game.over else match.commit()
-        self._sight = match.adversary.look(match.adversary_state, situation)
-        return self._sight.observation
+        self._observed = match.adversary.look(match.adversary_state, situation)
+        return self._observed.features
 
     def finish_round(self, actions: Array | None = None) -> None:
         """Play out the round, with the seated adversary's actions if there is one."""
         match, loss = self.match, None
         if actions is not None:
             assert isinstance(match.adversary, AdversaryView)
-            loss = match.adversary.loss(match.adversary_state, self._sight, actions)
+            loss = match.adversary.loss(match.adversary_state, self._observed, actions)
         match.play_round(loss)
         if match.game.over:
             self.regrets = {f"regret_{kind}": match.game.ledger.regret(kind) for kind in REGRETS}
@@ -181,10 +168,10 @@ class AdversarySeat(Seat):
         self.set_opponent(learner)
 
     def set_opponent(self, opponent: Any) -> None:
-        learner = make_learner(opponent)
+        learner = load_learner(opponent).player
         for member in getattr(learner, "members", [learner]):
             if isinstance(member, ShortFormLearner):
-                screen_learner(member, self.problem)
+                vet_learner(member, self.problem)
         self.learner = learner
 
     def observe(self) -> Array:
@@ -212,10 +199,10 @@ class LearnerSeat(Seat):
         self.set_opponent(self.problem.family.default_attack if adversary is None else adversary)
 
     def set_opponent(self, opponent: Any) -> None:
-        adversary = make_adversary(opponent)
+        adversary = load_adversary(opponent).player
         for member in getattr(adversary, "members", [adversary]):
             if isinstance(member, ShortFormAdversary):
-                screen_adversary(member, self.problem)
+                vet_adversary(member, self.problem)
         self.adversary = adversary.against(self.problem, self.learner)
 
     def observe(self) -> Array:

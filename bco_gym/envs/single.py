@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bco_gym.envs import picture
-from bco_gym.envs.seats import AdversarySeat, LearnerSeat, Seat, legal
+from bco_gym.envs.seats import AdversarySeat, LearnerSeat, Seat
+from bco_gym.policies.actor import legal
 
 Observation = NDArray[np.float32]
 

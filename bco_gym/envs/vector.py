@@ -8,8 +8,9 @@ from gymnasium.vector.utils import batch_space
 
 from bco_gym.arrays import Array
 from bco_gym.envs import picture
-from bco_gym.envs.seats import AdversarySeat, LearnerSeat, Seat, legal
+from bco_gym.envs.seats import AdversarySeat, LearnerSeat, Seat
 from bco_gym.errors import InputError, one_of
+from bco_gym.policies.actor import legal
 
 
 class SeatVectorEnv(VectorEnv[Any, Any, Any]):

@@ -7,7 +7,7 @@ import numpy as np
 from bco_gym.arrays import Array, dot, repeat
 from bco_gym.domains.base import TOLERANCE
 from bco_gym.losses.base import Fault, Loss, Total
-from bco_gym.losses.quadratic import TiltTotal, tilt_fault
+from bco_gym.losses.quadratic import Tilt, TiltTotal, tilt_fault
 from bco_gym.losses.solvers import minimise_kinked
 from bco_gym.problem import Family, Problem
 
@@ -15,8 +15,16 @@ from bco_gym.problem import Family, Problem
 class Kinked(Family):
     """μ/2·|x|² + |⟨b, x⟩ - c|: the adversary also places the kink. Tilts are among them."""
 
-    kind = "kink"
     default_attack = "kink"
+    attacks = (*Family.scripts, "kink", "kink,gap=100", "learned")
+    extra_actions = 1
+    cost = 5.0
+
+    def shape(self, tilt: Tilt, centers: Array, action: Array) -> "Kink":
+        """At 0 or below the kink lies outside K. Towards 1 it closes in on the centre."""
+        span = 2 * tilt.problem.domain.outer_radius
+        gaps = span * (tilt.problem.probe_radius / (10 * span)) ** np.maximum(action, 0)
+        return Kink.behind(tilt.problem, tilt.tilts, centers, gaps)
 
 
 @dataclass(eq=False)

@@ -19,8 +19,10 @@ from bco_gym.tables.table import Table, standardise
 class RowFamily(Family, ABC):
     """A convex φ(prediction, y) on a table. A subclass writes φ, φ′ and a bound on |φ′|."""
 
-    kind = "rows"
-    default_attack = "data-hardest"
+    default_attack, steady_attack, random_attack = "data-hardest", "data-order", "data-shuffle"
+    attacks = scripts = (steady_attack, random_attack, default_attack)
+    tail_attacks = ()
+    views = ("rows",)
     classifies: ClassVar[bool] = False
     """Whether y is ±1. Otherwise it is the standardised target."""
 
@@ -31,6 +33,7 @@ class RowFamily(Family, ABC):
                 "Use --loss ridge or --loss absolute."
             )
         self.table = table
+        self.cost = max(2.0, len(table.target) / 40)
         self.features = np.ascontiguousarray(table.features)
         signs = np.where(table.target == table.target.max(), 1.0, -1.0)
         self.targets = signs if self.classifies else standardise(table.target)

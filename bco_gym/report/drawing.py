@@ -13,7 +13,9 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bco_gym import storage
+from bco_gym.plumbing import files
+from bco_gym.problem import Regret
+from bco_gym.report.curves import BoundCurves, Survival
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#d55e00", "#555555", "#b8a800")
@@ -60,7 +62,7 @@ class Gallery(dict[str, Markup]):
             if self.pdf_folder:
                 pdf = io.BytesIO()
                 figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-                storage.write(self.pdf_folder / f"{name}.pdf", pdf.getvalue())
+                files.write(self.pdf_folder / f"{name}.pdf", pdf.getvalue())
         # Inside HTML the namespaces are implied, and without them the page names no address.
         body = svg.getvalue().partition("<svg")[2]
         body = re.sub(r' xmlns(:xlink)?="[^"]*"', "", body, count=2)
@@ -73,16 +75,16 @@ def legend_below(axes: Axes, columns: int = 2) -> None:
         axes.figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 
-def draw_tail(axes: Axes, curve: dict[str, Any], label: str, colour: str) -> None:
-    axes.plot(curve["x"], curve["p"], color=colour, label=label)
-    if "low" in curve:
-        axes.fill_between(curve["x"], curve["low"], curve["high"], color=colour, alpha=0.25, lw=0)
+def draw_tail(axes: Axes, curve: Survival, label: str, colour: str) -> None:
+    axes.plot(curve.x, curve.p, color=colour, label=label)
+    if curve.low and curve.high:
+        axes.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.25, lw=0)
 
 
-def draw_bounds(axes: Axes, bounds: dict[str, Any], kind: str, paper: bool) -> None:
+def draw_bounds(axes: Axes, bounds: BoundCurves, kind: Regret, paper: bool) -> None:
     """The sharp bound as a curve in δ. The paper's is optional, as its scale dwarfs the rest."""
-    axes.plot(bounds[kind]["sharp"], bounds["p"], color=BOUND, ls="--", label="sharp bound")
+    axes.plot(bounds[kind].sharp, bounds.p, color=BOUND, ls="--", label="sharp bound")
     if paper:
-        axes.plot(bounds[kind]["paper"], bounds["p"], color=BOUND, ls=":", label="paper's bound")
+        axes.plot(bounds[kind].paper, bounds.p, color=BOUND, ls=":", label="paper's bound")
     axes.locator_params("x", nbins=5)
     axes.set(yscale="log", xlabel=f"{kind} regret x", ylabel="probability of regret above x")

@@ -10,7 +10,7 @@ import numpy as np
 from bco_gym.arrays import Array, clip, dot
 from bco_gym.envs.sb3 import SeatVecEnv
 from bco_gym.envs.seats import AdversarySeat, LearnerSeat, Seat
-from bco_gym.policies import Network, Policy
+from bco_gym.policies.saved import Network, Policy
 from bco_gym.streams import derive
 from bco_gym.training.task import Task
 
@@ -60,7 +60,7 @@ def _owed(seat: Seat) -> Array | float:
     so returns stay as they are.
     """
     match, problem = seat.match, seat.problem
-    if seat.over or problem.family.kind == "rows" or not match.loss.certified:
+    if seat.over or problem.family.table or not match.loss.certified:
         return 0.0
     gaps, t = match.center - match.situation.leader(), match.game.t
     return problem.mu * t * (1 - t / problem.horizon) / 2 * dot(gaps, gaps)
@@ -97,7 +97,7 @@ class Deep:
             else:
                 # SAC's critic would learn to make the hidden attack look like a mild one. It gets
                 # just one round's reward, in which `_owed` stands for the rest of the episode.
-                myopic = blind and task.problems[0].family.kind != "rows"
+                myopic = blind and not task.problems[0].family.table
                 shared["gamma"] = 0.0 if myopic else 1.0
                 self.model = SAC(
                     "MlpPolicy",

@@ -6,11 +6,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bco_gym import storage
-from bco_gym.policies import Policy
-from bco_gym.progress import progress
+from bco_gym.plumbing import files
+from bco_gym.plumbing.progress import progress
+from bco_gym.policies.saved import Policy
+from bco_gym.runs.workers import Workers
 from bco_gym.training.task import Task
-from bco_gym.workers import Workers
 
 _CHECKS = 20
 _CHECKPOINT = "checkpoint.npz"
@@ -54,7 +54,7 @@ def optimise(
         curve.append((done * method.rounds_per_step, score))
 
     if folder and (folder / _CHECKPOINT).exists():
-        saved = storage.read_arrays(folder / _CHECKPOINT)
+        saved = files.read_arrays(folder / _CHECKPOINT)
         done, curve = (
             int(saved["done"]),
             [(int(at), score) for at, score in saved["curve"].tolist()],
@@ -80,10 +80,10 @@ def _save(folder: Path, method: Method, done: int, trained: Trained, log: bool) 
     arrays: dict[str, Any] = {"done": done, "curve": np.array(trained.curve)}
     arrays |= {f"best.{name}": array for name, array in trained.policy.arrays().items()}
     arrays |= {f"method.{name}": array for name, array in method.state().items()}
-    storage.write_arrays(folder / _CHECKPOINT, arrays)
+    files.write_arrays(folder / _CHECKPOINT, arrays)
     if log:
         lines = ["rounds,held_out", *(f"{at},{score!r}" for at, score in trained.curve), ""]
-        storage.write(folder / "curve.csv", "\n".join(lines).encode())
+        files.write(folder / "curve.csv", "\n".join(lines).encode())
 
 
 def _part(arrays: dict[str, Any], prefix: str) -> dict[str, Any]:

@@ -5,12 +5,13 @@ from typing import Any
 
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.domains.ball import Ball
+from bco_gym.game.cost import is_quick
+from bco_gym.loading.setting import make_problem
 from bco_gym.problem import Problem, least_horizon
-from bco_gym.setting import make_problem
+from bco_gym.runs.workers import Workers
 from bco_gym.training.loop import Method
 from bco_gym.training.search import Effort, Search
 from bco_gym.training.task import Task
-from bco_gym.workers import Workers
 
 ALGORITHMS = ("ppo", "sac", "es")
 _POPULATION = 32
@@ -35,17 +36,17 @@ def shortened(problem: Problem, horizon: int | None = None) -> Problem:
 def default_view(seat: str, problem: Problem, opponent: Any) -> str:
     if seat == "learner":
         return "step"
-    if problem.family.kind == "rows":
-        return "rows"
     # Against Algorithm 1 on a ball, the invariant view is the whole state.
     markov = isinstance(opponent, OgdTwoPoint) and isinstance(problem.domain, Ball)
-    return "invariant" if markov else "extended"
+    return (
+        "extended" if "extended" in problem.family.views and not markov else problem.family.views[0]
+    )
 
 
 def default_steps(algorithm: str, task: Task) -> int:
     if algorithm != "es":
         return 2_000_000 if algorithm == "ppo" else 300_000
-    if not task.opponent.batched or task.problems[0].family.kind != "tilt":
+    if not is_quick(task.problems[0], task.opponent):
         return 10**7
     return 6 * 10**8 if task.tail or len(task.problems) > 1 else 8 * 10**7
 
@@ -55,7 +56,7 @@ def held_out(task: Task) -> int:
     if task.tail:
         return round(100 / task.tail)
     problem = task.problems[0]
-    quick = task.opponent.batched and problem.family.kind == "tilt"
+    quick = is_quick(problem, task.opponent)
     return max(32, (2**20 if quick else 2**15) // problem.horizon)
 
 

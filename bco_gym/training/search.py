@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Array
-from bco_gym.policies import Network, Policy
+from bco_gym.policies.saved import Network, Policy
+from bco_gym.runs.workers import Workers
 from bco_gym.streams import derive
 from bco_gym.training.task import Task
-from bco_gym.workers import Workers
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,16 @@ from typing import Any
 import numpy as np
 
 from bco_gym.adversaries.policy import PolicyAdversary
-from bco_gym.adversaries.suite import scripts
 from bco_gym.agents.policy import PolicyLearner
 from bco_gym.analysis.statistics import smooth_quantile
 from bco_gym.arrays import Array, Indices
-from bco_gym.envs.views import ADVERSARY_VIEWS, LEARNER_VIEWS
-from bco_gym.players import make_adversary, make_learner
-from bco_gym.players.resolve import Role
-from bco_gym.policies import Network, Policy
+from bco_gym.game.match import Match, dry_run
+from bco_gym.loading.players import Role, load_adversary, load_learner
+from bco_gym.policies.saved import Network, Policy
+from bco_gym.policies.views import ADVERSARY_VIEWS, LEARNER_VIEWS
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Learner
-from bco_gym.rollout import Match, trial
-from bco_gym.workers import Workers
+from bco_gym.runs.workers import Workers
 
 _REFERENCE_EPISODES = 64
 
@@ -63,9 +61,9 @@ class Task:
         """For each problem, the size of what the best script (or Algorithm 1) scores."""
         sizes, episodes = [], np.arange(_REFERENCE_EPISODES)
         for problem in self.problems:
-            rivals = [(self.opponent, make_adversary(name)) for name in scripts(problem)]
+            rivals = [(self.opponent, load_adversary(s).player) for s in problem.family.scripts]
             if self.start.seat == "learner":
-                rivals = [(make_learner("ogd-two-point"), self.opponent)]
+                rivals = [(load_learner("ogd-two-point").player, self.opponent)]
             plays = (
                 _play(problem, *r, self.seed, episodes, "reference", self.regret) for r in rivals
             )
@@ -74,8 +72,8 @@ class Task:
         return sizes
 
     @cached_property
-    def _trials(self) -> list[Match]:
-        return [trial(problem, *self.players(self.start)) for problem in self.problems]
+    def _dry_runs(self) -> list[Match]:
+        return [dry_run(problem, *self.players(self.start)) for problem in self.problems]
 
     def episodes_for(self, problem: Problem, episodes: int) -> int:
         """A mix gives each problem about the same work, and the first one `episodes`."""
@@ -97,7 +95,7 @@ class Task:
     ) -> Array:
         """Each variant's objective on the same episodes. On a mix, as a share of the scripts'."""
         pieces, places, seconds = [], [], 0.0
-        for index, (problem, match) in enumerate(zip(self.problems, self._trials, strict=True)):
+        for index, (problem, match) in enumerate(zip(self.problems, self._dry_runs, strict=True)):
             numbers = first + np.arange(self.episodes_for(problem, episodes))
             seconds += match.seconds(variants * len(numbers))
             room = match.batch_size()

@@ -10,24 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from bco_gym.adversaries.learned import Learned
-from bco_gym.policies import Policy
+from bco_gym.policies.saved import Policy
 from bco_gym.problem import Problem, Regret, least_horizon
 from bco_gym.protocols import Learner
+from bco_gym.runs.workers import Workers
 from bco_gym.training.loop import optimise
 from bco_gym.training.search import Effort, Search
 from bco_gym.training.task import Task
-from bco_gym.workers import Workers
 
 _GENERATIONS = 24
 _LEAST_EPISODES = 1500
 
 
 def default_rounds(problem: Problem, learner: Learner[Any]) -> int:
-    table = problem.family.table
     most, episodes = (5 * 10**7, 1024) if learner.batched else (8 * 10**6, 128)
-    most = min(most, 4 * 10**8 // problem.dim)
-    if table or problem.family.kind == "kink":  # Their rounds cost far more than a tilt's.
-        most = min(most, 2 * 10**9 // len(table.target) if table else 10**7)
+    most = min(most, 4 * 10**8 // problem.dim, round(5e7 / problem.family.cost))
     return min(most, problem.horizon * _GENERATIONS * episodes)
 
 
@@ -48,10 +45,10 @@ def tune(
     generations = min(_GENERATIONS, episodes // 12)
     each = episodes // max(generations, 1)
     population = max(4, min(64, each) // 4 * 4)
-    if problem.family.kind == "rows":
-        start, spread = Policy("adversary", "rows", ()), 0.4
-    else:
+    if "extended" in problem.family.views:
         start, spread = dataclasses.replace(Learned().actor.policy, view="extended"), 0.1
+    else:
+        start, spread = Policy("adversary", problem.family.views[0], ()), 0.4
     task = Task(start, (dataclasses.replace(problem, horizon=horizon),), learner, seed, regret)
     search = Search(
         task, Effort(generations, population, each // population, spread), 1, 0, workers

@@ -1,3 +1,4 @@
+import functools
 import math
 
 import numpy as np
@@ -6,7 +7,7 @@ from support import DOMAINS, Plain, match, regrets
 
 from bco_gym import check_learner
 from bco_gym.analysis.bounds import sharp
-from bco_gym.registry import REGISTRY
+from bco_gym.loading.registry import REGISTRY
 
 ROSTER = [name for name in REGISTRY["learner"] if name != "nevergrad"]
 
@@ -56,17 +57,33 @@ PUBLISHED = {
     "adx": G * math.log(T) * (D**2 * G + 4),
     "adx-multipoint": G * math.log(T) * (D * G + 4),
     "shamir": G * math.sqrt(D * T) + SHRINKING,
-    "l1-two-point": 110.53 * G * math.sqrt(D * T) + SHRINKING,
-    "fkm": 3 * G * T ** (5 / 6) * D ** (1 / 3),
 }
 
 
+@functools.cache
+def worst_mean(learner):
+    attacks = ("constant", "switch", "random", "greedy", "leader", "lower-bound")
+    options = {"dim": D, "horizon": T, "comparator": "-1,0,0,0"}
+    return max(regrets(learner, name, 32, kind="fixed", **options).mean() for name in attacks)
+
+
 @pytest.mark.parametrize("learner", [*PUBLISHED, "ogd-two-point"])
-def test_learners_stay_below_their_bounds_on_the_mean(learner):
-    for attack in ("constant", "switch", "random", "greedy", "leader", "lower-bound"):
-        game = match(learner, attack, 32, dim=D, horizon=T, comparator="-1,0,0,0").play()
-        bound = PUBLISHED.get(learner) or sharp(game.problem, 1.0).fixed
-        assert game.game.ledger.fixed.mean() < bound
+def test_learners_stay_below_a_bound_that_standing_still_breaks(learner):
+    bound = PUBLISHED.get(learner) or sharp(match(dim=D, horizon=T).problem, 1.0).fixed
+    assert worst_mean(learner) < bound < worst_mean("idle")
+
+
+@pytest.mark.parametrize(
+    ("learner", "horizon", "bound"),
+    [
+        ("l1-two-point", 40_000, 110.53 * G * 40_000**0.5),
+        ("fkm", 20_000, 3 * G * 20_000 ** (5 / 6)),
+    ],
+)
+def test_loose_bounds_hold_where_standing_still_first_breaks_them(learner, horizon, bound):
+    options = {"dim": 1, "horizon": horizon, "comparator": [-1], "kind": "fixed"}
+    own, idle = (regrets(name, "constant", **options).mean() for name in (learner, "idle"))
+    assert own < bound < idle
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from oracle import minimum
 from support import DOMAINS, EXAMPLES, regrets
 
 from bco_gym import InputError, check_domain
-from bco_gym.setting import make_domain
+from bco_gym.loading.setting import make_domain
 
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 

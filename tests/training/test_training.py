@@ -6,11 +6,11 @@ from support import EXAMPLES, HERE, TABLE, match, regrets
 
 import bco_gym
 from bco_gym import InputError
-from bco_gym.policies import Policy
+from bco_gym.policies.saved import Policy
+from bco_gym.runs.workers import Workers
 from bco_gym.training.deep import Deep
 from bco_gym.training.search import Search
 from bco_gym.training.tuning import tune
-from bco_gym.workers import Workers
 
 
 def lead_over_rivals(result):

@@ -1,1 +1,0 @@
-"""Each command as one Python function, with a dataclass of its options."""

@@ -1,0 +1,17 @@
+"""Each command in one file or folder, with its options, steps, result, summary and page.
+
+`options`, `function` and `stored` are what they share.
+"""
+
+COMMANDS = {
+    "stress": "Attack one learner with the whole suite, give a verdict and write a report.",
+    "run": "Play one learner against one adversary.",
+    "train": "Train an adversary or a learner, and save it.",
+    "compare": "Rank learners against adversaries over a grid of problems.",
+    "tail": "Estimate P(regret > x) far into the tail.",
+    "reproduce": "Check the paper's claims one by one.",
+    "replay": "Play a stored run's episode again, as a table or a picture.",
+    "render": "Make a folder's report again.",
+    "bound": "Print the bounds for a problem.",
+    "list": "List learners, adversaries, domains and losses, with their options.",
+}

@@ -1,0 +1,56 @@
+"""`bound`: the bounds on Algorithm 1's regret for a problem."""
+
+from dataclasses import dataclass
+
+from bco_gym.adversaries.optimal import Optimal
+from bco_gym.agents.ogd_two_point import OgdTwoPoint
+from bco_gym.analysis.bounds import Bounds, round_limit, sharp
+from bco_gym.commands.function import command
+from bco_gym.commands.options import Bounded, Configurable
+from bco_gym.problem import REGRETS, PerRegret
+from bco_gym.report import text
+from bco_gym.runs.results import ProblemFacts, Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoundOptions(Configurable, Bounded):
+    optimal: bool = False
+    """Also compute the best possible attack's mean regret. It takes about 20 s at T = 256."""
+
+
+@dataclass(frozen=True)
+class BoundResult(Result):
+    problem: ProblemFacts
+    delta: float
+    bounds: Bounds
+    expectation: PerRegret[float]
+    """The sharp bound on the mean. Its `fixed` also bounds pseudo-regret."""
+    trivial: float
+    """γT, which no learner can exceed."""
+    optimum: PerRegret[float] | None
+
+
+def summary(result: BoundResult) -> text.Lines:
+    rows = {
+        f"sharp, δ = {result.delta:g}": result.bounds.sharp,
+        f"paper, δ = {result.delta:g}": result.bounds.paper,
+        "sharp, on the mean": result.expectation,
+        "any learner, surely": PerRegret(result.trivial, result.trivial),
+        "the optimal attack's mean": result.optimum,
+    }
+    cells = [[name, *map(text.number, row.values())] for name, row in rows.items() if row]
+    yield from text.problem_lines(result.problem)
+    yield text.Grid(["bound", *REGRETS], cells)
+    yield text.SHARP_CAVEAT
+
+
+@command(BoundOptions, summary)
+def bound(options: BoundOptions) -> BoundResult:
+    """Print the bounds on Algorithm 1's regret for a problem."""
+    problem = options.problem()
+    limits, optimum = options.bounds(problem), None
+    if options.optimal:
+        optimum = PerRegret.of(lambda kind: Optimal(kind).against(problem, OgdTwoPoint()).value)
+    trivial = round_limit(problem) * problem.horizon
+    facts = ProblemFacts.of(problem)
+    return BoundResult(facts, options.delta, limits, sharp(problem, 1.0), trivial, optimum)

@@ -1,0 +1,1 @@
+"""`compare`: rank learners by their worst case over a grid of problems."""

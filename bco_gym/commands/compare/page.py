@@ -1,0 +1,96 @@
+"""The page of `compare`, whose figures are also saved as PDF."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import SymLogNorm
+
+from bco_gym.commands.compare.exports import write_tables
+from bco_gym.commands.compare.result import Charts, CompareResult, Standing, leaderboards
+from bco_gym.problem import Regret
+from bco_gym.report.drawing import COLOURS, Gallery, legend_below, literal
+from bco_gym.report.page import write_page
+from bco_gym.runs.results import RunResult
+
+_LINES = {"two-point": "-", "one-point": ":", "multi-point": "-.", "gradient": "--"}
+_MOST_MAPS = 24
+
+
+def write(result: CompareResult, charts: Charts) -> None:
+    write_tables(result, Path(result.out))
+    shown = {"figures": _figures(result, charts), "leaderboards": leaderboards(result)}
+    write_page(__name__, result.report, result=result, charts=charts, **shown)
+
+
+def _figures(result: CompareResult, charts: Charts) -> Gallery:
+    gallery, kind = Gallery(Path(result.out, "figures")), result.regret
+    scored = [row for row in result.leaderboard if row.score is not None]
+    learners = list(dict.fromkeys(row.learner for row in result.leaderboard))
+    for axis, held, symbol, other in (("horizon", "dim", "T", "d"), ("dim", "horizon", "d", "T")):
+        slices: dict[tuple[str, int], list[Standing]] = {}
+        for row in scored:
+            slices.setdefault((charts.families[row.problem], getattr(row, held)), []).append(row)
+        varied = [rows for rows in slices.values() if len({getattr(row, axis) for row in rows}) > 1]
+        for index, rows in enumerate(varied[:6], start=1):
+            title = f"Worst-case regret against {symbol}, at {other} = {getattr(rows[0], held):,}"
+            with gallery.draw(f"regret-by-{axis}-{index}", title, (4.9, 5.2)) as axes:
+                _growth(axes, rows, axis, learners)
+                axes.set(xlabel=symbol, ylabel=f"mean {kind} regret")
+    for index, name in enumerate(list(dict.fromkeys(result.run_problems))[:_MOST_MAPS], start=1):
+        runs = [r for r, at in zip(result.runs, result.run_problems, strict=True) if at == name]
+        order = [row.learner for row in result.leaderboard if row.problem == name]
+        size = 9.8, 1.7 + 0.32 * len(order)
+        with gallery.draw(f"heat-map-{index}", name.replace("$", r"\$"), size) as axes:
+            _heat_map(axes, runs, order, kind)
+    return gallery
+
+
+def _growth(axes: Axes, rows: list[Standing], axis: str, learners: list[str]) -> None:
+    """On a linear axis, as regret can be negative. One far above the rest leaves the frame."""
+    peaks = []
+    for index, learner in enumerate(learners):
+        if own := [row for row in rows if row.learner == learner]:
+            points = sorted((getattr(row, axis), row.score, row.ci[1]) for row in own)
+            sizes, scores, highs = np.array(points, dtype=float).T
+            peaks.append(scores.max())
+            axes.errorbar(
+                sizes,
+                scores,
+                np.nan_to_num(highs - scores),
+                color=COLOURS[index % len(COLOURS)],
+                ls=_LINES[own[0].feedback],
+                marker="os^"[index // len(COLOURS) % 3],
+                ms=3.5,
+                label=literal(learner),
+            )
+    if 0 < 2.5 * np.median(peaks) < max(peaks) and len(peaks) > 3:
+        axes.set_ylim(min(0, *(row.score or 0 for row in rows)), 2.5 * float(np.median(peaks)))
+    sizes = sorted({getattr(row, axis) for row in rows})
+    axes.set_xscale("log")
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.minorticks_off()
+    legend_below(axes, 3)
+
+
+def _heat_map(axes: Axes, runs: list[RunResult], learners: list[str], kind: Regret) -> None:
+    attacks = list(dict.fromkeys(run.adversary for run in runs))
+    means = np.full((len(learners), len(attacks)), np.nan)
+    for run in runs:
+        means[learners.index(run.learner), attacks.index(run.adversary)] = run.regret[kind].mean
+    reach = max(float(np.nanmax(np.abs(means))), 1e-9)
+    shade = SymLogNorm(reach / 10, vmin=-reach, vmax=reach)
+    axes.pcolormesh(means, cmap="RdBu_r", norm=shade, edgecolors="white", lw=1)
+    for (row, column), mean in np.ndenumerate(means):
+        dark = abs(float(shade(np.nan_to_num(mean))) - 0.5) > 0.3
+        text = "failed" if np.isnan(mean) else f"{mean:,.0f}" if abs(mean) >= 100 else f"{mean:.3g}"
+        weight = "bold" if mean == np.nanmax(means[row], initial=-np.inf) else "normal"
+        colour = "white" if dark else "black"
+        axes.text(
+            column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, weight=weight
+        )
+    axes.set_xticks(np.arange(len(attacks)) + 0.5, map(literal, attacks), rotation=25, ha="right")
+    axes.set_yticks(np.arange(len(learners)) + 0.5, map(literal, learners))
+    axes.invert_yaxis()
+    axes.grid(False)
+    axes.spines[:].set_visible(False)

@@ -1,0 +1,56 @@
+"""From a function of an options dataclass to the function that users call."""
+
+import functools
+import inspect
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from bco_gym.errors import InputError, unknown
+from bco_gym.report.text import Lines
+
+P = ParamSpec("P")
+Options = TypeVar("Options")
+R = TypeVar("R")
+# Numbers and components have checks of their own.
+_CHECKED_HERE = {bool: "true or false", str | None: "text", str | Path | None: "a path"}
+
+
+def command(
+    options: Callable[P, Options], summary: Callable[[R], Lines]
+) -> Callable[[Callable[[Options], R]], Callable[P, R]]:
+    """The command line finds `options` and `summary` on the function, and `load` its `result`."""
+
+    def decorate(body: Callable[[Options], R]) -> Callable[P, R]:
+        signature, result = inspect.signature(options), inspect.signature(body).return_annotation
+
+        @functools.wraps(body)
+        def function(*positional: Any, **given: Any) -> R:
+            if given.get("config") is not None:
+                given = _read_config(Path(given["config"])) | given
+            for name in given.keys() - signature.parameters.keys():
+                raise unknown("option", name, signature.parameters)
+            for name, value in given.items():
+                declared = signature.parameters[name].annotation
+                if declared in _CHECKED_HERE and not isinstance(value, declared):
+                    raise InputError(f"{name} must be {_CHECKED_HERE[declared]}, not {value!r}.")
+            return body(options(*positional, **given))
+
+        vars(function).update(
+            __signature__=signature.replace(return_annotation=result),
+            options=options,
+            summary=summary,
+            result=result,
+        )
+        return function
+
+    return decorate
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the config {path}: {error}") from None
+    return {name.replace("-", "_"): value for name, value in document.items()}

@@ -1,0 +1,57 @@
+"""`list`: the built-in components."""
+
+import builtins
+from dataclasses import dataclass
+
+from bco_gym.commands.function import command
+from bco_gym.loading.registry import REGISTRY, about, built_in
+from bco_gym.loading.spec import options_of
+from bco_gym.report.text import Grid, Lines
+from bco_gym.runs.results import Result
+
+
+@dataclass(frozen=True)
+class ListOptions:
+    pass
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    about: str
+    options: dict[str, str]
+    """Each option with its default."""
+
+
+@dataclass(frozen=True)
+class ListResult(Result):
+    learners: builtins.list[Component]
+    adversaries: builtins.list[Component]
+    domains: builtins.list[Component]
+    losses: builtins.list[Component]
+
+
+def summary(result: ListResult) -> Lines:
+    for kind, entries in vars(result).items():
+        rows = [
+            [entry.name, " ".join(f"{k}={v}" for k, v in entry.options.items()), entry.about]
+            for entry in entries
+        ]
+        yield kind.title()
+        yield Grid(["name", "options", "about"], rows, 3)
+
+
+@command(ListOptions, summary)
+def list(options: ListOptions) -> ListResult:
+    """List the learners, adversaries, domains and losses, with their options."""
+    kinds = ("learner", "adversary", "domain", "loss")
+    return ListResult(*([_describe(kind, name) for name in REGISTRY[kind]] for kind in kinds))
+
+
+def _describe(kind: str, name: str) -> Component:
+    factory = built_in(kind, name)
+    options = {
+        key: "required" if parameter.default is parameter.empty else str(parameter.default)
+        for key, parameter in options_of(factory, ("dim", "table")).items()
+    }
+    return Component(name, about(kind, name), options)

@@ -1,0 +1,100 @@
+"""The options that commands share, and the command line that repeats them."""
+
+import dataclasses
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bco_gym.analysis.bounds import PROVED_CONSTANT, Bounds, bounds
+from bco_gym.errors import count, positive, probability
+from bco_gym.loading.setting import Setting
+from bco_gym.problem import Problem
+
+_UNREPEATED = ("out", "workers", "scheduler", "quiet", "config")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bounded(Setting):
+    delta: float = 0.01
+    """The risk δ: bounds and quantiles hold with probability 1 - δ."""
+    constant: float = PROVED_CONSTANT
+    """The paper's C_abs, which it leaves open. 9 is proved to be enough."""
+
+    def bounds(self, problem: Problem) -> Bounds:
+        return bounds(
+            problem, probability("delta", self.delta), positive("constant", self.constant)
+        )
+
+    def identity(self, problem: Problem) -> dict[str, Any]:
+        return super().identity(problem) | {"delta": self.delta, "constant": self.constant}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Configurable:
+    config: str | Path | None = None
+    """A TOML file with the same options. Those given here take precedence."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stored(Configurable):
+    seed: int = 0
+    """The seed of all randomness."""
+    workers: int | None = None
+    """Processes to use, all cores by default. It never changes a result."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler to run on instead."""
+    out: str | Path | None = None
+    """The folder for results, by default a new one in results/. The same config resumes there."""
+    quiet: bool = False
+    """Show no progress."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", count("seed", self.seed, least=0))
+
+
+def budget(name: str, given: int | None, default: int, least: int = 1, most: int = 10**12) -> int:
+    """A count that the user may leave to us."""
+    return count(name, default if given is None else given, least, most)
+
+
+def several(value: Any) -> list[Any]:
+    """An option that may be given once or several times."""
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def changed_options(options: Any) -> dict[str, Any]:
+    """The options that differ from their defaults, as text and numbers."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: plain(entry) for name, entry in value.items()}
+        if hasattr(value, "tolist"):
+            return value.tolist()
+        if isinstance(value, list | tuple):
+            return [plain(entry) for entry in value]
+        if isinstance(value, str | int | float | Path | None):
+            return str(value) if isinstance(value, Path) else value
+        return f"FILE.py:{getattr(value, '__name__', type(value).__name__)}"
+
+    values = {
+        f.name: (plain(getattr(options, f.name)), plain(f.default))
+        for f in dataclasses.fields(options)
+    }
+    return {
+        n: value
+        for n, (value, default) in values.items()
+        if value != default and n not in _UNREPEATED
+    }
+
+
+def command_line(name: str, options: dict[str, Any]) -> str:
+    words = ["bco-gym", name]
+    for option, value in options.items():
+        flag = "--" + option.replace("_", "-")
+        if option == "comparator" and not isinstance(value, str):
+            value = ",".join(map(str, several(value)))
+        for entry in several(value):
+            entry = int(entry) if isinstance(entry, float) and entry.is_integer() else entry
+            words += [flag] if entry is True else [flag, str(entry)]
+    return shlex.join(words)

@@ -1,0 +1,141 @@
+"""How the quantile of regret grows with T, d, G, 1/μ and 1/δ."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bco_gym.analysis.statistics import fit_slope, quantile
+from bco_gym.arrays import Array
+from bco_gym.commands.reproduce.lab import Lab, Strongest
+from bco_gym.commands.reproduce.result import Claim, Figures, Fit, Growth
+from bco_gym.loading.setting import Setting
+from bco_gym.problem import REGRETS, Problem, Regret
+from bco_gym.runs.tails import Tail, decades, default_max_rounds
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A (1 - δ)-quantile with its 95% interval."""
+
+    problem: Problem
+    attack: str
+    delta: float
+    quantile: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Sweep:
+    symbol: str
+    problem: str
+    x: dict[Regret, list[float]]
+    readings: dict[Regret, list[Reading]]
+
+    def columns(self, kind: Regret) -> tuple[Array, Array, Array]:
+        """What varies, the quantiles, and their standard errors."""
+        rows = [(r.quantile, (r.high - r.low) / 3.92) for r in self.readings[kind]]
+        quantiles, errors = np.array(rows).reshape(-1, 2).T
+        return np.array(self.x[kind]), quantiles, errors
+
+    def exponent(self, kind: Regret) -> Fit | None:
+        """Of the best power law. None where too few quantiles are known, or one is not positive."""
+        x, y, errors = self.columns(kind)
+        return fit_slope(np.log(x), np.log(y), errors / y) if len(x) > 2 and y.min() > 0 else None
+
+    def figures(self) -> Figures:
+        fixed, hindsight = (
+            Growth(
+                x=self.x[kind],
+                exponent=self.exponent(kind),
+                quantile=[reading.quantile for reading in readings],
+                low=[reading.low for reading in readings],
+                high=[reading.high for reading in readings],
+                attack=[reading.attack for reading in readings],
+            )
+            for kind, readings in self.readings.items()
+        )
+        return {"symbol": self.symbol, "fixed": fixed, "hindsight": hindsight}
+
+
+def sweep(
+    lab: Lab, symbol: str, problem: str, values: Sequence[float], setting: Callable[[Any], Setting]
+) -> tuple[Sweep, list[Strongest]]:
+    played = lab.strongest([setting(value) for value in values])
+    readings: dict[Regret, list[Reading]] = {kind: [] for kind in REGRETS}
+    for strongest in played:
+        for kind, outcome in strongest.items():
+            job, delta = outcome.job, lab.sizes.delta
+            value, (low, high) = quantile(outcome[kind], delta)
+            assert value is not None
+            assert low is not None
+            assert high is not None
+            readings[kind].append(
+                Reading(job.problem, job.adversary.label, delta, value, low, high)
+            )
+    return Sweep(symbol, problem, {kind: list(values) for kind in REGRETS}, readings), played
+
+
+def tail_sweep(lab: Lab) -> Sweep:
+    # Episodes this short are cheap enough to screen by their tails.
+    deep = replace(lab, sizes=replace(lab.sizes, delta=1e-3, screening=16_384))
+    [strongest] = deep.strongest([Setting(horizon=256)])
+    levels = [*decades(lab.sizes.least_delta)[:-1], lab.sizes.least_delta]
+    readings: dict[Regret, list[Reading]] = {kind: [] for kind in REGRETS}
+    for kind, outcome in strongest.items():
+        job = outcome.job
+        tail = Tail(job, kind, lab.runner, default_max_rounds(job))
+        tail.estimate(levels=levels)
+        for delta in levels:
+            value, (low, high) = tail.quantile(delta)
+            if value is not None and low is not None and high is not None:
+                reading = Reading(job.problem, job.adversary.label, delta, value, low, high)
+                readings[kind].append(reading)
+    x = {kind: [1 / reading.delta for reading in readings[kind]] for kind in REGRETS}
+    return Sweep("1/δ", "d = 8, T = 256, G = 4, μ = 1", x, readings)
+
+
+def shown(fit: Fit | None) -> str:
+    if fit is None:
+        return "no fit"
+    digits = max(0, 2 - math.floor(math.log10(max(abs(fit[0]), 0.01))))
+    return "{1:.{0}f} ({2:.{0}f} to {3:.{0}f})".format(digits, fit[0], *fit[1])
+
+
+def logarithmic(name: str, paper: str, found: Sweep) -> Claim:
+    """It holds if a logarithm fits better than a square root, and no power above 1/4 fits."""
+    figures = found.figures() | {"logarithmic": True}
+    parts, holds = [], True
+    for kind in REGRETS:
+        (x, y, errors), exponent = found.columns(kind), found.exponent(kind)
+        if exponent is None:
+            parts.append(f"{kind}: the quantiles could not be fitted")
+            holds = False
+            continue
+        slope = figures[kind]["slope"] = fit_slope(np.log(x), y, errors)
+        misfits = figures[kind]["misfits"] = [_misfit(law(x), y) for law in (np.log, np.sqrt)]
+        holds &= exponent[1][1] < 0.25 and misfits[0] < misfits[1]
+        parts.append(
+            f"{kind}: {shown(slope)} for each unit of log {found.symbol}, "
+            f"or as a power {shown(exponent)}"
+        )
+    measured = f"{'; '.join(parts)}. The rival law, a square root, has the power 0.5."
+    return Claim(name, paper, measured, bool(holds), found.problem, figures)
+
+
+def power_law(name: str, paper: str, found: Sweep, power: int, rival: int) -> Claim:
+    """It holds if, for both regrets, the whole interval lies within 1/2 of `power`."""
+    fits = [found.exponent(kind) for kind in REGRETS]
+    holds = all(fit and power - 0.5 < fit[1][0] and fit[1][1] < power + 0.5 for fit in fits)
+    powers = ", ".join(f"{kind} {shown(fit)}" for kind, fit in zip(REGRETS, fits, strict=True))
+    measured = f"The power of {found.symbol}: {powers}. The rival law has {rival}."
+    figures = found.figures() | {"logarithmic": False, "power": power, "rival": rival}
+    return Claim(name, paper, measured, bool(holds), found.problem, figures)
+
+
+def _misfit(x: Array, y: Array) -> float:
+    """The root mean square of what the best line leaves."""
+    return float(np.std(y - np.polynomial.Polynomial.fit(x, y, 1)(x)))

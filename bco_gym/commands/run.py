@@ -1,0 +1,66 @@
+"""`run`: one learner against one adversary."""
+
+from dataclasses import dataclass
+
+from bco_gym.commands.function import command
+from bco_gym.commands.options import Bounded, Stored, budget
+from bco_gym.commands.stored import open_run, publish
+from bco_gym.loading.contracts import load_vetted
+from bco_gym.problem import REGRETS
+from bco_gym.report import text
+from bco_gym.runs.jobs import MAX_EPISODES, Job
+from bco_gym.runs.results import RunResult
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pairing(Stored, Bounded):
+    learner: object = "ogd-two-point"
+    """A name, file.py:Class, package.module:Class or a saved policy, then ,key=value options."""
+    adversary: object = None
+    """Named as a learner is. greedy by default, and data-hardest for a table."""
+
+    def job(self, episodes: int | None) -> Job:
+        problem = self.problem()
+        self.bounds(problem)
+        learner = load_vetted("learner", self.learner, problem)
+        given = problem.family.default_attack if self.adversary is None else self.adversary
+        adversary = load_vetted("adversary", given, problem)
+        usual = 1000 if learner.player.batched and adversary.player.batched else 128
+        episodes = budget("episodes", episodes, usual, most=MAX_EPISODES)
+        return Job(self.setting(), problem, learner, adversary, self.seed, episodes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Pairing):
+    episodes: int | None = None
+    """1,000 by default, and 128 where a player runs plain Python for each episode."""
+
+
+def summary(result: RunResult) -> text.Lines:
+    rows, limits = [], result.bounds
+    for kind in REGRETS:
+        found = result.regret[kind]
+        numbers = found.quantile, found.max, limits.sharp[kind], limits.paper[kind]
+        rows.append([kind, text.with_error(found), *map(text.number, numbers)])
+    rows.append(["pseudo", text.with_error(result.regret.pseudo), *[""] * 4])
+    header = ["regret", "mean", text.quantile_name(result.delta), "max"]
+    yield from text.problem_lines(result.problem)
+    yield f"{result.learner} against {result.adversary}, {result.episodes:,} episodes"
+    yield text.Grid([*header, "sharp bound", "paper's bound"], rows)
+    if result.optimum is not None:
+        yield f"The dynamic program's own value is {text.number(result.optimum)}."
+    if not result.certified:
+        yield "The losses' G and μ are spot-checked, not certified."
+    if not result.within_theorem:
+        yield "The bounds are theorems about Algorithm 1 alone, and only a yardstick here."
+    yield f"Results: {result.out}"
+
+
+@command(RunOptions, summary)
+def run(options: RunOptions) -> RunResult:
+    """Play one learner against one adversary."""
+    job = options.job(options.episodes)
+    config = {**job.identity, "problem": options.identity(job.problem)}
+    with open_run("run", options, config) as runner:
+        [outcome] = runner.play("Playing", [job])
+        return publish(runner.folder, outcome.result(options.delta, options.constant))

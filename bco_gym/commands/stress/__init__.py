@@ -1,0 +1,1 @@
+"""`stress`: attack one learner with the whole suite, and give a verdict."""

@@ -1,0 +1,1 @@
+"""`tail`: estimate how rarely regret passes a threshold."""

@@ -1,0 +1,84 @@
+"""The options and steps of `tail`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bco_gym.commands.function import command
+from bco_gym.commands.options import budget, changed_options, command_line, several
+from bco_gym.commands.run import Pairing
+from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.tail.result import Charts, TailResult, summary
+from bco_gym.errors import InputError, probability, real
+from bco_gym.problem import regret_named
+from bco_gym.report.curves import Survival, bound_curves
+from bco_gym.runs.results import ProblemFacts
+from bco_gym.runs.tails import SMALLEST, Point, Tail, decades, default_max_rounds
+
+_EXPLANATIONS = {
+    "unreached": "No particle got that far, so a threshold has no estimate.",
+    "degenerate": "The particles degenerated: a few repeats would carry a whole estimate.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TailOptions(Pairing):
+    regret: str = "hindsight"
+    """hindsight or fixed."""
+    threshold: Sequence[float] | float = ()
+    """A regret x for which to estimate P(regret > x). May be given several times."""
+    down_to: float | None = None
+    """Follow the tail down to this probability: 1e-6 unless thresholds are given."""
+    max_rounds: int | None = None
+    """The most rounds to play: 4e9, or 1e8 for plain Python and tables. Raise it to go on."""
+
+
+@command(TailOptions, summary)
+def tail(options: TailOptions) -> TailResult:
+    """Estimate P(regret > x) far into the tail, by particle splitting."""
+    regret = regret_named(options.regret)
+    thresholds = [real("threshold", value) for value in several(options.threshold)]
+    default = None if thresholds else 1e-6
+    least = default if options.down_to is None else probability("down_to", options.down_to)
+    if least and least < SMALLEST:
+        raise InputError(f"down_to is {least:g}, below the limit of {SMALLEST:g}.")
+    job = options.job(1)
+    rounds = budget("max_rounds", options.max_rounds, default_max_rounds(job), most=2**63 - 1)
+    aim = [regret, thresholds, least]
+    config = {**job.identity, "problem": options.identity(job.problem), "aim": aim}
+    with open_run("tail", options, config) as runner:
+        estimator = Tail(job, regret, runner, rounds)
+        levels = decades(least) if least else []
+        found = estimator.estimate(thresholds, levels)
+        points = [estimator.point(x) for x in [*thresholds, *dict.fromkeys(found)]]
+        result = TailResult(
+            problem=ProblemFacts.of(job.problem),
+            learner=job.learner.label,
+            adversary=job.adversary.label,
+            regret=regret,
+            delta=options.delta,
+            bounds=options.bounds(job.problem),
+            points=points,
+            rounds=estimator.rounds,
+            rounds_wanted=estimator.rounds_wanted or None,
+            notes=_notes(estimator, points, levels[len(found) :]),
+        )
+        lowest = min([point.probability for point in points if point.probability], default=1e-3)
+        limits = bound_curves(job.problem, options.constant, lowest / 10)
+        repeat = command_line("tail", changed_options(options))
+        return publish(runner.folder, result, Charts(Survival.split(estimator), limits, repeat))
+
+
+def _notes(estimator: Tail, points: list[Point], unreached: list[float]) -> list[str]:
+    statuses = {point.status for point in points}
+    notes = [note for status, note in _EXPLANATIONS.items() if status in statuses]
+    if estimator.rounds_wanted:
+        notes.append(
+            f"It stopped at --max-rounds {estimator.max_rounds:,}. Going on would take about "
+            f"--max-rounds {estimator.rounds_wanted:.1e}, with this folder as --out."
+        )
+    elif unreached:
+        notes.append(
+            f"The particles could not reach a probability of {unreached[0]:.1g}. "
+            "Regret may hardly vary here, or have a hard limit."
+        )
+    return notes

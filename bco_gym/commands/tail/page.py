@@ -1,0 +1,33 @@
+"""The page of `tail`."""
+
+from bco_gym.commands.tail.result import Charts, TailResult, estimates
+from bco_gym.report.drawing import COLOURS, Gallery, draw_bounds, draw_tail, legend_below
+from bco_gym.report.page import write_page
+
+
+def write(result: TailResult, charts: Charts) -> None:
+    shown = {"figures": _figures(result, charts), "estimates": estimates(result)}
+    write_page(__name__, result.report, result=result, charts=charts, **shown)
+
+
+def _figures(result: TailResult, charts: Charts) -> Gallery:
+    gallery, kind = Gallery(), result.regret
+    points = [point for point in result.points if point.probability]
+    titles = {
+        "close": f"The tail of {kind} regret",
+        "sharp": "Beside the sharp bound",
+        "paper": "Beside the paper's bound",
+    }
+    for name, title in titles.items():
+        with gallery.draw(name, title) as axes:
+            draw_tail(axes, charts.curve, "estimate, with its 95% band", COLOURS[0])
+            marks = [p.threshold for p in points], [p.probability or 0 for p in points]
+            axes.plot(*marks, "o", ms=4, color=COLOURS[0])
+            axes.set(
+                yscale="log", xlabel=f"{kind} regret x", ylabel="probability of regret above x"
+            )
+            if name != "close":
+                draw_bounds(axes, charts.bounds, kind, paper=name == "paper")
+            axes.set_ylim(min(charts.bounds.p), 1.5)
+            legend_below(axes, 1 if name == "close" else 2)
+    return gallery

@@ -1,0 +1,1 @@
+"""`train`: train a policy for either seat."""

@@ -1,0 +1,172 @@
+"""The options and steps of `train`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO
+from bco_gym.commands.function import command
+from bco_gym.commands.options import Bounded, Stored, budget, changed_options, command_line, several
+from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.train.policy_map import policy_map
+from bco_gym.commands.train.result import Charts, TrainResult, summary
+from bco_gym.errors import InputError, count, one_of
+from bco_gym.game.cost import is_quick
+from bco_gym.loading.contracts import load_vetted
+from bco_gym.loading.players import Loaded, load_player
+from bco_gym.policies.saved import Policy
+from bco_gym.policies.views import adversary_view, learner_view
+from bco_gym.problem import Problem, regret_named
+from bco_gym.runs.jobs import MAX_EPISODES, Job
+from bco_gym.runs.results import ProblemFacts
+from bco_gym.training import recipes
+from bco_gym.training.loop import optimise
+from bco_gym.training.task import Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(Stored, Bounded):
+    seat: str = "adversary"
+    """Which player to train: adversary or learner."""
+    learner: object = None
+    """The learner to attack, ogd-two-point by default."""
+    adversary: object = ()
+    """With --seat learner, the pool of attacks to train against: the scripts by default."""
+    algorithm: str = "ppo"
+    """ppo or sac, which need the rl extra, or es, a policy search that does not."""
+    steps: int | None = None
+    """Rounds of training: by default 2e6 for ppo, 3e5 for sac and 8e7 for es."""
+    train_horizon: int | None = None
+    """The horizon of training episodes, min(T, 256) by default. Both horizons are evaluated."""
+    regret: str = "hindsight"
+    """The regret to aim at: hindsight or fixed."""
+    objective: str = "mean"
+    """mean, or tail for the (1 - δ)-quantile."""
+    view: str | None = None
+    """invariant, extended, raw or rows for an adversary, and step or raw for a learner."""
+    start: str | Path | None = None
+    """A saved policy, or learned, to start from."""
+    hidden: int | None = None
+    """Units in each hidden layer: 32 for ppo and sac. es is linear unless this is given."""
+    mix: bool = False
+    """With es: train on a fixed mix of dimensions, horizons and slopes, as `learned` was."""
+    optimal: bool = False
+    """Also compute the best possible attack on the training problem, to compare with."""
+    episodes: int | None = None
+    """Fresh episodes for the final evaluation."""
+
+
+@command(TrainOptions, summary)
+def train(options: TrainOptions) -> TrainResult:
+    """Train a player, and save it in a folder that --adversary or --learner takes."""
+    problem = options.problem()
+    options.bounds(problem)
+    horizon = options.train_horizon
+    short = recipes.shortened(
+        problem, None if horizon is None else count("train_horizon", horizon, most=10**6)
+    )
+    opponent = _opponent(options, problem)
+    task = _task(options, short, opponent)
+    steps = budget("steps", options.steps, recipes.default_steps(options.algorithm, task))
+    hidden = None if options.hidden is None else count("hidden", options.hidden, most=512)
+    usual = 1024 if is_quick(problem, opponent.player) else 128
+    episodes = budget("episodes", options.episodes, usual, most=MAX_EPISODES)
+
+    def job(player: Loaded[Any], on: Problem) -> Job:
+        pair = (opponent, player) if options.seat == "adversary" else (player, opponent)
+        return Job(
+            replace(options.setting(), horizon=on.horizon), on, *pair, options.seed, episodes
+        )
+
+    names = problem.family.scripts if options.seat == "adversary" else ("ogd-two-point",)
+    rivals = [job(load_player(task.role, name), on) for on in (short, problem) for name in names]
+    if options.optimal:
+        rivals.append(job(load_player("adversary", f"optimal,regret={task.regret}"), short))
+    for rival in rivals:
+        rival.chunks()
+    config = {
+        "problem": options.identity(problem),
+        "opponent": opponent.identity,
+        "start": task.start.digest,
+        "training": [options.seat, options.algorithm, steps, short.horizon, hidden, options.mix],
+        "aim": [task.regret, task.tail],
+        "episodes": episodes,
+    }
+    with open_run("train", options, config) as runner:
+        folder, workers = runner.folder, runner.workers
+        method = recipes.method(options.algorithm, task, steps, hidden, workers)
+        trained = optimise(
+            method, folder, recipes.held_out(task), workers, "Training", options.quiet
+        )
+        repeat = command_line("train", changed_options(options))
+        trained.policy.save(folder, repeat)
+        saved = load_player(task.role, folder)
+        jobs = [job(saved, short), job(saved, problem), *{r.key: r for r in rivals}.values()]
+        outcomes = runner.play("Evaluating", jobs)
+        runs = [outcome.result(options.delta, options.constant) for outcome in outcomes]
+        result = TrainResult(
+            problem=ProblemFacts.of(problem),
+            seat=options.seat,
+            algorithm=options.algorithm,
+            view=task.start.view,
+            regret=task.regret,
+            objective=options.objective,
+            steps=method.steps * method.rounds_per_step,
+            train_horizon=short.horizon,
+            curve=trained.curve,
+            at_train_horizon=runs[0],
+            evaluation=runs[1],
+            rivals=runs[2:],
+        )
+        levels = {
+            getattr(o.job, task.role).label: float(task.objective(o[task.regret]))
+            for o in outcomes[2:]
+            if o.job.problem.horizon == short.horizon and not options.mix
+        }
+        shown = policy_map(replace(task, problems=(short,)), trained.policy)
+        return publish(folder, result, Charts(levels, shown, repeat))
+
+
+def _opponent(options: TrainOptions, problem: Problem) -> Loaded[Any]:
+    if one_of("seat", options.seat, ("adversary", "learner")) == "adversary":
+        if several(options.adversary):
+            raise InputError(
+                "--adversary goes with --seat learner. To start from one, use --start."
+            )
+        return load_vetted("learner", options.learner or "ogd-two-point", problem)
+    if options.learner is not None or options.optimal or options.mix:
+        raise InputError("--learner, --optimal and --mix go with --seat adversary.")
+    pool = several(options.adversary) or problem.family.scripts
+    return load_vetted("adversary", pool if len(pool) > 1 else pool[0], problem)
+
+
+def _task(options: TrainOptions, problem: Problem, opponent: Loaded[Any]) -> Task:
+    one_of("algorithm", options.algorithm, recipes.ALGORITHMS)
+    if options.mix and (options.algorithm != "es" or problem.family.cost != 1):
+        raise InputError("--mix needs --algorithm es, and quadratic losses.")
+    tail = (
+        options.delta
+        if one_of("objective", options.objective, ("mean", "tail")) == "tail"
+        else None
+    )
+    if tail and tail < PLAIN_SAMPLING_DOWN_TO:
+        raise InputError(f"--objective tail needs --delta of {PLAIN_SAMPLING_DOWN_TO} or more.")
+    view = options.view or recipes.default_view(options.seat, problem, opponent.player)
+    start = Policy(options.seat, view, ())
+    if options.start is not None:
+        role: Any = options.seat
+        saved = getattr(
+            getattr(load_player(role, options.start).player, "actor", None), "policy", None
+        )
+        if not isinstance(saved, Policy):
+            raise InputError(f"--start takes a saved policy or `learned`, not {options.start!r}.")
+        widened = saved.view == "invariant" and view == "extended"
+        if options.view not in (None, saved.view) and not widened:
+            raise InputError(f"The policy to start from has the view {saved.view!r}. Drop --view.")
+        start = replace(saved, view=view) if widened else saved
+    if options.seat == "adversary":
+        adversary_view(start.view, problem)
+    else:
+        learner_view(start.view)
+    problems = recipes.mixed_problems() if options.mix else (problem,)
+    return Task(start, problems, opponent.player, options.seed, regret_named(options.regret), tail)

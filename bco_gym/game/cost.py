@@ -1,0 +1,16 @@
+"""What a round costs. Budgets and progress bars ask here."""
+
+from bco_gym.problem import Problem
+from bco_gym.protocols import Player
+
+
+def is_quick(problem: Problem, *players: Player) -> bool:
+    """Whether rounds are as cheap as they come, so that the large default budgets apply."""
+    return problem.family.cost == 1 and all(player.batched for player in players)
+
+
+def rough_seconds(problem: Problem, episodes: int, *players: Player, batches: int = 1) -> float:
+    """For whole episodes. It paces progress bars and wakes workers, and decides no result."""
+    each = 1e-8 * problem.dim * (0.6 + 0.4 * problem.family.cost)
+    each += 1.5e-5 * sum(not player.batched for player in players)
+    return problem.horizon * (3e-5 * batches + each * episodes)

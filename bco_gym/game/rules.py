@@ -1,0 +1,150 @@
+"""The rules: whose turn it is, and what each player may do."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from bco_gym.arrays import Array, Indices, Mask, norm, take
+from bco_gym.domains.base import FLOAT32_TOLERANCE
+from bco_gym.errors import PlayerError
+from bco_gym.game.ledger import Ledger
+from bco_gym.losses import Loss
+from bco_gym.losses.custom import FunctionError
+from bco_gym.problem import Problem
+from bco_gym.protocols import Feedback, Pair, Points, Probe, Situation, queries_per_round
+from bco_gym.streams import Stream
+
+
+class Game:
+    """A batch of episodes in step. Each round is `commit`, then `pose`, then `query`."""
+
+    def __init__(
+        self, problem: Problem, feedback: Feedback, stream: Stream, learner: str, adversary: str
+    ) -> None:
+        self.problem = problem
+        self.feedback = feedback
+        self.stream = stream
+        self.learner = f"The learner {learner}"
+        self.adversary = f"The adversary {adversary}"
+        self.ledger = Ledger.empty(len(stream))
+        self.t = 1
+        self.turn = "commit"
+        self._shape = (len(stream), problem.dim)
+        self._kind: type[Loss] | None = None
+
+    @property
+    def over(self) -> bool:
+        return self.t > self.problem.horizon
+
+    def commit(self, center: Array) -> Situation:
+        """The learner commits to its centres. Returns what the adversary may now see."""
+        if self.turn != "commit":
+            self._out_of_turn("commit")
+        self._check_array("center", center)
+        self._center, self.turn = center, "pose"
+        return Situation(self.problem, self.t, center, self.ledger.total)
+
+    def pose(self, loss: Loss) -> None:
+        """The adversary picks its losses."""
+        if self.turn != "pose":
+            self._out_of_turn("pose")
+        if type(loss) is not self._kind:
+            if self._kind or not isinstance(loss, Loss):
+                self._blame(self.adversary, 0, "it must return the same kind of loss every round.")
+            self._kind = type(loss)
+        try:
+            fault = loss.fault(self._shape[0], self.t)
+        except FunctionError as error:
+            fault = error.index, str(error)
+        if fault:
+            # A NaN in the centre spoils the adversary's move too, but the fault is the learner's.
+            self._check_inside("its center", self._center, FLOAT32_TOLERANCE)
+            self._blame(self.adversary, *fault)
+        self._loss, self.turn = loss, "query"
+
+    def query(self, probe: Probe) -> Array:
+        """The learner's queries are charged. Returns what its feedback lets it see."""
+        if self.turn != "query":
+            self._out_of_turn("query")
+        loss = self._loss
+        try:
+            if isinstance(probe, Pair) and self._is_plain(probe):
+                values = loss.pair_values(probe.center, probe.direction, probe.radius)
+            else:
+                self._check_queries(probe if isinstance(probe, Points) else Points(probe.points))
+                values = np.array([loss.values(points) for points in probe.points]).T
+            seen = loss.gradients(self._center) if self.feedback == "gradient" else values
+            self.ledger.record(loss, values)
+        except FunctionError as error:
+            self._blame(self.adversary, error.index, str(error))
+        if self.problem.noise:
+            seen = seen + self.problem.noise * self.stream.normal(self.t, seen.shape[1])
+        self.t += 1
+        self.turn = "commit" if self.t <= self.problem.horizon else "none: the game is over"
+        return seen
+
+    def resample(self, indices: Indices) -> None:
+        """Between rounds, let each place in the batch go on from the chosen episode's past."""
+        self.ledger = take(self.ledger, indices)
+
+    def _is_plain(self, pair: Pair) -> bool:
+        """The common case, which one kernel checks. Anything else takes the full checks."""
+        return (
+            pair.center is self._center
+            and self.feedback == "two-point"
+            and pair.direction.shape == self._shape
+            and self.problem.domain.holds_pairs(pair.center, pair.direction, pair.radius)
+        )
+
+    def _check_queries(self, probe: Points) -> None:
+        expected = queries_per_round(self.feedback, self.problem.dim)
+        if len(probe.points) != expected:
+            made = len(probe.points)
+            self._blame(self.learner, 0, f"{self.feedback} takes {expected} queries, not {made}.")
+        self._check_inside("its center", self._center, probe.tolerance)
+        for points in probe.points:
+            self._check_array("query", points)
+            self._check_inside("a query", points, probe.tolerance)
+        if self.feedback == "one-point":
+            return
+        slack = 8 * probe.tolerance * self.problem.domain.outer_radius
+        centered: Mask = (
+            norm(sum(probe.points[1:], probe.points[0]) / expected - self._center) <= slack
+        )
+        if not centered.all():
+            for points in probe.points:
+                centered |= norm(points - self._center) <= slack
+        if not centered.all():
+            self._blame(
+                self.learner,
+                int(centered.argmin()),
+                "its center is neither the midpoint of its queries nor one of them, which blinds "
+                "the adversary. Set self.center in tell(), and build the queries around it in "
+                "ask(). Near the wall, move the center inwards: never clip a query on its own.",
+            )
+
+    def _check_array(self, what: str, points: Array) -> None:
+        if not isinstance(points, np.ndarray) or points.shape != self._shape:
+            found = np.shape(points)
+            self._blame(self.learner, 0, f"its {what} must have shape {self._shape}, not {found}.")
+
+    def _check_inside(self, what: str, points: Array, tolerance: float) -> None:
+        if not np.isfinite(points).all():
+            index = int(np.isfinite(points).all(axis=1).argmin())
+            self._blame(self.learner, index, f"{what} holds a NaN or an infinity.")
+        inside = self.problem.domain.inside(points, tolerance)
+        if not inside.all():
+            index = int(inside.argmin())
+            distance = np.linalg.norm(points[index] - self.problem.domain.project(points[index]))
+            self._blame(
+                self.learner,
+                index,
+                f"{what} lies {distance:.3g} outside K. Keep the center in a shrunk copy of K: "
+                "with s = 1 - probe radius / domain.inner_radius, use s * domain.project(x / s).",
+            )
+
+    def _blame(self, player: str, index: int, problem: str) -> NoReturn:
+        raise PlayerError.at(player, int(self.stream.episodes[index]), self.t, problem) from None
+
+    def _out_of_turn(self, move: str) -> NoReturn:
+        raise RuntimeError(f"`{move}` is out of turn. The next move is {self.turn}.")

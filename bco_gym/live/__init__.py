@@ -1,0 +1,1 @@
+"""Learners outside the game, on a user's own system."""

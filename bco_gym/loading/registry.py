@@ -1,0 +1,68 @@
+"""The built-in names. Each is imported only when it is used."""
+
+import pkgutil
+from typing import Any
+
+REGISTRY = {
+    "learner": {
+        "ogd-two-point": "agents.ogd_two_point:OgdTwoPoint",
+        "idle": "agents.idle:Idle",
+        "adx": "agents.adx:Adx",
+        "adx-multipoint": "agents.adx_multipoint:AdxMultipoint",
+        "shamir": "agents.shamir:Shamir",
+        "l1-two-point": "agents.l1_two_point:L1TwoPoint",
+        "optimistic": "agents.optimistic:Optimistic",
+        "spsa": "agents.spsa:Spsa",
+        "fkm": "agents.fkm:Fkm",
+        "ogd": "agents.ogd:Ogd",
+        "nevergrad": "agents.nevergrad:Nevergrad",
+    },
+    "adversary": {
+        "constant": "adversaries.oblivious:Constant",
+        "random": "adversaries.oblivious:Random",
+        "alternating": "adversaries.oblivious:Alternating",
+        "switch": "adversaries.oblivious:Switch",
+        "greedy": "adversaries.greedy:Greedy",
+        "leader": "adversaries.leader:Leader",
+        "lower-bound": "adversaries.lower_bound:LowerBound",
+        "kink": "adversaries.kink:PlacedKink",
+        "learned": "adversaries.learned:Learned",
+        "optimal": "adversaries.optimal:Optimal",
+        "data-order": "adversaries.data:DataOrder",
+        "data-shuffle": "adversaries.data:DataShuffle",
+        "data-hardest": "adversaries.data:DataHardest",
+    },
+    "domain": {
+        "ball": "domains.ball:Ball",
+        "box": "domains.box:Box",
+        "ellipsoid": "domains.ellipsoid:Ellipsoid",
+        "l1-ball": "domains.l1_ball:L1Ball",
+        "simplex": "domains.simplex:Simplex",
+        "polytope": "domains.polytope:Polytope",
+    },
+    "loss": {
+        "quadratic": "losses.quadratic:Quadratic",
+        "ill-conditioned": "losses.quadratic:IllConditioned",
+        "kink": "losses.kink:Kinked",
+        "logistic": "losses.logistic:Logistic",
+        "ridge": "losses.ridge:Ridge",
+        "hinge": "losses.hinge:Hinge",
+        "absolute": "losses.absolute:Absolute",
+    },
+}
+
+
+def built_in(kind: str, name: str) -> Any:
+    return pkgutil.resolve_name(f"bco_gym.{REGISTRY[kind][name]}")
+
+
+def about(kind: str, name: str) -> str:
+    """The first paragraph of a built-in's docstring."""
+    return " ".join((built_in(kind, name).__doc__ or "").split("\n\n")[0].split())
+
+
+def name_of(kind: str, made: object) -> str:
+    """The built-in name of an object, or else the name of its class."""
+    place = f"{type(made).__module__.removeprefix('bco_gym.')}:{type(made).__name__}"
+    names = [name for name, target in REGISTRY[kind].items() if target == place]
+    return names[0] if names else type(made).__name__

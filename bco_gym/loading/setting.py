@@ -1,0 +1,218 @@
+"""From users' options to a `Problem`."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bco_gym.arrays import Array
+from bco_gym.domains import Domain
+from bco_gym.domains.base import DEFAULT_DIM
+from bco_gym.domains.custom import CustomDomain, check_domain
+from bco_gym.errors import InputError, count, positive, unknown
+from bco_gym.loading import sources
+from bco_gym.loading.spec import Spec, construct, options_of
+from bco_gym.losses import RowFamily
+from bco_gym.problem import MAX_HORIZON, Family, Problem
+from bco_gym.tables import Table, read_table
+
+DEFAULT_LIPSCHITZ = 4.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """The options that describe a problem."""
+
+    dim: int | None = None
+    """The dimension d. 8, unless the table or the domain's options set it."""
+    horizon: int = 10_000
+    """The number of rounds T."""
+    lipschitz: float | None = None
+    """The Lipschitz constant G. 4, unless the table or the loss sets it."""
+    mu: float = 1.0
+    """The strong convexity μ."""
+    domain: Any = "ball"
+    """The set K, as in ball,radius=1 or box,half_width=0.5."""
+    comparator: str | Sequence[float] | None = None
+    """The fixed comparator's coordinates, as in -0.5,0,0. The domain's anchor by default."""
+    data: str | Path | None = None
+    """A CSV file whose rows are the losses."""
+    target: str | None = None
+    """The table's target column."""
+    loss: str | None = None
+    """The family of losses. quadratic by default, and logistic or ridge for a table."""
+    ignore: Sequence[str] = ()
+    """Columns of the table to leave out."""
+    noise: float = 0.0
+    """The deviation of Gaussian noise on the values that the learner sees. Outside the theorem."""
+
+    def problem(self) -> Problem:
+        horizon = count("horizon", self.horizon, most=MAX_HORIZON)
+        mu = positive("mu", self.mu)
+        table = self._table()
+        domain = make_domain(self.domain, len(table.columns) if table else self.dim)
+        if table and domain.dim != len(table.columns):
+            raise InputError("A table's losses need a domain of full dimension, not the simplex.")
+        family = _family(self.loss, table)
+        if isinstance(family, RowFamily):
+            lipschitz = family.lipschitz(mu, domain.outer_radius)
+        elif self.lipschitz is not None:
+            lipschitz = positive("lipschitz", self.lipschitz)
+        else:  # Uneven curvature leaves the tilt as much room as it has by default.
+            lipschitz = DEFAULT_LIPSCHITZ + (family.condition - 1) * mu * domain.outer_radius
+        noise = positive("noise", self.noise, or_zero=True)
+        comparator = _comparator(self.comparator, domain)
+        return Problem(domain, horizon, lipschitz, mu, comparator, family, noise)
+
+    def setting(self) -> "Setting":
+        """Just the problem's options, where this is a command's larger set."""
+        return Setting(**{field.name: getattr(self, field.name) for field in fields(Setting)})
+
+    def changed(self) -> dict[str, Any]:
+        """The problem's options that differ from their defaults, as plain values."""
+        options = {}
+        for field in fields(Setting):
+            value = getattr(self, field.name)
+            if isinstance(value, np.ndarray | np.generic):
+                value = value.tolist()
+            if isinstance(value, list | tuple):
+                value = np.array(value).tolist() or field.default
+            elif not isinstance(value, str | int | float | None):
+                value = str(value) if isinstance(value, Path) else _class_name(value)
+            if value != field.default:
+                options[field.name] = value
+        return options
+
+    def describe(self) -> str:
+        changed = {"dim": self.dim, "horizon": self.horizon} | self.changed()
+        shown = {
+            k: Path(str(v)).name if k == "data" else v for k, v in changed.items() if v is not None
+        }
+        return " ".join(f"{name}={value}" for name, value in shown.items())
+
+    def anywhere(self) -> dict[str, Any]:
+        """The same, with files named so that they are found from any working folder."""
+        options = self.changed()
+        for name in options.keys() & {"domain", "loss"}:
+            options[name] = str(Spec.parse(name, options[name]).absolute())
+        return options | ({"data": str(Path(self.data).resolve())} if self.data else {})
+
+    def identity(self, problem: Problem) -> dict[str, Any]:
+        """What must be equal for two runs to be on the same problem, wherever the files lie."""
+        domain = problem.domain
+        shape = domain.shape if isinstance(domain, CustomDomain) else domain
+        return {
+            "dim": problem.dim,
+            "horizon": problem.horizon,
+            "lipschitz": problem.lipschitz,
+            "mu": problem.mu,
+            "noise": problem.noise,
+            "comparator": problem.comparator.tolist() if problem.comparator.any() else None,
+            "data": problem.family.table and problem.family.table.digest,
+            "domain": _identity("domain", self.domain, shape),
+            "loss": _identity("loss", self.loss or "", problem.family),
+        }
+
+    def _table(self) -> Table | None:
+        if self.data is None:
+            if self.target is not None or self.ignore:
+                raise InputError("--target and --ignore describe a table. Give it with --data.")
+            return None
+        if self.target is None:
+            raise InputError("--data needs --target, the name of the column to predict.")
+        if self.dim is not None or self.lipschitz is not None:
+            raise InputError(
+                "With --data, d and G come from the table. Drop --dim and --lipschitz."
+            )
+        ignore = [self.ignore] if isinstance(self.ignore, str) else self.ignore
+        return read_table(self.data, str(self.target), ignore)
+
+
+def make_problem(**options: Any) -> Problem:
+    """A problem from the options that the commands share: `dim`, `horizon`, `domain` and so on."""
+    return problem_from(options)
+
+
+def problem_from(options: dict[str, Any], others: Sequence[str] = ()) -> Problem:
+    """`others` are the caller's own options, which a misspelt name may have meant."""
+    known = [field.name for field in fields(Setting)]
+    for name in options.keys() - set(known):
+        raise unknown("option", name, [*others, *known])
+    return Setting(**options).problem()
+
+
+def make_domain(given: Any, dim: int | None) -> Domain:
+    """A domain from its name and options, or from a user's class or object."""
+    dim = None if dim is None else count("dim", dim)
+    if isinstance(given, str):
+        spec = Spec.parse("domain", given)
+        if spec.built_in:
+            made: Domain = construct(spec.source, spec.find(), spec.options, dim)
+            return made
+        given = _shape(spec.source, spec.find(), spec.options, dim)
+    elif inspect.isclass(given):
+        given = _shape(given.__name__, given, {}, dim)
+    domain = given if isinstance(given, Domain) else CustomDomain(given, dim)
+    if dim not in (None, len(domain.anchor)):
+        raise InputError(f"The domain has {len(domain.anchor)} coordinates, but dim is {dim}.")
+    check_domain(domain)
+    return domain
+
+
+def _shape(name: str, factory: Any, options: dict[str, Any], dim: int | None) -> Any:
+    takes_dim = list(options_of(factory))[:1] == ["dim"]
+    return construct(name, factory, options, *([dim or DEFAULT_DIM] if takes_dim else []))
+
+
+def _family(given: str | None, table: Table | None) -> Family:
+    default = "quadratic" if table is None else "logistic" if table.classes else "ridge"
+    spec = Spec.parse("loss", given or default)
+    name, factory = spec.source, spec.find()
+    if not (inspect.isclass(factory) and issubclass(factory, Family)):
+        raise InputError(
+            f"{name} is no family of losses. A table's loss subclasses bco_gym.losses.RowFamily. "
+            "Any other function is played by an adversary of your own, which returns it."
+        )
+    if issubclass(factory, RowFamily) != (table is not None):
+        remedy = "does not go with --data" if table else "needs --data and --target"
+        raise InputError(f"The loss {name!r} {remedy}.")
+    family: Family = construct(name, factory, spec.options, *([table] if table else []))
+    family.certified = spec.built_in
+    return family
+
+
+def _comparator(given: str | Sequence[float] | None, domain: Domain) -> Array:
+    if given is None:
+        return np.zeros(domain.dim)
+    try:
+        entries: Any = given.strip("[]() ").split(",") if isinstance(given, str) else given
+        point = np.array(entries, dtype=np.float64, ndmin=1)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The comparator must be numbers, as in -0.5,0,0, not {given!r}."
+        ) from None
+    if point.shape != domain.anchor.shape:
+        raise InputError(
+            f"The comparator needs {len(domain.anchor)} coordinates, not {point.size}."
+        )
+    centered = domain.from_user(point)
+    if not (np.isfinite(centered).all() and domain.contains(centered)):
+        nearest = domain.to_user(domain.project(np.nan_to_num(centered, posinf=0, neginf=0)))
+        shown = ",".join(f"{coordinate:.15g}" for coordinate in nearest[:16])
+        raise InputError(f"The comparator is outside K. The nearest point inside is {shown}.")
+    return centered
+
+
+def _class_name(value: Any) -> str:
+    return f"<{getattr(value, '__name__', type(value).__name__)} object>"
+
+
+def _identity(kind: str, given: Any, made: object) -> list[Any]:
+    if not isinstance(given, str):
+        return [type(made).__name__, sources.digest(made)]
+    spec = Spec.parse(kind, given)
+    code = sources.digest(type(made)) if given and not spec.built_in else None
+    return [type(made).__name__, repr(sorted(spec.options.items())), code]

@@ -1,0 +1,205 @@
+"""Users' short-form players, one plain object an episode, behind the batched protocols."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+
+from bco_gym.arrays import Array, Indices, batch
+from bco_gym.domains.base import tolerance_for
+from bco_gym.errors import InputError, PlayerError, one_of, user_frames
+from bco_gym.losses import Loss, Rows, Tilt
+from bco_gym.losses.custom import Functions
+from bco_gym.problem import Problem
+from bco_gym.protocols import (
+    FEEDBACKS,
+    Adversary,
+    Feedback,
+    Learner,
+    Points,
+    Probe,
+    Situation,
+    queries_per_round,
+)
+from bco_gym.streams import Stream, derive
+
+Factory = Callable[..., Any]
+
+
+@dataclass(eq=False)
+class Instances:
+    """The objects of a batch, each with its own generator."""
+
+    player: str
+    problem: Problem
+    stream: Stream
+    members: list[Any]
+    generators: list[np.random.Generator]
+    resamplings: int = 0
+    tolerance: float = 0.0
+
+    @classmethod
+    def make(cls, player: str, factory: Factory, problem: Problem, stream: Stream) -> "Instances":
+        generators = [stream.generator(index) for index in range(len(stream))]
+        instances = cls(player, problem, stream, [], generators)
+        try:
+            for generator in generators:
+                instances.members.append(factory(problem, generator))
+        except InputError:
+            raise
+        except Exception as error:
+            instances.fail(len(instances.members), 0, f"it {user_frames(error)}")
+        return instances
+
+    def take(self, indices: Indices) -> "Instances":
+        """Twins after the first are deep copies, in which a fresh generator replaces `rng`."""
+        taken = copy.copy(self)
+        taken.members, taken.generators = [], []
+        taken.resamplings += 1
+        seen = set()
+        for place, index in enumerate(indices.tolist()):
+            member, generator = self.members[index], self.generators[index]
+            if index in seen:
+                fresh = self.stream.generator(place, derive("copy", taken.resamplings))
+                shared = (self.problem, self.problem.domain)
+                memo: dict[int, Any] = {id(part): part for part in shared} | {id(generator): fresh}
+                try:
+                    member, generator = copy.deepcopy(member, memo), fresh
+                except Exception as error:
+                    raise InputError(f"{self.player} cannot be copied: {error}.") from error
+            seen.add(index)
+            taken.members.append(member)
+            taken.generators.append(generator)
+        return taken
+
+    def stack(self, what: str, parts: list[Any], shape: tuple[int, ...], t: int) -> Any:
+        """The members' answers as one array, in the precision that they gave."""
+        stacked = _numeric(parts)
+        if stacked is not None and stacked.shape[1:] == shape:
+            return stacked
+        for index, part in enumerate(parts):
+            single = _numeric(part)
+            if single is None or single.shape != shape:
+                found = repr(part)[:60] if single is None else f"shape {single.shape}"
+                self.fail(index, t, f"{what} must be numbers of shape {shape}, not {found}.")
+        raise AssertionError
+
+    def fail(self, index: int, t: int, problem: str) -> NoReturn:
+        raise PlayerError.at(self.player, int(self.stream.episodes[index]), t, problem) from None
+
+    def crash(self, member: object, t: int, error: Exception) -> NoReturn:
+        index = [id(other) for other in self.members].index(id(member))
+        self.fail(index, t, f"it {user_frames(error)}")
+
+
+def _numeric(value: Any) -> Any:
+    try:
+        array = np.array(value)
+    except (TypeError, ValueError):
+        return None
+    return array if array.dtype.kind in "fiu" else None
+
+
+def _require(label: str, kind: Any, role: str, methods: dict[str, str]) -> None:
+    for method, signature in methods.items():
+        if isinstance(kind, type) and not callable(getattr(kind, method, None)):
+            raise InputError(f"{label} is no {role}: it needs a method {signature}.")
+
+
+class ShortFormLearner(Learner[Instances]):
+    """Plays `factory(problem, rng)`, which has `center`, `ask()` and `tell(values)`."""
+
+    batched = False
+
+    def __init__(self, label: str, factory: Factory, kind: Any) -> None:
+        self.label, self.factory = label, factory
+        declared = getattr(kind, "feedback", "two-point")
+        one_of("feedback", declared, FEEDBACKS)
+        self.feedback: Feedback = declared  # type: ignore[assignment]
+        asks = {} if declared == "gradient" else {"ask": "ask(self)"}
+        _require(label, kind, "learner", {**asks, "tell": "tell(self, values)"})
+
+    @property
+    def name(self) -> str:
+        return self.label
+
+    def start(self, problem: Problem, stream: Stream) -> Instances:
+        return Instances.make(f"The learner {self.label}", self.factory, problem, stream)
+
+    def center(self, state: Instances, t: int) -> Array:
+        centers = []
+        try:
+            for member in state.members:
+                centers.append(member.center)
+        except Exception as error:
+            state.crash(member, t, error)
+        stacked = state.stack("its center", centers, (state.problem.dim,), t)
+        state.tolerance = tolerance_for(stacked)
+        return batch(stacked)
+
+    def probe(self, state: Instances, t: int, stream: Stream) -> Points:
+        if self.feedback == "gradient":
+            return Points([self.center(state, t)], state.tolerance)
+        answers = []
+        try:
+            for member in state.members:
+                answers.append(member.ask())
+        except Exception as error:
+            state.crash(member, t, error)
+        queries, dim = queries_per_round(self.feedback, state.problem.dim), state.problem.dim
+        bare = queries == 1 and np.ndim(answers[0]) == 1
+        stacked = state.stack("the result of ask()", answers, (dim,) if bare else (queries, dim), t)
+        points = stacked.reshape(len(answers), queries, dim).transpose(1, 2, 0)
+        points = np.ascontiguousarray(points, dtype=np.float64)
+        return Points([query.T for query in points], max(state.tolerance, tolerance_for(stacked)))
+
+    def update(self, state: Instances, t: int, probe: Probe, values: Array) -> Instances:
+        try:
+            for member, told in zip(state.members, np.array(values, order="C"), strict=True):
+                member.tell(told)
+        except Exception as error:
+            state.crash(member, t, error)
+        return state
+
+
+class ShortFormAdversary(Adversary):
+    """Plays `factory(problem, rng)`, which has `choose(t, x)` and maybe `observe`."""
+
+    batched = False
+    plays_rows = None
+
+    def __init__(self, label: str, factory: Factory, kind: Any) -> None:
+        self.label, self.factory = label, factory
+        _require(label, kind, "adversary", {"choose": "choose(self, t, x)"})
+
+    @property
+    def name(self) -> str:
+        return self.label
+
+    def start(self, problem: Problem, stream: Stream) -> Instances:
+        return Instances.make(f"The adversary {self.label}", self.factory, problem, stream)
+
+    def choose(self, state: Instances, situation: Situation, stream: Stream) -> Loss:
+        problem, t, moves = state.problem, situation.t, []
+        try:
+            for member, x in zip(state.members, np.array(situation.center, order="C"), strict=True):
+                moves.append(member.choose(t, x))
+        except Exception as error:
+            state.crash(member, t, error)
+        if problem.family.table:
+            return Rows(problem, state.stack("a table's row number", moves, (), t))
+        if hasattr(moves[0], "value"):
+            return Functions(problem, moves)
+        tilts = state.stack("the result of choose(t, x)", moves, (problem.dim,), t)
+        return Tilt(problem, batch(tilts), tolerance_for(tilts))
+
+    def observe(self, state: Instances, t: int, probe: Probe, values: Array) -> None:
+        if hasattr(state.members[0], "observe"):
+            rounds = zip(state.members, np.stack(probe.points, axis=1), values.copy(), strict=True)
+            try:
+                for member, queries, seen in rounds:
+                    member.observe(queries, seen)
+            except Exception as error:
+                state.crash(member, t, error)

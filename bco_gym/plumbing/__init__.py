@@ -1,0 +1,1 @@
+"""What is not particular to the game: writing files safely, and showing progress."""

@@ -1,0 +1,96 @@
+"""Files that appear whole or not at all, and carry their format's version."""
+
+import io
+import json
+import os
+import uuid
+import zipfile
+import zlib
+from importlib import metadata
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from bco_gym.errors import InputError
+
+FORMAT_VERSION = 1
+PARTIAL = ".partial-"
+T = TypeVar("T")
+
+
+def stamp() -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, "package_version": metadata.version("bco-gym")}
+
+
+def write(path: Path, content: bytes) -> None:
+    # The leading dot hides a file that a kill leaves behind from pandas and pyarrow.
+    partial = path.with_name(PARTIAL + uuid.uuid4().hex)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from None
+    finally:
+        if os.path.exists(partial):
+            partial.unlink()
+
+
+def to_json(value: object) -> dict[str, Any]:
+    """A dataclass or a dict as JSON's own types."""
+    plain = msgspec.to_builtins(value, enc_hook=lambda number: number.tolist())
+    document: dict[str, Any] = json.loads(json.dumps(plain, allow_nan=False))
+    return document
+
+
+def write_json(path: Path, value: object) -> None:
+    write(path, json.dumps(stamp() | to_json(value), indent=1, allow_nan=False).encode())
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        document: dict[str, Any] = json.loads(path.read_bytes())
+        version = int(document["format_version"])
+    except FileNotFoundError:
+        raise InputError(
+            f"{path.parent} has no {path.name}. Check the path or, if the command that wrote the "
+            "folder was interrupted, run it again to finish."
+        ) from None
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise damaged(path, error) from None
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this bco-gym reads up to "
+            f"{FORMAT_VERSION}. Upgrade bco-gym."
+        )
+    return document
+
+
+def read_typed(path: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(read_json(path), kind)
+    except msgspec.ValidationError as error:
+        raise damaged(path, error) from None
+
+
+def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    write(path, buffer.getvalue())
+
+
+def read_arrays(path: Path) -> dict[str, Any]:
+    try:
+        with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as archive:
+            return dict(archive)
+    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+        raise damaged(path, error) from None
+
+
+def damaged(path: Path, cause: object) -> InputError:
+    return InputError(f"{path} is damaged ({cause}). Restore it, or delete it and make it again.")

@@ -1,0 +1,130 @@
+"""Trained policies as plain arrays, which play without torch and are saved without a pickle."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bco_gym.arrays import Array, zeros
+from bco_gym.errors import InputError
+from bco_gym.kernels import kernel
+from bco_gym.plumbing import files
+
+_OUTPUTS = ("linear", "clip", "tanh")
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Dense layers with tanh between them. It reads the first of the observation's entries.
+
+    A layer has shape (variants, inputs + 1, outputs), with the bias as its last row. A search
+    tries many variants at once, and each plays an equal run of the batch's episodes.
+    """
+
+    layers: tuple[Array, ...]
+    output: str = "linear"
+
+    def __call__(self, observations: Array) -> Array:
+        signals = observations
+        for layer in self.layers[:-1]:
+            signals = _dense(signals, layer)
+            np.tanh(signals, out=signals)
+        signals = _dense(signals, self.layers[-1])
+        if self.output == "linear":
+            return signals
+        return np.tanh(signals) if self.output == "tanh" else np.clip(signals, -1, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """The sum of its networks. Training from a saved policy adds a network, and loses nothing."""
+
+    seat: str
+    view: str
+    networks: tuple[Network, ...]
+
+    def __call__(self, observations: Array, width: int) -> Array:
+        actions = zeros(len(observations), width)
+        for network in self.networks:
+            outputs = network(observations)[:, :width]
+            actions[:, : outputs.shape[1]] += outputs
+        return actions
+
+    @property
+    def inputs(self) -> int:
+        return max((network.layers[0].shape[1] - 1 for network in self.networks), default=0)
+
+    @property
+    def digest(self) -> str:
+        layers = (layer.tobytes() for network in self.networks for layer in network.layers)
+        return hashlib.sha256(self.view.encode() + b"".join(layers)).hexdigest()
+
+    def plus(self, networks: Sequence[Network]) -> "Policy":
+        return Policy(self.seat, self.view, (*self.networks, *networks))
+
+    def arrays(self) -> dict[str, Any]:
+        named: dict[str, Any] = {"outputs": np.array([n.output for n in self.networks], dtype=str)}
+        for index, network in enumerate(self.networks):
+            named |= {f"layer_{index}_{k}": layer[0] for k, layer in enumerate(network.layers)}
+        return named
+
+    @classmethod
+    def from_arrays(cls, seat: str, view: str, named: dict[str, Any]) -> "Policy":
+        networks = []
+        for index, output in enumerate(named["outputs"].tolist()):
+            layers: list[Array] = []
+            while (name := f"layer_{index}_{len(layers)}") in named:
+                layers.append(np.ascontiguousarray(named[name], dtype=np.float64)[None])
+            sound = all(layer.ndim == 3 and np.isfinite(layer).all() for layer in layers)
+            chained = sound and all(a.shape[2] + 1 == b.shape[1] for a, b in pairwise(layers))
+            if not (layers and chained and output in _OUTPUTS):
+                raise ValueError(f"network {index} is malformed or not finite")
+            networks.append(Network(tuple(layers), output))
+        return cls(seat, view, tuple(networks))
+
+    def save(self, folder: Path, command: str) -> None:
+        files.write_arrays(folder / "policy.npz", self.arrays())
+        header = {"seat": self.seat, "view": self.view, "digest": self.digest, "command": command}
+        files.write_json(folder / "policy.json", header)
+
+    @classmethod
+    def load(cls, folder: Path, seat: str) -> "Policy":
+        header = files.read_json(folder / "policy.json")
+        named = files.read_arrays(folder / "policy.npz")
+        try:
+            policy = cls.from_arrays(header["seat"], header["view"], named)
+            if policy.digest != header["digest"]:
+                raise ValueError("its arrays do not match policy.json")
+        except (KeyError, ValueError, TypeError, AttributeError) as error:
+            raise files.damaged(folder, error) from None
+        if policy.seat != seat:
+            raise InputError(f"{folder} holds a policy for the {policy.seat}'s seat, not a {seat}.")
+        return policy
+
+
+@kernel
+def _dense(signals: Array, layer: Array) -> Array:
+    variants, inputs, width = layer.shape[0], layer.shape[1] - 1, layer.shape[2]
+    run, whole = len(signals) // variants, inputs - inputs % 4
+    sums = np.empty((width, len(signals))).T
+    for variant in range(variants):
+        weights, first = layer[variant], np.uint64(variant * run)
+        places = range(first, first + np.uint64(run))  # Unsigned, or the loops do not vectorise.
+        for k in range(width):
+            for i in places:
+                sums[i, k] = weights[inputs, k]
+            for j in range(0, whole, 4):
+                a, b, c, d = weights[j, k], weights[j + 1, k], weights[j + 2, k], weights[j + 3, k]
+                for i in places:
+                    sums[i, k] += (a * signals[i, j] + b * signals[i, j + 1]) + (
+                        c * signals[i, j + 2] + d * signals[i, j + 3]
+                    )
+            for j in range(whole, inputs):
+                a = weights[j, k]
+                for i in places:
+                    sums[i, k] += a * signals[i, j]
+    return sums

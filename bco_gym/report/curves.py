@@ -1,0 +1,54 @@
+"""The curves of a tail and of its bounds, as they are stored for a page to draw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bco_gym.analysis.bounds import bounds
+from bco_gym.arrays import Array
+from bco_gym.problem import REGRETS, PerRegret, Problem
+from bco_gym.runs.tails import Tail
+
+
+@dataclass(frozen=True)
+class Survival:
+    """The probability p of a regret above x, with its 95% band where it has one."""
+
+    x: list[float]
+    p: list[float]
+    low: list[float] | None = None
+    high: list[float] | None = None
+
+    @classmethod
+    def sampled(cls, sample: Array) -> "Survival":
+        ranks = np.unique(np.geomspace(1, len(sample), 120).round().astype(int))
+        return cls(np.sort(sample)[-ranks].tolist(), (ranks / len(sample)).tolist())
+
+    @classmethod
+    def split(cls, tail: Tail) -> "Survival":
+        reach = [rung.center + side * rung.spread for rung in tail.rungs for side in (-3, 3)]
+        grid = np.linspace(min(reach), max(reach), 120).tolist() if reach else []
+        rows = [(p.threshold, p.probability, *p.ci) for p in map(tail.point, grid) if p.probability]
+        return cls(*np.array(rows).reshape(-1, 4).T.tolist())
+
+
+@dataclass(frozen=True)
+class Limits:
+    paper: list[float]
+    sharp: list[float]
+
+
+@dataclass(frozen=True)
+class BoundCurves(PerRegret[Limits]):
+    """Each bound, at each of the probabilities p."""
+
+    p: list[float]
+
+
+def bound_curves(problem: Problem, constant: float, least: float) -> BoundCurves:
+    deltas = np.geomspace(0.999, least, 12).tolist()
+    found = [bounds(problem, delta, constant) for delta in deltas]
+    fixed, hindsight = (
+        Limits([b.paper[kind] for b in found], [b.sharp[kind] for b in found]) for kind in REGRETS
+    )
+    return BoundCurves(fixed, hindsight, deltas)

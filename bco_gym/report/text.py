@@ -1,0 +1,92 @@
+"""Numbers and tables as text, which the terminal and the pages both show."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bco_gym.analysis.statistics import Interval, Mean, Summary
+from bco_gym.problem import REGRETS, Regret
+from bco_gym.runs.results import ProblemFacts, RunResult
+
+NONE = "–"
+SHARP_CAVEAT = "The sharp bound is this project's own result, and is not peer reviewed."
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int = 1
+    """The first columns hold words. The rest hold numbers, and are aligned to the right."""
+
+
+Lines = Iterator[str | Grid]
+"""What a command prints. Empty lines are left out."""
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return NONE
+    if abs(value) >= 1e9 or 0 < abs(value) < 1:
+        return f"{value:.3g}"
+    return f"{value:,.2f}" if abs(value) < 100 else f"{value:,.1f}"
+
+
+def with_error(summary: Summary | Mean) -> str:
+    se = summary.se
+    return number(summary.mean) + ("" if se is None else f" ± {se:,.{0 if se >= 10 else 2}f}")
+
+
+def interval(ends: Interval) -> str:
+    low, high = ends
+    if high is None:
+        return NONE if low is None else f"≥ {number(low)}"
+    return f"≤ {number(high)}" if low is None else f"{number(low)} to {number(high)}"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return NONE
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def quantile_name(delta: float) -> str:
+    return f"{100 * (1 - delta):.6g}% quantile" if delta >= 1e-4 else f"1 - {delta:g} quantile"
+
+
+def problem_lines(problem: ProblemFacts) -> Iterator[str]:
+    noise = f", noise {problem.noise:g} (outside the theorem)" if problem.noise else ""
+    yield (
+        f"d = {problem.dim}, T = {problem.horizon:,}, G = {problem.lipschitz:.6g}, "
+        f"μ = {problem.mu:g}, {problem.domain} (r = {problem.inner_radius:.4g}, "
+        f"D = {problem.outer_radius:.4g}), {problem.loss} losses{noise}"
+    )
+    if table := problem.table:
+        classes = " ({!r} is -1, {!r} is +1)".format(*table.classes) if table.classes else ""
+        left_out = ", ".join(f"{name} ({reason})" for name, reason in table.left_out.items())
+        yield (
+            f"{table.rows:,} rows. Target: {table.target}{classes}. "
+            f"{len(table.columns)} columns used: {', '.join(table.columns)}. "
+            f"Left out: {left_out or 'none'}."
+        )
+
+
+def rivals(title: str, runs: Sequence[tuple[str, RunResult]]) -> Grid:
+    """Named runs, the worst first, with a share of the optimum where `optimal` is among them."""
+    best: dict[Regret, float] = {}
+    for _, run in runs:
+        if run.optimum:
+            kind: Regret = "fixed" if "fixed" in run.adversary else "hindsight"
+            best[kind] = run.regret[kind].mean
+    rows = [
+        [
+            name,
+            *(with_error(run.regret[kind]) for kind in REGRETS),
+            with_error(run.regret.pseudo),
+            number(run.regret.hindsight.quantile),
+            *(percent(run.regret[kind].mean / mean) for kind, mean in best.items()),
+        ]
+        for name, run in sorted(runs, key=lambda named: -named[1].regret.hindsight.mean)
+    ]
+    header = [title, "mean fixed", "mean hindsight", "pseudo"]
+    header += [f"hindsight {quantile_name(runs[0][1].delta)}"]
+    return Grid([*header, *(f"share of the {kind} optimum" for kind in best)], rows)

@@ -1,0 +1,1 @@
+"""Many episodes: jobs cut into chunks, workers, the folder on disk, and the worst attack."""

@@ -1,0 +1,58 @@
+"""One episode, played again alone and recorded."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bco_gym.arrays import Indices
+from bco_gym.game.match import Match
+from bco_gym.plumbing.progress import progress
+from bco_gym.runs.jobs import Job
+
+
+@dataclass(frozen=True)
+class Round:
+    """Points are in the user's own coordinates."""
+
+    round: int
+    center: list[float]
+    queries: list[list[float]]
+    values: list[float]
+    """What the learner was told."""
+    leader: list[float]
+    regret_fixed: float
+    regret_hindsight: float
+
+
+def spread_rounds(horizon: int, count: int) -> Indices:
+    """At most `count` rounds: dense at the start, where most happens, and on to the last."""
+    if horizon <= count:
+        return np.arange(1, horizon + 1)
+    even = np.linspace(horizon, 0, count - count // 2, endpoint=False)
+    times = [np.geomspace(1, even[-1], count // 2, endpoint=False), even]
+    return np.unique(np.concatenate(times).round().astype(np.int64))
+
+
+def rewatch(job: Job, episode: int, times: Indices, quiet: bool = True) -> Iterator[Match]:
+    """The match, just after each of these rounds."""
+    players = job.dry_run.learner, job.dry_run.adversary
+    match = Match(job.problem, *players, job.seed, np.array([episode]), job.purpose)
+    with progress("Replaying", float(times[-1]), quiet or times[-1] < 10**5) as advance:
+        for t in times.tolist():
+            advance(t + 1 - match.game.t)
+            yield match.play(t)
+
+
+def describe(match: Match) -> Round:
+    to_user, ledger = match.problem.domain.to_user, match.game.ledger
+    leader, hindsight = ledger.best_point()
+    return Round(
+        round=match.game.t - 1,
+        center=to_user(match.center[0]).tolist(),
+        queries=[to_user(points[0]).tolist() for points in match.probe.points],
+        values=match.values[0].tolist(),
+        leader=to_user(leader[0]).tolist(),
+        regret_fixed=float(ledger.fixed[0]),
+        regret_hindsight=float(hindsight[0]),
+    )

@@ -1,0 +1,147 @@
+"""One learner against one adversary, cut into chunks that any worker can play."""
+
+import hashlib
+import json
+import time
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, TypedDict
+
+import numpy as np
+
+from bco_gym.arrays import Array, Indices
+from bco_gym.errors import InputError
+from bco_gym.game.match import Match, dry_run, landmarks
+from bco_gym.loading.players import Loaded
+from bco_gym.loading.setting import Setting
+from bco_gym.problem import REGRETS, Problem
+from bco_gym.protocols import Adversary, Learner
+
+MAX_EPISODES = 10**7
+MAX_WORK = 10**13
+"""Of episodes × horizon × dim: about a day on one core."""
+_CHUNK_WORK = 2**27
+_TRACED_EPISODES = 256
+
+Chunk = dict[str, Any]
+
+
+class Identity(TypedDict):
+    """All that decides a job's numbers."""
+
+    problem: dict[str, Any]
+    learner: str
+    adversary: str
+    seed: int
+    episodes: int
+    purpose: str
+    traced: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    setting: Setting
+    problem: Problem
+    learner: Loaded[Learner[Any]]
+    adversary: Loaded[Adversary]
+    seed: int
+    episodes: int
+    purpose: str = "play"
+    traced: bool = False
+    """Whether the first episodes also record their regret over time."""
+
+    def __post_init__(self) -> None:
+        work = self.episodes * self.problem.horizon * self.problem.dim
+        if work > MAX_WORK:
+            raise InputError(
+                f"episodes × horizon × dim is {work:.1e}, past the limit of {MAX_WORK:.0e}. "
+                "Lower one of them."
+            )
+
+    @cached_property
+    def identity(self) -> Identity:
+        return {
+            "problem": self.setting.identity(self.problem),
+            "learner": self.learner.identity,
+            "adversary": self.adversary.identity,
+            "seed": self.seed,
+            "episodes": self.episodes,
+            "purpose": self.purpose,
+            "traced": self.traced,
+        }
+
+    @cached_property
+    def key(self) -> str:
+        named = [self.identity, self.learner.label, self.adversary.label]
+        return hashlib.sha256(json.dumps(named).encode()).hexdigest()[:16]
+
+    @cached_property
+    def dry_run(self) -> Match:
+        return dry_run(self.problem, self.learner.player, self.adversary.player, self.seed)
+
+    @cached_property
+    def times(self) -> Indices:
+        """The rounds at which a trace is taken: fewer where each needs a solver."""
+        points = 40 if self.problem.family.cost == 1 and self.dry_run.loss.certified else 8
+        return landmarks(self.problem.horizon, points, points)
+
+    def chunks(self) -> list[tuple[range, "partial[Chunk]", float]]:
+        """Each chunk's episodes, its work and its rough cost. Workers have no say in the cut."""
+        problem, match = self.problem, self.dry_run
+        size = match.batch_size()
+        slow = problem.family.table or not match.batched
+        # Small jobs are cut finer than is fastest, so that several cores can share them.
+        # Screenings come many at a time, and plain Python's batches are small already.
+        if match.batched or (self.purpose != "screen" and self.episodes < 2 * size):
+            least = min(size // 2, 128) if slow else size // 2
+            size = min(size, max(least, -(-self.episodes // 8)))
+        batches = _CHUNK_WORK // (size * problem.horizon * max(problem.dim, 8))
+        length = size * (1 if slow else max(1, min(batches, self.episodes // (8 * size))))
+        times = self.times if self.traced else self.times[:0]
+        chunks = []
+        for start in range(0, self.episodes, length):
+            episodes = range(start, min(start + length, self.episodes))
+            players = match.learner, match.adversary
+            work = partial(_play, problem, *players, self.seed, self.purpose, episodes, size, times)
+            chunks.append((episodes, work, match.seconds(len(episodes), -(-len(episodes) // size))))
+        return chunks
+
+
+def groups(width: int) -> int:
+    """Pseudo-regret's error comes from this many groups of episodes, so that memory stays flat."""
+    return max(16, min(256, 2**18 // width))
+
+
+def _play(
+    problem: Problem,
+    learner: Learner[Any],
+    adversary: Adversary,
+    seed: int,
+    purpose: str,
+    episodes: range,
+    size: int,
+    times: Indices,
+) -> Chunk:
+    regrets: list[Array] = []
+    chunk: Chunk = {}
+    for start in range(0, len(episodes), size):
+        numbers = np.array(episodes[start : start + size])
+        match = Match(problem, learner, adversary, seed, numbers, purpose)
+        ledger, trace = match.game.ledger, []
+        for t in times[:-1] if numbers[0] < _TRACED_EPISODES else ():
+            match.play(int(t))
+            trace.append([ledger.regret(kind) for kind in REGRETS])
+            chunk.setdefault("began", time.time())
+        match.play(1)
+        chunk.setdefault("began", time.time())  # After the first round, which loads the kernels.
+        match.play()
+        regrets.append(np.array([ledger.regret(kind) for kind in REGRETS]))
+        if trace:
+            traced = np.array([*trace, regrets[-1]])[:, :, numbers < _TRACED_EPISODES]
+            chunk["trace"] = np.concatenate([chunk.get("trace", traced[:, :, :0]), traced], axis=2)
+        assert ledger.total is not None
+        if (summary := ledger.total.summary()) is not None:
+            count = groups(summary.shape[1])
+            sums = chunk.setdefault("sums", np.zeros((count, summary.shape[1])))
+            np.add.at(sums, numbers % count, summary)
+    return chunk | {"regrets": np.concatenate(regrets, axis=1), "ended": time.time()}

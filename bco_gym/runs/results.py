@@ -1,0 +1,99 @@
+"""Typed results. Their fields are the keys of the JSON that `--json` prints."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from bco_gym.analysis.bounds import Bounds
+from bco_gym.analysis.statistics import Mean, Summary
+from bco_gym.loading.registry import name_of
+from bco_gym.plumbing import files
+from bco_gym.problem import PerRegret, Problem
+from bco_gym.tables import Table
+
+
+@dataclass(frozen=True)
+class Result:
+    def to_json(self) -> dict[str, Any]:
+        return files.to_json(self)
+
+    def main_run(self) -> "RunResult | None":
+        """The run that the result is chiefly about, which `replay` shows by default."""
+        return None
+
+    def located(self, folder: Path) -> Self:
+        """The same result, with its paths in this folder."""
+        paths = {"out": folder, "report": folder / "report.html"}
+        return replace(self, **{n: str(path) for n, path in paths.items() if hasattr(self, n)})
+
+
+@dataclass(frozen=True)
+class TableFacts:
+    rows: int
+    columns: list[str]
+    left_out: dict[str, str]
+    target: str
+    classes: tuple[str, str] | None
+
+    @classmethod
+    def of(cls, table: Table) -> "TableFacts":
+        rows = len(table.target)
+        return cls(rows, table.columns, table.left_out, table.target_name, table.classes)
+
+
+@dataclass(frozen=True)
+class ProblemFacts:
+    dim: int
+    horizon: int
+    lipschitz: float
+    mu: float
+    inner_radius: float
+    outer_radius: float
+    domain: str
+    loss: str
+    noise: float
+    table: TableFacts | None
+
+    @classmethod
+    def of(cls, problem: Problem) -> "ProblemFacts":
+        domain, table = problem.domain, problem.family.table
+        return cls(
+            problem.dim,
+            problem.horizon,
+            problem.lipschitz,
+            problem.mu,
+            domain.inner_radius,
+            domain.outer_radius,
+            name_of("domain", domain),
+            name_of("loss", problem.family),
+            problem.noise,
+            TableFacts.of(table) if table else None,
+        )
+
+
+@dataclass(frozen=True)
+class Regrets(PerRegret[Summary]):
+    pseudo: Mean
+    """Empty for kinks and users' functions, where it would need every loss of every episode."""
+
+
+@dataclass(frozen=True)
+class RunResult(Result):
+    problem: ProblemFacts
+    learner: str
+    adversary: str
+    episodes: int
+    seed: int
+    delta: float
+    certified: bool
+    """Whether G and μ hold by construction. False for a user's own loss."""
+    within_theorem: bool
+    """Whether the bounds are theorems here: Algorithm 1, certified losses and no noise."""
+    feedback: str
+    queries_per_round: int
+    bounds: Bounds
+    rounds_per_second: float
+    regret: Regrets
+    optimum: float | None = None
+    """The dynamic program's own value, where the adversary is `optimal`."""
+    out: str | None = None

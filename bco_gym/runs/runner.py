@@ -1,0 +1,88 @@
+"""Plays jobs on the workers, and keeps each finished piece in the folder for a rerun."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from bco_gym.errors import InputError
+from bco_gym.plumbing import files
+from bco_gym.plumbing.progress import progress
+from bco_gym.runs import records
+from bco_gym.runs.jobs import Chunk, Job
+from bco_gym.runs.outcomes import Gathering, Outcome
+from bco_gym.runs.workers import Workers
+from bco_gym.streams import derive
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Runner:
+    folder: Path
+    workers: Workers
+    quiet: bool = False
+
+    def play(self, label: str, jobs: Sequence[Job]) -> list[Outcome]:
+        """The jobs' outcomes. The first failure is raised."""
+        return [o for o in self._play(label, jobs, tolerant=False) if isinstance(o, Outcome)]
+
+    def attempt(self, label: str, jobs: Sequence[Job]) -> list[Outcome | InputError]:
+        """The same, where a job that fails gives its error, and the others go on."""
+        return self._play(label, jobs, tolerant=True)
+
+    def compute(
+        self, label: str, pieces: Mapping[str, Callable[[], dict[str, Any]]], seconds: float
+    ) -> list[dict[str, Any]]:
+        """Any pieces that give named arrays. A piece's name must settle its result."""
+        paths = [self.folder / "cache" / f"{derive(name):016x}.npz" for name in pieces]
+        missing = [
+            (p, work) for p, work in zip(paths, pieces.values(), strict=True) if not p.exists()
+        ]
+        with progress(label, len(missing), self.quiet or not label) as advance:
+            for index, arrays in self.workers.finish(
+                [w for _, w in missing], seconds * len(missing)
+            ):
+                files.write_arrays(missing[index][0], arrays)
+                advance(1)
+        return [files.read_arrays(path) for path in paths]
+
+    def _play(self, label: str, jobs: Sequence[Job], tolerant: bool) -> list[Outcome | InputError]:
+        gatherings = {job.key: Gathering(job) for job in jobs}
+        failures: dict[str, tuple[int, InputError]] = {}
+        missing = []
+        for key, gathering in gatherings.items():
+            chunks = or_error(gathering.job.chunks) if tolerant else gathering.job.chunks()
+            if isinstance(chunks, InputError):
+                failures[key] = 0, chunks
+                continue
+            for index, (episodes, work, seconds) in enumerate(chunks):
+                if (chunk := records.load_chunk(self.folder, gathering.job, episodes)) is None:
+                    missing.append((gathering, index, episodes, work, seconds))
+                else:
+                    gathering.add(index, chunk)
+        pieces: list[Callable[[], Chunk | InputError]] = [
+            partial(or_error, work) if tolerant else work for *_, work, _ in missing
+        ]
+        total = sum(seconds for *_, seconds in missing)
+        with progress(label, total, self.quiet) as advance:
+            for place, played in self.workers.finish(pieces, total):
+                gathering, index, episodes, _, seconds = missing[place]
+                if not isinstance(played, InputError):
+                    records.save_chunk(self.folder, gathering.job, episodes, played)
+                    gathering.add(index, played)
+                elif index <= failures.get(gathering.job.key, (index,))[0]:
+                    failures[gathering.job.key] = index, played  # The earliest, on any workers.
+                advance(seconds)
+        outcomes = {k: g.outcome() for k, g in gatherings.items() if k not in failures}
+        for outcome in outcomes.values():
+            records.save_run(self.folder, outcome)
+        return [outcomes.get(job.key) or failures[job.key][1] for job in jobs]
+
+
+def or_error(work: Callable[[], T]) -> T | InputError:
+    try:
+        return work()
+    except InputError as error:
+        return error

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+from support import HERE, numbers
+
+import bco_gym
+from bco_gym.runs import jobs
+
+
+def test_every_claim_holds_for_algorithm_one_and_a_rerun_plays_only_what_is_missing(monkeypatch):
+    result = bco_gym.reproduce(quick=True, out="out", **HERE)
+    assert [claim.name for claim in result.claims if not claim.holds] == []
+    assert (len(result.claims), sum(claim.ours for claim in result.claims)) == (17, 4)
+    assert bco_gym.load("out") == result
+    assert Path(result.report).read_text().count("<svg") == 6
+
+    next(Path("out/episodes").iterdir()).unlink()
+    play, calls = jobs._play, []
+    monkeypatch.setattr(jobs, "_play", lambda *given: calls.append(1) or play(*given))
+    assert numbers(bco_gym.reproduce(quick=True, out="out", **HERE)) == numbers(result)
+    assert len(calls) == 1
+
+
+def test_claims_fail_for_a_wrong_algorithm_one():
+    result = bco_gym.reproduce(quick=True, learner="ogd-two-point,step_scale=0.05", **HERE)
+    failed = {claim.name for claim in result.claims if not claim.holds}
+    assert failed >= {"log T", "d, not d²", "three regrets", "Lemma 5: the pathwise inequality"}
