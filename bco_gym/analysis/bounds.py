@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bco_gym.analysis.formula import own_bound
 from bco_gym.arrays import Array
-from bco_gym.problem import PerRegret, Problem
+from bco_gym.problem import PerRegret, Problem, Regret
 
 PROVED_CONSTANT = 9.0
 _EVERY_RESTART_UP_TO = 1 << 16
@@ -14,12 +15,31 @@ _EVERY_RESTART_UP_TO = 1 << 16
 
 @dataclass(frozen=True)
 class Bounds:
-    paper: PerRegret[float]
-    sharp: PerRegret[float]
+    paper: PerRegret[float] | None
+    sharp: PerRegret[float] | None
+    """Both are None where μ = 0, as they need strong convexity."""
+    own: float | None = None
+    """The user's own."""
+
+    def on(self, kind: Regret) -> dict[str, float]:
+        """Those that exist, by name. The first is the one to judge."""
+        known = {"own": self.own, "sharp": self.sharp, "paper": self.paper}
+        return {n: b[kind] if isinstance(b, PerRegret) else b for n, b in known.items() if b}
 
 
-def bounds(problem: Problem, delta: float, constant: float = PROVED_CONSTANT) -> Bounds:
-    return Bounds(paper(problem, delta, constant), sharp(problem, delta))
+@dataclass(frozen=True)
+class Yardstick:
+    """What regret is held against: the risk δ, the paper's C_abs, and a user's own bound."""
+
+    delta: float
+    constant: float = PROVED_CONSTANT
+    own: object = None
+
+    def bounds(self, problem: Problem) -> Bounds:
+        own = None if self.own is None else own_bound(self.own, problem, self.delta)
+        if not problem.mu:
+            return Bounds(None, None, own)
+        return Bounds(paper(problem, self.delta, self.constant), sharp(problem, self.delta), own)
 
 
 def paper(problem: Problem, delta: float, constant: float) -> PerRegret[float]:
@@ -38,7 +58,8 @@ def paper(problem: Problem, delta: float, constant: float) -> PerRegret[float]:
 
 def round_limit(problem: Problem) -> float:
     """γ: the most that one round can add to either regret."""
-    reach = min(2 * problem.domain.outer_radius, problem.lipschitz / problem.mu)
+    steepest = problem.lipschitz / problem.mu if problem.mu else math.inf
+    reach = min(2 * problem.domain.outer_radius, steepest)
     return problem.lipschitz * reach - problem.mu * reach**2 / 2
 
 

@@ -23,7 +23,7 @@ class BoundResult(Result):
     problem: ProblemFacts
     delta: float
     bounds: Bounds
-    expectation: PerRegret[float]
+    expectation: PerRegret[float] | None
     """The sharp bound on the mean. Its `fixed` also bounds pseudo-regret."""
     trivial: float
     """γT, which no learner can exceed."""
@@ -31,7 +31,9 @@ class BoundResult(Result):
 
 
 def summary(result: BoundResult) -> text.Lines:
+    own = result.bounds.own
     rows = {
+        f"yours, δ = {result.delta:g}": PerRegret(own, own) if own else None,
         f"sharp, δ = {result.delta:g}": result.bounds.sharp,
         f"paper, δ = {result.delta:g}": result.bounds.paper,
         "sharp, on the mean": result.expectation,
@@ -41,7 +43,7 @@ def summary(result: BoundResult) -> text.Lines:
     cells = [[name, *map(text.number, row.values())] for name, row in rows.items() if row]
     yield from text.problem_lines(result.problem)
     yield text.Grid(["bound", *REGRETS], cells)
-    yield text.SHARP_CAVEAT
+    yield text.SHARP_CAVEAT if result.bounds.sharp else "The paper's bounds need μ > 0."
 
 
 @command(BoundOptions, summary)
@@ -52,5 +54,5 @@ def bound(options: BoundOptions) -> BoundResult:
     if options.optimal:
         optimum = PerRegret.of(lambda kind: Optimal(kind).against(problem, OgdTwoPoint()).value)
     trivial = round_limit(problem) * problem.horizon
-    facts = ProblemFacts.of(problem)
-    return BoundResult(facts, options.delta, limits, sharp(problem, 1.0), trivial, optimum)
+    facts, means = ProblemFacts.of(problem), sharp(problem, 1.0) if problem.mu else None
+    return BoundResult(facts, options.delta, limits, means, trivial, optimum)

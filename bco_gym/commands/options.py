@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bco_gym.analysis.bounds import PROVED_CONSTANT, Bounds, bounds
+from bco_gym.analysis.bounds import PROVED_CONSTANT, Bounds, Yardstick
 from bco_gym.errors import count, positive, probability
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import Problem
@@ -20,14 +20,20 @@ class Bounded(Setting):
     """The risk δ: bounds and quantiles hold with probability 1 - δ."""
     constant: float = PROVED_CONSTANT
     """The paper's C_abs, which it leaves open. 9 is proved to be enough."""
+    bound: object = None
+    """Your own bound: a formula in d, T, G, mu, D, r and delta, as in 3*G*D*sqrt(d*T)."""
+
+    @property
+    def yardstick(self) -> Yardstick:
+        delta, constant = probability("delta", self.delta), positive("constant", self.constant)
+        return Yardstick(delta, constant, self.bound)
 
     def bounds(self, problem: Problem) -> Bounds:
-        return bounds(
-            problem, probability("delta", self.delta), positive("constant", self.constant)
-        )
+        return self.yardstick.bounds(problem)
 
     def identity(self, problem: Problem) -> dict[str, Any]:
-        return super().identity(problem) | {"delta": self.delta, "constant": self.constant}
+        held = {"delta": self.delta, "constant": self.constant, "bound": self.bounds(problem).own}
+        return super().identity(problem) | held
 
 
 @dataclass(frozen=True, kw_only=True)

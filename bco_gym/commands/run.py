@@ -40,18 +40,19 @@ def summary(result: RunResult) -> text.Lines:
     rows, limits = [], result.bounds
     for kind in REGRETS:
         found = result.regret[kind]
-        numbers = found.quantile, found.max, limits.sharp[kind], limits.paper[kind]
+        numbers = found.quantile, found.max, *limits.on(kind).values()
         rows.append([kind, text.with_error(found), *map(text.number, numbers)])
-    rows.append(["pseudo", text.with_error(result.regret.pseudo), *[""] * 4])
     header = ["regret", "mean", text.quantile_name(result.delta), "max"]
+    header += [text.BOUND_NAMES[name] for name in limits.on("fixed")]
+    rows.append(["pseudo", text.with_error(result.regret.pseudo), *[""] * (len(header) - 2)])
     yield from text.problem_lines(result.problem)
     yield f"{result.learner} against {result.adversary}, {result.episodes:,} episodes"
-    yield text.Grid([*header, "sharp bound", "paper's bound"], rows)
+    yield text.Grid(header, rows)
     if result.optimum is not None:
         yield f"The dynamic program's own value is {text.number(result.optimum)}."
     if not result.certified:
         yield "The losses' G and μ are spot-checked, not certified."
-    if not result.within_theorem:
+    if limits.sharp and not result.within_theorem:
         yield "The bounds are theorems about Algorithm 1 alone, and only a yardstick here."
     yield f"Results: {result.out}"
 
@@ -63,4 +64,4 @@ def run(options: RunOptions) -> RunResult:
     config = {**job.identity, "problem": options.identity(job.problem)}
     with open_run("run", options, config) as runner:
         [outcome] = runner.play("Playing", [job])
-        return publish(runner.folder, outcome.result(options.delta, options.constant))
+        return publish(runner.folder, outcome.result(options.yardstick))

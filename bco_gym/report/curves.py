@@ -1,10 +1,10 @@
 """The curves of a tail and of its bounds, as they are stored for a page to draw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bco_gym.analysis.bounds import bounds
+from bco_gym.analysis.bounds import Yardstick
 from bco_gym.arrays import Array
 from bco_gym.problem import REGRETS, PerRegret, Problem
 from bco_gym.runs.tails import Tail
@@ -33,22 +33,18 @@ class Survival:
 
 
 @dataclass(frozen=True)
-class Limits:
-    paper: list[float]
-    sharp: list[float]
-
-
-@dataclass(frozen=True)
-class BoundCurves(PerRegret[Limits]):
-    """Each bound, at each of the probabilities p."""
+class BoundCurves(PerRegret[dict[str, list[float]]]):
+    """Each bound by its name, at each of the probabilities p."""
 
     p: list[float]
 
 
-def bound_curves(problem: Problem, constant: float, least: float) -> BoundCurves:
-    deltas = np.geomspace(0.999, least, 12).tolist()
-    found = [bounds(problem, delta, constant) for delta in deltas]
+def bound_curves(problem: Problem, yardstick: Yardstick, least: float) -> BoundCurves:
+    # A formula with log(log(1/δ)) has no value near δ = 1.
+    deltas = np.geomspace(0.999 if yardstick.own is None else 0.3, least, 12).tolist()
+    found = [replace(yardstick, delta=delta).bounds(problem) for delta in deltas]
     fixed, hindsight = (
-        Limits([b.paper[kind] for b in found], [b.sharp[kind] for b in found]) for kind in REGRETS
+        {name: [bounds.on(kind)[name] for bounds in found] for name in found[0].on(kind)}
+        for kind in REGRETS
     )
     return BoundCurves(fixed, hindsight, deltas)

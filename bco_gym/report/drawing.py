@@ -16,10 +16,12 @@ from matplotlib.figure import Figure
 from bco_gym.plumbing import files
 from bco_gym.problem import Regret
 from bco_gym.report.curves import BoundCurves, Survival
+from bco_gym.report.text import BOUND_NAMES
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#d55e00", "#555555", "#b8a800")
 BOUND = "#b3261e"
+BOUND_LINES = {"own": "-.", "sharp": "--", "paper": ":"}
 _STYLE: Any = {
     "font.size": 9.5,
     "axes.spines.top": False,
@@ -82,9 +84,9 @@ def draw_tail(axes: Axes, curve: Survival, label: str, colour: str) -> None:
 
 
 def draw_bounds(axes: Axes, bounds: BoundCurves, kind: Regret, paper: bool) -> None:
-    """The sharp bound as a curve in δ. The paper's is optional, as its scale dwarfs the rest."""
-    axes.plot(bounds[kind].sharp, bounds.p, color=BOUND, ls="--", label="sharp bound")
-    if paper:
-        axes.plot(bounds[kind].paper, bounds.p, color=BOUND, ls=":", label="paper's bound")
+    """Each bound as a curve in δ. The paper's is optional, as its scale dwarfs the rest."""
+    for name, limits in bounds[kind].items():
+        if paper or name != "paper":
+            axes.plot(limits, bounds.p, color=BOUND, ls=BOUND_LINES[name], label=BOUND_NAMES[name])
     axes.locator_params("x", nbins=5)
     axes.set(yscale="log", xlabel=f"{kind} regret x", ylabel="probability of regret above x")

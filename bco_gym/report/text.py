@@ -8,6 +8,7 @@ from bco_gym.problem import REGRETS, Regret
 from bco_gym.runs.results import ProblemFacts, RunResult
 
 NONE = "–"
+BOUND_NAMES = {"own": "your bound", "sharp": "sharp bound", "paper": "paper's bound"}
 SHARP_CAVEAT = "The sharp bound is this project's own result, and is not peer reviewed."
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bco_gym.adversaries.optimal import SolvedOptimal
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
-from bco_gym.analysis.bounds import PROVED_CONSTANT, bounds
+from bco_gym.analysis.bounds import Yardstick
 from bco_gym.analysis.statistics import Mean, summarise
 from bco_gym.arrays import Array, batch
 from bco_gym.game.ledger import pseudo_regret
@@ -29,21 +29,21 @@ class Outcome:
     def __getitem__(self, kind: Regret) -> Array:
         return np.asarray(self.regrets[REGRETS.index(kind)])
 
-    def result(self, delta: float, constant: float = PROVED_CONSTANT) -> RunResult:
+    def result(self, yardstick: Yardstick) -> RunResult:
         job, problem, match = self.job, self.job.problem, self.job.dry_run
-        fixed, hindsight = (summarise(sample, delta) for sample in self.regrets)
+        fixed, hindsight = (summarise(sample, yardstick.delta) for sample in self.regrets)
         return RunResult(
             problem=ProblemFacts.of(problem),
             learner=job.learner.label,
             adversary=job.adversary.label,
             episodes=job.episodes,
             seed=job.seed,
-            delta=delta,
+            delta=yardstick.delta,
             certified=match.certified,
             within_theorem=match.certified and not problem.noise and match.learner == OgdTwoPoint(),
             feedback=match.learner.feedback,
             queries_per_round=queries_per_round(match.learner.feedback, problem.dim),
-            bounds=bounds(problem, delta, constant),
+            bounds=yardstick.bounds(problem),
             rounds_per_second=job.episodes * problem.horizon / self.seconds,
             regret=Regrets(fixed, hindsight, self.pseudo),
             optimum=match.adversary.value if isinstance(match.adversary, SolvedOptimal) else None,

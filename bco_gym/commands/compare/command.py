@@ -56,7 +56,7 @@ def compare(options: CompareOptions) -> CompareResult:
     entries, identities = [], []
     for setting in settings:
         problem = setting.problem()
-        options.bounds(problem)
+        own = options.bounds(problem).own
         named = several(options.adversary) or problem.family.attacks
         attacks = list(
             {a.label: a for a in (load_vetted("adversary", n, problem) for n in named)}.values()
@@ -64,7 +64,7 @@ def compare(options: CompareOptions) -> CompareResult:
         for attack, learner in itertools.product(attacks, learners):
             attack.player.against(problem, learner.player)  # A misfit is no learner's crash.
         entries += [Entry(setting, problem, learner, attacks) for learner in learners]
-        identities.append([setting.identity(problem), [attack.identity for attack in attacks]])
+        identities.append([setting.identity(problem), own, [attack.identity for attack in attacks]])
     config = {
         "problems_and_attacks": identities,
         "learners": [[learner.label, learner.identity] for learner in learners],
@@ -82,8 +82,8 @@ def compare(options: CompareOptions) -> CompareResult:
             suite=options.suite if kept else None,
             regret=regret,
             leaderboard=leaderboard(cases, regret),
-            runs=[outcome.result(options.delta, options.constant) for outcome in screened],
-            finals=[outcome.result(options.delta, options.constant) for outcome in finals],
+            runs=[outcome.result(options.yardstick) for outcome in screened],
+            finals=[outcome.result(options.yardstick) for outcome in finals],
             run_problems=[outcome.job.setting.describe() for outcome in screened],
         )
         if changed.pop("problems", None):

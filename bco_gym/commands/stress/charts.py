@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bco_gym.analysis.bounds import Yardstick
 from bco_gym.envs import picture
 from bco_gym.problem import REGRETS, PerRegret, Regret
 from bco_gym.report.curves import BoundCurves, Survival, bound_curves
@@ -85,8 +86,7 @@ class Charts:
         cls,
         cases: Sequence[WorstCase],
         tails: dict[Regret, Tail],
-        delta: float,
-        constant: float,
+        yardstick: Yardstick,
         repeat: str,
     ) -> "Charts":
         final, distinct = cases[0].worst["hindsight"], dict[str, WorstCase]()
@@ -95,8 +95,10 @@ class Charts:
         return cls(
             [LearnerCurves.of(case) for case in distinct.values()],
             {kind: Survival.split(tail) for kind, tail in tails.items()},
-            bound_curves(final.job.problem, constant, min(delta / 10, 1 / final.job.episodes)),
+            bound_curves(
+                final.job.problem, yardstick, min(yardstick.delta / 10, 1 / final.job.episodes)
+            ),
             EpisodePath.of(final),
-            constant,
+            yardstick.constant,
             repeat,
         )

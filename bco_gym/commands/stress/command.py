@@ -62,7 +62,7 @@ def stress(options: StressOptions) -> StressResult:
         tails = plan.tails(cases[0], runner)
         result = plan.result(cases, tails, adapted)
         repeat = command_line("stress", changed_options(options))
-        charts = Charts.of(cases, tails, options.delta, options.constant, repeat)
+        charts = Charts.of(cases, tails, options.yardstick, repeat)
         return publish(runner.folder, result, charts)
 
 
@@ -142,7 +142,7 @@ class Plan:
 
     def attack(self, attacks: Sequence[Loaded[Adversary]], runner: Runner) -> list[WorstCase]:
         """The learner's worst case, and then each baseline's."""
-        sharp = self.options.bounds(self.job.problem).sharp
+        limits = self.options.bounds(self.job.problem)
         screening = replace(self.job, episodes=SCREENING_EPISODES, purpose="screen")
         general = [a for a in attacks if not (a.built_in and a.label.startswith("optimal"))]
         groups = [[replace(screening, adversary=attack) for attack in attacks]] + [
@@ -152,7 +152,9 @@ class Plan:
 
         def badness(kind: Regret, outcome: Outcome) -> tuple[int, float]:
             """A rare disaster hides behind a good mean, so breaches rank before the top tenth."""
-            return count_above(outcome[kind], sharp[kind]), float(top_mean(outcome[kind], 0.1))
+            return count_above(outcome[kind], limits.on(kind)["sharp"]), float(
+                top_mean(outcome[kind], 0.1)
+            )
 
         def fresh(job: Job) -> Job:
             return replace(self.job, learner=job.learner, adversary=job.adversary, traced=True)
@@ -174,32 +176,35 @@ class Plan:
         options, (tested, *baselines) = self.options, cases
 
         def worst_runs(case: WorstCase) -> PerRegret[RunResult]:
-            return PerRegret.of(lambda k: case.worst[k].result(options.delta, options.constant))
+            return PerRegret.of(lambda k: case.worst[k].result(options.yardstick))
 
         sampled, limits = worst_runs(tested), options.bounds(self.job.problem)
         judged = PerRegret.of(lambda k: judge(k, tested.worst[k], sampled[k], tails.get(k)))
         evidence, worst = PerRegret.of(lambda k: judged[k][0]), PerRegret.of(lambda k: judged[k][1])
         verdict, idle = overall(evidence.values()), baselines[-1].worst
         informative = any(
-            count_above(idle[kind][kind], limits.sharp[kind]) > options.delta * self.job.episodes
+            count_above(idle[kind][kind], limits.on(kind)["sharp"])
+            > options.delta * self.job.episodes
             for kind in REGRETS
         )
 
-        def shares(bound: PerRegret[float]) -> PerRegret[float | None]:
-            return PerRegret.of(lambda k: (q := worst[k].regret[k].quantile) and q / bound[k])
+        def shares(name: str) -> PerRegret[float | None]:
+            return PerRegret.of(
+                lambda k: (q := worst[k].regret[k].quantile) and q / limits.on(k)[name]
+            )
 
         return StressResult(
             problem=worst.fixed.problem,
             learner=self.job.learner.label,
             bounds=limits,
-            attacks=[run.result(options.delta, options.constant) for run in tested.screened],
+            attacks=[run.result(options.yardstick) for run in tested.screened],
             worst=worst,
             verdict=verdict,
             informative=informative,
             check_passed=(verdict == "within" and informative) if options.check else None,
             sentence=f"{verdict}: {reason(worst, evidence, verdict, informative)}",
             evidence=evidence,
-            ratios={"paper": shares(limits.paper), "sharp": shares(limits.sharp)},
+            ratios={name: shares(name) for name in limits.on("fixed")},
             baselines=dict(zip(BASELINES, map(worst_runs, baselines), strict=True)),
             policies={attack.label: attack.label for attack in adapted},
         )

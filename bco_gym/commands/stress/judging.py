@@ -14,7 +14,7 @@ def judge(
     kind: Regret, outcome: Outcome, run: RunResult, tail: Tail | None
 ) -> tuple[Evidence, RunResult]:
     """The evidence on one regret. With a `tail`, the run's quantile comes from splitting too."""
-    bound = run.bounds.sharp[kind]
+    bound = run.bounds.on(kind)["sharp"]
     evidence = weigh(count_above(outcome[kind], bound), run.episodes, run.delta)
     if tail is None:
         return evidence, run

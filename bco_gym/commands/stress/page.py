@@ -64,7 +64,7 @@ def _figures(result: StressResult, charts: Charts) -> Gallery:
     ]
     for kind in REGRETS:
         with gallery.draw(f"time-{kind}", f"{kind.title()} regret over time") as axes:
-            sharp, reach = result.bounds.sharp[kind], list[float]()
+            sharp, reach = result.bounds.on(kind)["sharp"], list[float]()
             for player, label, colour in players:
                 curve = player.over_time[kind]
                 times, (least, low, median, high, most) = curve.times, curve.bands
@@ -84,7 +84,7 @@ def _figures(result: StressResult, charts: Charts) -> Gallery:
     ):
         for kind in REGRETS:
             with gallery.draw(f"tail-{scale}-{kind}", title.format(kind.title())) as axes:
-                edge = 1.5 * max(charts.bounds[kind].sharp)
+                edge = 1.5 * max(charts.bounds[kind]["sharp"])
                 for index, (player, label, colour) in enumerate(players):
                     split = charts.split.get(kind) if index == 0 else None
                     tail = split if split and split.x else player.tail[kind]

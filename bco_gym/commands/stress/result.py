@@ -68,12 +68,14 @@ def beside_baselines(result: StressResult) -> text.Grid:
 
 
 def against_bounds(result: StressResult) -> text.Grid:
-    rows, limits = [], {"sharp": result.bounds.sharp, "paper": result.bounds.paper}
+    rows = []
     for kind, run in result.worst.items():
         used = [
-            f"{text.number(limit[kind])} ({text.percent(result.ratios[name][kind])})"
-            for name, limit in limits.items()
+            f"{text.number(limit)} ({text.percent(result.ratios[name][kind])})"
+            for name, limit in result.bounds.on(kind).items()
         ]
         rows.append([kind, run.adversary, text.number(run.regret[kind].quantile), *used])
     header = ["regret", "worst attack", text.quantile_name(result.main_run().delta)]
-    return text.Grid([*header, "sharp bound (used)", "paper's bound (used)"], rows, 2)
+    return text.Grid(
+        header + [f"{text.BOUND_NAMES[name]} (used)" for name in result.bounds.on("fixed")], rows, 2
+    )

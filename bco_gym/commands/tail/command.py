@@ -63,7 +63,7 @@ def tail(options: TailOptions) -> TailResult:
             notes=_notes(estimator, points, levels[len(found) :]),
         )
         lowest = min([point.probability for point in points if point.probability], default=1e-3)
-        limits = bound_curves(job.problem, options.constant, lowest / 10)
+        limits = bound_curves(job.problem, options.yardstick, lowest / 10)
         repeat = command_line("tail", changed_options(options))
         return publish(runner.folder, result, Charts(Survival.split(estimator), limits, repeat))
 

@@ -13,11 +13,11 @@ def write(result: TailResult, charts: Charts) -> None:
 def _figures(result: TailResult, charts: Charts) -> Gallery:
     gallery, kind = Gallery(), result.regret
     points = [point for point in result.points if point.probability]
-    titles = {
-        "close": f"The tail of {kind} regret",
-        "sharp": "Beside the sharp bound",
-        "paper": "Beside the paper's bound",
-    }
+    titles, limits = {"close": f"The tail of {kind} regret"}, charts.bounds[kind]
+    if limits:
+        titles["near"] = "Beside your bound" if "own" in limits else "Beside the sharp bound"
+    if "paper" in limits:
+        titles["paper"] = "Beside the paper's bound"
     for name, title in titles.items():
         with gallery.draw(name, title) as axes:
             draw_tail(axes, charts.curve, "estimate, with its 95% band", COLOURS[0])

@@ -103,7 +103,7 @@ def train(options: TrainOptions) -> TrainResult:
         saved = load_player(task.role, folder)
         jobs = [job(saved, short), job(saved, problem), *{r.key: r for r in rivals}.values()]
         outcomes = runner.play("Evaluating", jobs)
-        runs = [outcome.result(options.delta, options.constant) for outcome in outcomes]
+        runs = [outcome.result(options.yardstick) for outcome in outcomes]
         result = TrainResult(
             problem=ProblemFacts.of(problem),
             seat=options.seat,
