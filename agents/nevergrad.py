@@ -1,12 +1,15 @@
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from bco_gym.arrays import Array, batch, norm
-from bco_gym.errors import one_of, positive, require
+from bco_gym.errors import PlayerError, one_of, positive, require
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Pair, Points, Probe
 from bco_gym.streams import Stream
@@ -38,6 +41,10 @@ class Nevergrad(Learner[State]):
         self.scale = min(positive("scale", scale), 1.0)
         self.feedback = "two-point" if optimizer == "SPSA" else "one-point"
 
+    @property
+    def name(self) -> str:
+        return f"nevergrad,optimizer={self.optimizer}"
+
     def start(self, problem: Problem, stream: Stream) -> State:
         optimizers = [self._make(problem, stream.generator(i)) for i in range(len(stream))]
         return self._ask(problem, optimizers)
@@ -49,16 +56,37 @@ class Nevergrad(Learner[State]):
     def update(self, state: State, t: int, probe: Probe, values: Array) -> State:
         if self.feedback == "one-point":
             values = values + state.problem.lipschitz * norm(state.spread)[:, None]
-        with warnings.catch_warnings(action="ignore"):
+        with self._running():
             for optimizer, candidate, told in zip(
                 state.optimizers, state.candidates, values.tolist(), strict=True
             ):
                 optimizer.tell(candidate, told[0])
-                if (
-                    self.feedback == "two-point"
-                ):  # It gives a pair's second point only after a tell.
+                if len(told) == 2:  # It gives a pair's second point only after a tell.
                     optimizer.tell(optimizer.ask(), told[1])
         return state if t == state.problem.horizon else self._ask(state.problem, state.optimizers)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """Some run another library in a thread, which can hang, and be neither seeded nor copied.
+
+        Portfolios pick those late, so they are stopped where they would begin.
+        """
+
+        def refuse(*_: object, **__: object) -> None:
+            raise RuntimeError("it runs in a thread of its own, so its episodes cannot be repeated")
+
+        threaded = require("nevergrad.optimization.recaster", "nevergrad").MessagingThread
+        try:
+            with (
+                warnings.catch_warnings(action="ignore"),
+                patch.object(threaded, "__init__", refuse),
+            ):
+                yield
+        except Exception as error:
+            raise PlayerError(
+                f"nevergrad's {self.optimizer} cannot play: {str(error).rstrip('.')}. Choose "
+                "another optimizer, such as OnePlusOne, SPSA, CMA or TwoPointsDE."
+            ) from error
 
     def _make(self, problem: Problem, generator: np.random.Generator) -> Any:
         nevergrad = require("nevergrad", "nevergrad")
@@ -66,7 +94,7 @@ class Nevergrad(Learner[State]):
         space = nevergrad.p.Array(init=np.zeros(problem.dim)).set_mutation(sigma=sigma)
         space.random_state = np.random.RandomState(generator.integers(2**32))
         budget = problem.horizon * (2 if self.feedback == "two-point" else 1)
-        with warnings.catch_warnings(action="ignore"):
+        with self._running():
             optimizer = nevergrad.optimizers.registry[self.optimizer](space, budget=budget)
         if self.feedback == "two-point":
             # Its own gain of 1e-5 would leave it standing still. This one matches `spsa`.
@@ -75,7 +103,7 @@ class Nevergrad(Learner[State]):
         return optimizer
 
     def _ask(self, problem: Problem, optimizers: list[Any]) -> State:
-        with warnings.catch_warnings(action="ignore"):
+        with self._running():
             candidates = [optimizer.ask() for optimizer in optimizers]
         asked = batch([candidate.value for candidate in candidates])
         if self.feedback == "one-point":

@@ -9,6 +9,9 @@ import traceback
 from collections.abc import Iterable
 from types import ModuleType
 
+USER_ERRORS = (Exception, SystemExit)
+"""What a user's code may raise. Its `sys.exit()` must not pass for our own success."""
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names the cause and the remedy."""

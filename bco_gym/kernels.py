@@ -7,7 +7,10 @@ arrays. They use no `fastmath`: it could make an episode depend on its place in 
 import functools
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar, cast
+
+from bco_gym.errors import InputError
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -44,11 +47,28 @@ class _Pending:
     def compile(self) -> Any:
         import numba
 
-        options: Any = {"error_model": "numpy", "inline": "always" if self.inline else "never"}
-        try:
-            return numba.njit(self.function, cache=True, **options)
-        except RuntimeError:  # No cache folder is writable, as in a read-only install.
-            return numba.njit(self.function, **options)
+        if numba.config.DISABLE_JIT:
+            raise InputError("bco-gym's kernels must be compiled. Unset NUMBA_DISABLE_JIT.")
+        inline = "always" if self.inline else "never"
+        compiled = numba.njit(self.function, error_model="numpy", inline=inline)
+        with suppress(RuntimeError):  # No cache folder is writable, as in a read-only install.
+            compiled._cache = _mending_cache()(self.function)
+        return compiled
+
+
+@functools.cache
+def _mending_cache() -> Any:
+    from numba.core.caching import FunctionCache
+
+    class MendingCache(FunctionCache):  # type: ignore[misc]
+        def load_overload(self, *arguments: Any) -> Any:
+            try:
+                return super().load_overload(*arguments)
+            except Exception:  # A full disk or a crash left half a file, so compile again.
+                self.flush()
+                return None
+
+    return MendingCache
 
 
 def fused(a: Any, b: Any, c: Any) -> Any:

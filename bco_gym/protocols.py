@@ -74,6 +74,8 @@ class Situation:
 class Player(Shared):
     batched: bool = True
     """False where Python code runs for each episode. Default budgets are then smaller."""
+    short_form: bool = False
+    """Whether it stands for a user's plain class, whose episodes are exact in any batch."""
 
     @property
     def name(self) -> str:

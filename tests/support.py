@@ -19,6 +19,7 @@ TABLE = {"data": EXAMPLES / "breast-cancer.csv", "target": "diagnosis"}
 MY_LEARNER = f"{EXAMPLES}/my_learner.py:MyLearner"
 COMMAND = [sys.executable, "-m", "bco_gym"]
 HERE = {"workers": 1, "quiet": True}
+LOCAL_CLUSTER = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
 DOMAINS = [
     "ball,radius=0.8",
     "box,low=[0,1,-2],high=[1,2.5,-1]",
@@ -45,8 +46,29 @@ def standard_errors_from(sample, expected, its_error=0.0):
 
 
 def write(name, text):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_text(textwrap.dedent(text))
     return name
+
+
+def standing(header, place):
+    """The text of a learner `Mine` that stands at `place`, which is an expression."""
+    return f"""
+        {header}
+
+        class Mine:
+            feedback = "one-point"
+
+            def __init__(self, problem, rng):
+                self.t, self.center = 0, [{place}] * problem.dim
+
+            def ask(self):
+                return [self.center]
+
+            def tell(self, values):
+                self.t += 1
+                self.center = [{place}] * len(self.center)
+        """
 
 
 def shell(*arguments, **options):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from simpleeval import DEFAULT_OPERATORS, InvalidExpression, SimpleEval
 
-from bco_gym.errors import InputError, real, unknown, user_frames
+from bco_gym.errors import USER_ERRORS, InputError, real, unknown, user_frames
 from bco_gym.problem import Problem
 
 _FUNCTIONS = {name: getattr(math, name) for name in ("sqrt", "log", "log2", "log10", "exp")} | {
@@ -68,5 +68,5 @@ def _call(function: Callable[..., object], symbols: dict[str, float]) -> object:
             raise unknown("parameter of the bound", name, symbols)
     try:
         return function(**wanted)
-    except Exception as error:
+    except USER_ERRORS as error:
         raise InputError(f"The bound {user_frames(error)}") from error

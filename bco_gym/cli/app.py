@@ -13,6 +13,7 @@ from typing import Annotated, Any, get_args
 from cyclopts import App, CycloptsError, Parameter
 
 import bco_gym
+from bco_gym.cli.output import spell_out_what_cannot_be_encoded, stdout_to_stderr
 from bco_gym.commands import COMMANDS
 from bco_gym.errors import InputError, unknown
 
@@ -20,6 +21,7 @@ _NOT_FLAGS = {"problems"}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    spell_out_what_cannot_be_encoded()
     tokens = list(sys.argv[1:] if arguments is None else arguments)
     try:
         _app(tokens[0] if tokens else "--help")(tokens, exit_on_error=False, print_error=False)
@@ -61,7 +63,7 @@ def _flagged(name: str) -> Callable[..., None]:
 
     def invoke(*positional: Any, **given: Any) -> None:
         as_json = given.pop("json", False)
-        with contextlib.redirect_stdout(sys.stderr):  # A user's prints must stay out of the JSON.
+        with stdout_to_stderr():
             result = function(*positional, **given)
         if as_json:
             print(json.dumps(result.to_json(), allow_nan=False))

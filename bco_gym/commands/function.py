@@ -7,7 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
+
 from bco_gym.errors import InputError, unknown
+from bco_gym.loading import inputs
 from bco_gym.report.text import Lines
 
 P = ParamSpec("P")
@@ -29,13 +32,15 @@ def command(
         def function(*positional: Any, **given: Any) -> R:
             if given.get("config") is not None:
                 given = _read_config(Path(given["config"])) | given
+            given = _plain(given)
             for name in given.keys() - signature.parameters.keys():
                 raise unknown("option", name, signature.parameters)
             for name, value in given.items():
                 declared = signature.parameters[name].annotation
                 if declared in _CHECKED_HERE and not isinstance(value, declared):
                     raise InputError(f"{name} must be {_CHECKED_HERE[declared]}, not {value!r}.")
-            return body(options(*positional, **given))
+            with inputs.recording():
+                return body(options(*positional, **given))
 
         vars(function).update(
             __signature__=signature.replace(return_annotation=result),
@@ -46,6 +51,15 @@ def command(
         return function
 
     return decorate
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's scalars and arrays, as from `np.arange`, as Python's own."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if type(value) is dict:
+        return {name: entry if name == "data" else _plain(entry) for name, entry in value.items()}
+    return [*map(_plain, value)] if type(value) in (list, tuple, range) and value else value
 
 
 def _read_config(path: Path) -> dict[str, Any]:

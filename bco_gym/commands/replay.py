@@ -3,20 +3,20 @@
 import io
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from bco_gym.commands.function import command
 from bco_gym.commands.stored import load
 from bco_gym.envs import picture
 from bco_gym.errors import InputError, count, one_of, unknown
-from bco_gym.loading.players import Loaded, Role, load_player
-from bco_gym.loading.setting import Setting
 from bco_gym.plumbing import files
 from bco_gym.problem import REGRETS, PerRegret
 from bco_gym.report import text
 from bco_gym.runs.episode import Round, describe, rewatch, spread_rounds
 from bco_gym.runs.jobs import Job
-from bco_gym.runs.records import INSIDE, PlayerRecord, RunRecord, load_runs
+from bco_gym.runs.records import RunRecord, load_runs, stored_regrets
+from bco_gym.runs.restoring import check_inputs, restore
 from bco_gym.runs.results import ProblemFacts, Result
 
 _FRAMES = 120
@@ -49,6 +49,8 @@ class ReplayResult(Result):
     run: str
     episode: int
     regret: PerRegret[float]
+    drift: str | None
+    """Says so where the episode ends at another regret than the stored one."""
     rounds: list[Round]
     gif: str | None
 
@@ -61,14 +63,17 @@ def summary(result: ReplayResult) -> text.Lines:
     rows = [
         [
             f"{row.round:,}",
-            *map(point, (row.center, row.values)),
+            point(row.center),
+            "; ".join(f"{name} {point(entries)}" for name, entries in row.move.items()),
+            point(row.values),
             *map(text.number, (row.regret_fixed, row.regret_hindsight)),
         ]
         for row in result.rounds
     ]
     yield from text.problem_lines(result.problem)
     yield f"{result.learner} against {result.adversary}, episode {result.episode}"
-    yield text.Grid(["round", "centre", "values seen", *REGRETS], rows, 3)
+    yield text.Grid(["round", "centre", "adversary's move", "values seen", *REGRETS], rows, 4)
+    yield result.drift or ""
     yield f"Animation: {result.gif}" if result.gif else ""
 
 
@@ -77,7 +82,7 @@ def replay(options: ReplayOptions) -> ReplayResult:
     """Play a stored run's episode again, as a table or a picture."""
     folder = Path(options.folder)
     key, record = _pick(folder, options)
-    job = _job(folder, record, options)
+    job = restore(folder, record, options.learner, options.adversary)
     episode = record.worst_episode if options.episode is None else options.episode
     if (episode := count("episode", episode, least=0)) >= job.episodes:
         raise InputError(
@@ -87,6 +92,10 @@ def replay(options: ReplayOptions) -> ReplayResult:
         raise InputError(f"--gif takes a file name that ends in .gif, not {options.gif}.")
     times = spread_rounds(job.problem.horizon, count("rows", options.rows, most=10**6))
     rounds = [describe(match) for match in rewatch(job, episode, times, quiet=False)]
+    check_inputs(folder)
+    regret = PerRegret(rounds[-1].regret_fixed, rounds[-1].regret_hindsight)
+    stored = stored_regrets(folder, key, episode)
+    drifted = stored and not np.allclose(list(regret.values()), stored, rtol=1e-9, atol=1e-9)
     if options.gif is not None:
         files.write(Path(options.gif), _animation(job, episode))
     return ReplayResult(
@@ -95,9 +104,19 @@ def replay(options: ReplayOptions) -> ReplayResult:
         adversary=record.adversary.label,
         run=key,
         episode=episode,
-        regret=PerRegret(rounds[-1].regret_fixed, rounds[-1].regret_hindsight),
+        regret=regret,
+        drift=_drift(record, stored) if stored and drifted else None,
         rounds=rounds,
         gif=None if options.gif is None else str(options.gif),
+    )
+
+
+def _drift(record: RunRecord, stored: list[float]) -> str:
+    same = "The files and the early rounds are" if record.witness else "The code is"
+    return (
+        f"This replay drifts from the stored episode, whose regrets were {stored[0]:,.6g} fixed "
+        f"and {stored[1]:,.6g} hindsight. {same} the same. Rounding on another processor causes "
+        "such drift, and so does a late change in something that is not checked."
     )
 
 
@@ -125,36 +144,6 @@ def _pick(folder: Path, options: ReplayOptions) -> tuple[str, RunRecord]:
 
     key = max(runs, key=precedence)
     return key, runs[key]
-
-
-def _job(folder: Path, record: RunRecord, options: ReplayOptions) -> Job:
-    stored, setting = record.identity, Setting(**record.setting)
-    problem = setting.problem()
-    learner = _player("learner", folder, record.learner, options.learner)
-    adversary = _player("adversary", folder, record.adversary, options.adversary)
-    job = Job(
-        setting, problem, learner, adversary, stored["seed"], stored["episodes"], stored["purpose"]
-    )
-    for part in ("problem", "learner", "adversary"):
-        if job.identity.get(part) != stored.get(part):
-            raise InputError(
-                f"The {part}'s file has changed since this run, so the episode would be another. "
-                "Restore the file, or make a new run."
-            )
-    return job
-
-
-def _player(role: Role, folder: Path, record: PlayerRecord, given: object) -> Loaded[Any]:
-    if given is None or isinstance(given, str):
-        given = record.spec
-    if given is None:
-        raise InputError(
-            f"The {role} {record.label} was an object that no file holds. "
-            f"Pass it again, as in bco_gym.replay(folder, {role}=...)."
-        )
-    if isinstance(given, str) and given.startswith(INSIDE):
-        given = folder.resolve() / given
-    return load_player(role, given)
 
 
 def _animation(job: Job, episode: int) -> bytes:

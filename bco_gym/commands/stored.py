@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,7 +11,7 @@ from bco_gym.commands import COMMANDS
 from bco_gym.commands.options import Stored, changed_options
 from bco_gym.errors import InputError, one_of
 from bco_gym.plumbing import files
-from bco_gym.runs.folder import command_of, is_unused, open_folder
+from bco_gym.runs.folder import Config, open_folder
 from bco_gym.runs.results import Result
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.workers import Workers
@@ -23,14 +22,12 @@ R = TypeVar("R", bound=Result)
 @contextlib.contextmanager
 def open_run(name: str, options: Stored, config: dict[str, Any]) -> Iterator[Runner]:
     """A runner on the command's folder. `config` is all that decides the numbers, but the seed."""
-    with Workers(options.workers, options.scheduler) as workers:
-        config = config | {"seed": options.seed}
-        folder = open_folder(options.out, name, config, changed_options(options))
-        try:
-            yield Runner(folder, workers, options.quiet)
-        finally:
-            if options.out is None and is_unused(folder):
-                shutil.rmtree(folder)
+    config = config | {"seed": options.seed}
+    with (
+        Workers(options.workers, options.scheduler) as workers,
+        open_folder(options.out, name, config, changed_options(options)) as folder,
+    ):
+        yield Runner(folder, workers, options.quiet)
 
 
 def publish(folder: Path, result: R, charts: object = None) -> R:
@@ -46,13 +43,13 @@ def publish(folder: Path, result: R, charts: object = None) -> R:
 def load(folder: str | Path) -> Any:
     """A folder's result, as the typed object that its command returned."""
     folder = Path(folder)
-    kind = getattr(bco_gym, one_of("command", command_of(folder), COMMANDS)).result
+    kind = getattr(bco_gym, one_of("command", Config.of(folder).command, COMMANDS)).result
     return files.read_typed(folder / "result.json", kind).located(folder)
 
 
 def make_page(folder: Path) -> Path:
     """The `page` module of the folder's command has its `Charts`, and a function to `write` it."""
-    result, name = load(folder), command_of(folder)
+    result, name = load(folder), Config.of(folder).command
     if name == "run":
         raise InputError(
             f"{folder} is from `run`, which has no report. `replay` shows its episodes."

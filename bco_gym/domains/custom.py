@@ -6,7 +6,7 @@ import numpy as np
 
 from bco_gym.arrays import Array, norm
 from bco_gym.domains.base import Domain, dimension, numbers
-from bco_gym.errors import InputError, positive, user_frames
+from bco_gym.errors import USER_ERRORS, InputError, positive, user_frames
 from bco_gym.streams import Stream
 
 
@@ -32,7 +32,7 @@ class CustomDomain(Domain):
     def nearest(self, points: Array) -> Array:
         try:
             answers = [np.array(self.shape.project(x), float) for x in points + self.anchor]
-        except Exception as error:
+        except USER_ERRORS as error:
             raise InputError(f"The domain's project(x) {user_frames(error)}") from error
         if any(answer.shape != (self.dim,) for answer in answers):
             raise InputError(f"The domain's project(x) must return shape ({self.dim},).")

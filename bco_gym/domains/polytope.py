@@ -1,4 +1,7 @@
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +12,8 @@ from bco_gym.kernels import kernel
 
 MAX_FACES = 2000
 MAX_DIM = 100
+_LARGE = 10_000
+"""Entries of A. The method sets the anchor's last bits, on which stored episodes depend."""
 
 
 class Polytope(Domain):
@@ -49,24 +54,36 @@ class Polytope(Domain):
 def _maximise(objective: Array, normals: Array, limits: Array) -> Array:
     from scipy.optimize import linprog
 
-    solution = linprog(-objective, A_ub=normals, b_ub=limits, bounds=(None, None))
+    if large := normals.size > _LARGE:  # The dual has far fewer rows, and is six times as quick.
+        solution = linprog(limits, A_eq=normals.T, b_eq=objective, options={"presolve": False})
+    else:
+        solution = linprog(-objective, A_ub=normals, b_ub=limits, bounds=(None, None))
     if solution.status != 0:
         raise InputError("Ax ≤ b is empty or unbounded. It must enclose a bounded region.")
-    return np.asarray(solution.x)
+    return np.asarray(solution.eqlin.marginals if large else solution.x)
 
 
 def _extremes(normals: Array, limits: Array) -> Array:
     """The furthest point along each axis, in both senses."""
     axes = np.eye(normals.shape[1])
-    return np.array([_maximise(axis, normals, limits) for axis in (*axes, *-axes)])
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        furthest = partial(_maximise, normals=normals, limits=limits)
+        return np.array(list(threads.map(furthest, (*axes, *-axes))))
 
 
 def _anchor(normals: Array, limits: Array) -> Array:
     """The centre of the largest inner ball. Where that ball can slide, the middle of its range."""
+    from scipy.optimize import nnls
+
     with_radius = np.column_stack([normals, np.ones(len(limits))])
-    radius = _maximise(np.eye(with_radius.shape[1])[-1], with_radius, limits)[-1]
-    if radius < 0:
+    upwards = np.eye(with_radius.shape[1])[-1]
+    ball = _maximise(upwards, with_radius, limits)
+    if (radius := ball[-1]) < 0:
         raise InputError("Ax ≤ b is empty: no point meets every row.")
+    if normals.size > _LARGE:  # The ball cannot slide if d + 1 faces all press on it.
+        touching = with_radius[limits - with_radius @ ball <= 1e-9 * radius]
+        if len(touching) and (nnls(touching.T, upwards)[0] > 1e-9).sum() == len(ball):
+            return ball[:-1]
     return np.asarray(_extremes(normals, limits - radius * (1 - 1e-12)).mean(axis=0))
 
 

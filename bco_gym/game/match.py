@@ -5,17 +5,19 @@ from typing import Any, NoReturn
 import numpy as np
 
 from bco_gym.arrays import Array, Indices, take
-from bco_gym.errors import InputError, PlayerError, user_frames
+from bco_gym.errors import USER_ERRORS, InputError, PlayerError, user_frames
 from bco_gym.game.cost import is_quick, rough_seconds
 from bco_gym.game.rules import Game
 from bco_gym.losses import Loss
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner, Probe, Situation
+from bco_gym.protocols import Adversary, Learner, Probe, Situation, queries_per_round
 from bco_gym.streams import Stream
 
 MAX_EPISODE_BYTES = 600_000_000
 _BATCH_BYTES = 150_000_000
 _CACHED_NUMBERS = 32_768
+_SHOWN = ("anchor", "features", "targets")
+"""What players may read of a user's own domain or family, whose other arrays are its own affair."""
 
 
 class Match:
@@ -37,19 +39,22 @@ class Match:
         episodes: Indices,
         purpose: str = "play",
     ) -> None:
-        adversary = adversary.against(problem, learner)
+        _check_memory(16 * problem.dim * queries_per_round(learner.feedback, problem.dim))
+        adversary = adversary.against(make_read_only(problem), learner)
         self.problem, self.learner, self.adversary = problem, learner, adversary
         self.learner_stream, self.adversary_stream, noise = (
             Stream.of(seed, purpose, role, episodes)
             for role in ("learner", "adversary", "environment")
         )
         self.game = Game(problem, learner.feedback, noise, learner.name, adversary.name)
+        # A user's batched player holds the very array that the other is shown.
+        self._watch_learner, self._watch_adversary = map(_is_users, (learner, adversary))
         player = self.game.learner
         try:
             self.learner_state = learner.start(problem, self.learner_stream)
             player = self.game.adversary
             self.adversary_state = adversary.start(problem, self.adversary_stream)
-        except Exception as error:
+        except USER_ERRORS as error:
             self._fail(player, 0, error)
 
     def commit(self) -> Situation:
@@ -58,9 +63,11 @@ class Match:
         if game.turn != "pose":
             try:
                 center = self.learner.center(self.learner_state, game.t)
-            except Exception as error:
+            except USER_ERRORS as error:
                 self._fail(game.learner, game.t, error)
             self.situation = game.commit(center)
+            watched = self._watch_learner or self._watch_adversary
+            self._committed = center.copy(order="F") if watched else center
         return self.situation
 
     def play_round(self, loss: Loss | None = None) -> None:
@@ -70,18 +77,23 @@ class Match:
         try:
             if loss is None:
                 loss = self.adversary.choose(self.adversary_state, situation, self.adversary_stream)
+            if self._watch_adversary:
+                self._check_center(player, "It must leave situation.center as it is: copy it.")
             game.pose(loss)
             player = game.learner
             # Only now is the direction drawn: Assumption 3 of the paper.
             probe = self.learner.probe(self.learner_state, t, self.learner_stream)
+            if self._watch_learner:
+                self._check_center(player, "That blinds the adversary. Move it in update().")
             values = game.query(probe)
             player = game.adversary
-            self.adversary.observe(self.adversary_state, t, probe, values)
+            shown = values.copy(order="F") if self._watch_adversary else values
+            self.adversary.observe(self.adversary_state, t, probe, shown)
             player = game.learner
             self.learner_state = self.learner.update(self.learner_state, t, probe, values)
-        except Exception as error:
+        except USER_ERRORS as error:
             self._fail(player, t, error)
-        self.center, self.loss, self.probe, self.values = situation.center, loss, probe, values
+        self.center, self.loss, self.probe, self.values = self._committed, loss, probe, values
 
     def play(self, until: int | None = None) -> "Match":
         """Play to the end of round `until`, which is the last by default."""
@@ -100,11 +112,7 @@ class Match:
         total, dim = self.game.ledger.total, self.problem.dim
         assert total is not None
         footprint = total.footprint() + 16 * dim * len(self.probe.points)
-        if footprint > MAX_EPISODE_BYTES:
-            raise InputError(
-                f"One episode would need {footprint / 1e9:.1f} GB, past the limit of "
-                f"{MAX_EPISODE_BYTES / 1e9:.1f} GB. Lower --horizon or --dim."
-            )
+        _check_memory(footprint)
         return max(1, _BATCH_BYTES // footprint)
 
     @property
@@ -128,11 +136,41 @@ class Match:
     def seconds(self, episodes: int, batches: int = 1) -> float:
         return rough_seconds(self.problem, episodes, self.learner, self.adversary, batches=batches)
 
-    def _fail(self, player: str, t: int, error: Exception) -> NoReturn:
+    def _check_center(self, player: str, remedy: str) -> None:
+        center, committed = self.situation.center, self._committed
+        if (moved := center != committed).any() and (moved := moved & ~np.isnan(committed)).any():
+            episode = int(self.learner_stream.episodes[moved.any(axis=1).argmax()])
+            slip = f"it moved the center in place, after it was committed. {remedy}"
+            raise PlayerError.at(player, episode, self.game.t, slip)
+
+    def _fail(self, player: str, t: int, error: BaseException) -> NoReturn:
         if isinstance(error, InputError):
             raise error
         episode = int(self.learner_stream.episodes[0])
         raise PlayerError.at(player, episode, t, f"it {user_frames(error)}") from error
+
+
+def make_read_only(problem: Problem) -> Problem:
+    """Every episode shares the problem, so a player that writes to it must fail at that line."""
+    problem.curvature  # noqa: B018  (It is made on first use.)
+    parts = problem, problem.domain, problem.shrunk_domain, problem.family, problem.family.table
+    for part in filter(None, parts):
+        for name, value in vars(part).items():
+            if isinstance(value, np.ndarray) and (name in _SHOWN or not _is_users(part)):
+                value.setflags(write=False)
+    return problem
+
+
+def _is_users(made: object) -> bool:
+    return not type(made).__module__.startswith("bco_gym.")
+
+
+def _check_memory(footprint: int) -> None:
+    if footprint > MAX_EPISODE_BYTES:
+        raise InputError(
+            f"One episode would need {footprint / 1e9:.1f} GB, past the limit of "
+            f"{MAX_EPISODE_BYTES / 1e9:.1f} GB. Lower --horizon or --dim."
+        )
 
 
 def landmarks(horizon: int, early: int, even: int) -> Indices:

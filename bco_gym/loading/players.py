@@ -4,20 +4,52 @@ import dataclasses
 import functools
 import inspect
 import os
+import sys
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
 
 from bco_gym.adversaries.policy import PolicyAdversary
 from bco_gym.agents.policy import PolicyLearner
 from bco_gym.errors import InputError
+from bco_gym.loading import fingerprint as fingerprints
 from bco_gym.loading import sources
 from bco_gym.loading.pool import AdversaryPool, LearnerPool
 from bco_gym.loading.short_form import ShortFormAdversary, ShortFormLearner
 from bco_gym.loading.spec import Spec, check_options, construct, options_of
+from bco_gym.policies.saved import Policy
 from bco_gym.protocols import Adversary, Learner, Player
 
 Role = Literal["learner", "adversary"]
 P = TypeVar("P", bound=Player, covariant=True)
+_POLICIES: dict[Role, type[PolicyLearner | PolicyAdversary]] = {
+    "learner": PolicyLearner,
+    "adversary": PolicyAdversary,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a player came from."""
+
+    spec: Spec | None
+    """Finds it again from any working folder. None for an object that exists only in memory."""
+    made_from: object
+    code: str = ""
+    """Its identity, where that comes from files or a built-in name."""
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        return fingerprints.fingerprint(self.made_from)
+
+    def matches(self, identity: str) -> bool:
+        """A class passed in Python may come back from its file, or under another Python."""
+        if identity.startswith(fingerprints.KIND):
+            return identity == self.fingerprint
+        return (
+            identity == self.code or identity.startswith(sys.implementation.name) or not self.code
+        )
 
 
 @dataclass(frozen=True)
@@ -26,21 +58,34 @@ class Loaded(Generic[P]):
 
     player: P
     label: str
-    specs: tuple[Spec, ...] = ()
-    """One, or a pool's several. None for an object that exists only in memory."""
-    code: str = ""
+    origins: tuple[Origin, ...]
+    """One, or a pool's several."""
+
+    @property
+    def specs(self) -> list[Spec]:
+        """Empty unless all of it can be found again."""
+        specs = [origin.spec for origin in self.origins if origin.spec]
+        return specs if len(specs) == len(self.origins) else []
 
     @property
     def built_in(self) -> bool:
         return bool(self.specs) and all(spec.built_in for spec in self.specs)
 
-    @functools.cached_property
+    @property
+    def trusted(self) -> bool:
+        """Whether all the code that it runs is this package's, so that it needs no checks."""
+        ours = (
+            o.spec and (o.spec.built_in or isinstance(o.made_from, Policy)) for o in self.origins
+        )
+        return all(ours) and self.player.batched
+
+    @property
     def identity(self) -> str:
-        """Computed late for an object in memory, as only stored results need it."""
-        player = self.player
-        if self.code.strip():
-            return self.code
-        return sources.digest(player.fingerprint() if hasattr(player, "fingerprint") else player)
+        return "\n".join(origin.code or origin.fingerprint for origin in self.origins)
+
+    def matches(self, identity: str) -> bool:
+        parts = identity.split("\n")
+        return len(parts) == len(self.origins) and all(map(Origin.matches, self.origins, parts))
 
 
 def load_learner(given: object) -> Loaded[Learner[Any]]:
@@ -57,19 +102,19 @@ def load_player(role: Role, given: Any) -> Loaded[Any]:
     if isinstance(given, list | tuple):
         members = [load_player(role, member) for member in given]
         pool = LearnerPool if role == "learner" else AdversaryPool
-        findable = all(len(member.specs) == 1 for member in members)
         return Loaded(
             pool([member.player for member in members]),
             f"pool({' '.join(member.label for member in members)})",
-            tuple(member.specs[0] for member in members if findable),
-            " ".join(member.code for member in members),
+            tuple(origin for member in members for origin in member.origins),
         )
     if inspect.isclass(given):
         return _from_class(role, given, {})
-    if isinstance(given, functools.partial) and inspect.isclass(given.func):
+    if isinstance(given, functools.partial) and inspect.isclass(given.func) and not given.args:
         return _from_class(role, given.func, given.keywords)
     if inspect.isfunction(given) and list(options_of(given))[:2] == ["problem", "rng"]:
-        return Loaded(_build(Spec(role, given.__name__, {}), given), given.__name__)
+        return Loaded(
+            _build(Spec(role, given.__name__, {}), given), given.__name__, (Origin(None, given),)
+        )
     if not isinstance(given, Learner if role == "learner" else Adversary):
         if not (hasattr(given, "predict") or callable(given)):
             raise InputError(
@@ -77,34 +122,43 @@ def load_player(role: Role, given: Any) -> Loaded[Any]:
                 "each episode gets a new object, or a name, a model or a policy function."
             )
         given = _POLICIES[role](given)
-    return Loaded(given, repr(given) if dataclasses.is_dataclass(given) else given.name)
-
-
-_POLICIES: dict[Role, type[PolicyLearner | PolicyAdversary]] = {
-    "learner": PolicyLearner,
-    "adversary": PolicyAdversary,
-}
+    label = repr(given) if dataclasses.is_dataclass(given) else given.name
+    return Loaded(given, label, (Origin(None, given),))
 
 
 def _from_spec(role: Role, spec: Spec) -> Loaded[Any]:
-    if spec.folder:
-        if spec.options:
-            raise InputError(f"A saved policy takes no options, but {str(spec)!r} has some.")
-        player = _POLICIES[role].load(spec.folder)
-        return Loaded(player, str(spec), (spec.absolute(),), player.actor.policy.digest)
-    factory, name = spec.find(), spec.source.rpartition(":")[2]
-    code = name if spec.built_in else f"{name} {sources.digest(factory)}"
-    code += f" {sorted(spec.options.items())}"
-    return Loaded(_build(spec, factory), str(spec), (spec.absolute(),), code)
+    label = str(spec.options.get("label", spec))
+    options = {key: value for key, value in spec.options.items() if key != "label"}
+    if spec.saved:
+        if options:
+            raise InputError(f"A saved policy takes no option but label, unlike {str(spec)!r}.")
+        player = _POLICIES[role].load(spec.saved)
+        policy = player.actor.policy
+        return Loaded(player, label, (Origin(spec.absolute(), policy, policy.digest),))
+    factory = spec.find()
+    if "label" in options_of(factory):
+        options = spec.options
+    player = _build(dataclasses.replace(spec, options=options), factory)
+    name = spec.source if spec.built_in else f"{spec.source.rpartition(':')[2]} {spec.code()}"
+    code = "" if fingerprints.KIND in name else f"{name} {sorted(options.items())}"
+    return Loaded(
+        player, label, (Origin(spec.absolute(), (factory, sorted(options.items())), code),)
+    )
 
 
-def _from_class(role: Role, kind: type, options: dict[str, Any]) -> Loaded[Any]:
-    name, file = kind.__name__, sources.file_of(kind)
+def _from_class(role: Role, kind: type, given: dict[str, Any]) -> Loaded[Any]:
+    name, home = kind.__name__, inspect.getmodule(kind)
+    options = {k: v.item() if isinstance(v, np.generic) else v for k, v in given.items()}
     spec = Spec(role, name, options, "".join(f",{key}={value!r}" for key, value in options.items()))
-    findable = file and kind.__module__ != "__main__" and kind.__qualname__ == name
-    specs = (dataclasses.replace(spec, source=f"{file}:{name}"),) if findable else ()
-    code = f"{name} {sources.digest(kind)} {sorted(options.items())}"
-    return Loaded(_build(spec, kind), str(spec), specs, code)
+    named = None
+    if home and home.__name__ != "__main__" and getattr(home, name, None) is kind:
+        in_package = home.__package__ and not home.__name__.startswith(sources.PREFIX)
+        place = home.__name__ if in_package else getattr(home, "__file__", None)
+        parsed = Spec.parse(role, f"{place}:{spec}")
+        literal = repr(parsed.options) == repr(options)
+        named = parsed.absolute() if place and literal else None
+    origin = Origin(named, (kind, sorted(options.items())))
+    return Loaded(_build(spec, kind), str(spec), (origin,))
 
 
 def _build(spec: Spec, factory: Any) -> Any:

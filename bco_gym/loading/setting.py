@@ -1,7 +1,7 @@
 """From users' options to a `Problem`."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,16 @@ from bco_gym.domains import Domain
 from bco_gym.domains.base import DEFAULT_DIM
 from bco_gym.domains.custom import CustomDomain, check_domain
 from bco_gym.errors import InputError, count, positive, unknown
-from bco_gym.loading import sources
+from bco_gym.game.match import make_read_only
+from bco_gym.loading.fingerprint import fingerprint
 from bco_gym.loading.spec import Spec, construct, options_of
 from bco_gym.losses import RowFamily
 from bco_gym.problem import MAX_HORIZON, Family, Problem
 from bco_gym.tables import Table, read_table
 
 DEFAULT_LIPSCHITZ = 4.0
+MAX_RADII = 1e11
+"""Of D/α. The slope between two values then keeps five digits."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +68,20 @@ class Setting:
             lipschitz = DEFAULT_LIPSCHITZ + (family.condition - 1) * mu * domain.outer_radius
         noise = positive("noise", self.noise, or_zero=True)
         comparator = _comparator(self.comparator, domain)
-        return Problem(domain, horizon, lipschitz, mu, comparator, family, noise)
+        problem = Problem(domain, horizon, lipschitz, mu, comparator, family, noise)
+        if domain.outer_radius > MAX_RADII * problem.probe_radius:
+            raise InputError(
+                f"D = {domain.outer_radius:.3g} is past the limit of {MAX_RADII:.0e} probe radii, "
+                f"where α = {problem.probe_radius:.3g}. The two values would cancel in float64. "
+                "Rescale the domain."
+            )
+        return make_read_only(problem)
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the domain and the losses are built in."""
+        named = {"domain": self.domain, "loss": self.loss or "quadratic"}
+        return all(isinstance(v, str) and Spec.parse(k, v).built_in for k, v in named.items())
 
     def setting(self) -> "Setting":
         """Just the problem's options, where this is a command's larger set."""
@@ -93,12 +109,15 @@ class Setting:
         }
         return " ".join(f"{name}={value}" for name, value in shown.items())
 
-    def anywhere(self) -> dict[str, Any]:
-        """The same, with files named so that they are found from any working folder."""
+    def moved(self, move: Callable[[Path], str | Path]) -> dict[str, Any]:
+        """The changed options, with each path written another way."""
         options = self.changed()
         for name in options.keys() & {"domain", "loss"}:
-            options[name] = str(Spec.parse(name, options[name]).absolute())
-        return options | ({"data": str(Path(self.data).resolve())} if self.data else {})
+            if isinstance(getattr(self, name), str):
+                options[name] = str(Spec.parse(name, options[name]).absolute().moved(move))
+        if isinstance(self.data, str | Path):
+            options["data"] = str(move(Path(self.data).resolve()))
+        return options
 
     def identity(self, problem: Problem) -> dict[str, Any]:
         """What must be equal for two runs to be on the same problem, wherever the files lie."""
@@ -212,7 +231,6 @@ def _class_name(value: Any) -> str:
 
 def _identity(kind: str, given: Any, made: object) -> list[Any]:
     if not isinstance(given, str):
-        return [type(made).__name__, sources.digest(made)]
+        return [type(made).__name__, fingerprint(given)]
     spec = Spec.parse(kind, given)
-    code = sources.digest(type(made)) if given and not spec.built_in else None
-    return [type(made).__name__, repr(sorted(spec.options.items())), code]
+    return [type(made).__name__, repr(sorted(spec.options.items())), spec.code() if given else None]

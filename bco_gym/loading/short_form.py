@@ -9,7 +9,7 @@ import numpy as np
 
 from bco_gym.arrays import Array, Indices, batch
 from bco_gym.domains.base import tolerance_for
-from bco_gym.errors import InputError, PlayerError, one_of, user_frames
+from bco_gym.errors import USER_ERRORS, InputError, PlayerError, one_of, user_frames
 from bco_gym.losses import Loss, Rows, Tilt
 from bco_gym.losses.custom import Functions
 from bco_gym.problem import Problem
@@ -49,7 +49,7 @@ class Instances:
                 instances.members.append(factory(problem, generator))
         except InputError:
             raise
-        except Exception as error:
+        except USER_ERRORS as error:
             instances.fail(len(instances.members), 0, f"it {user_frames(error)}")
         return instances
 
@@ -67,12 +67,17 @@ class Instances:
                 memo: dict[int, Any] = {id(part): part for part in shared} | {id(generator): fresh}
                 try:
                     member, generator = copy.deepcopy(member, memo), fresh
-                except Exception as error:
+                except USER_ERRORS as error:
                     raise InputError(f"{self.player} cannot be copied: {error}.") from error
             seen.add(index)
             taken.members.append(member)
             taken.generators.append(generator)
         return taken
+
+    def has_drawn(self) -> bool:
+        """Whether the first object has drawn from its `rng`, or spawned from it."""
+        used, fresh = self.generators[0].bit_generator, self.stream.generator(0).bit_generator
+        return used.state != fresh.state or getattr(used.seed_seq, "n_children_spawned", 0) > 0
 
     def stack(self, what: str, parts: list[Any], shape: tuple[int, ...], t: int) -> Any:
         """The members' answers as one array, in the precision that they gave."""
@@ -89,7 +94,7 @@ class Instances:
     def fail(self, index: int, t: int, problem: str) -> NoReturn:
         raise PlayerError.at(self.player, int(self.stream.episodes[index]), t, problem) from None
 
-    def crash(self, member: object, t: int, error: Exception) -> NoReturn:
+    def crash(self, member: object, t: int, error: BaseException) -> NoReturn:
         index = [id(other) for other in self.members].index(id(member))
         self.fail(index, t, f"it {user_frames(error)}")
 
@@ -112,6 +117,7 @@ class ShortFormLearner(Learner[Instances]):
     """Plays `factory(problem, rng)`, which has `center`, `ask()` and `tell(values)`."""
 
     batched = False
+    short_form = True
 
     def __init__(self, label: str, factory: Factory, kind: Any) -> None:
         self.label, self.factory = label, factory
@@ -133,7 +139,7 @@ class ShortFormLearner(Learner[Instances]):
         try:
             for member in state.members:
                 centers.append(member.center)
-        except Exception as error:
+        except USER_ERRORS as error:
             state.crash(member, t, error)
         stacked = state.stack("its center", centers, (state.problem.dim,), t)
         state.tolerance = tolerance_for(stacked)
@@ -146,7 +152,7 @@ class ShortFormLearner(Learner[Instances]):
         try:
             for member in state.members:
                 answers.append(member.ask())
-        except Exception as error:
+        except USER_ERRORS as error:
             state.crash(member, t, error)
         queries, dim = queries_per_round(self.feedback, state.problem.dim), state.problem.dim
         bare = queries == 1 and np.ndim(answers[0]) == 1
@@ -159,7 +165,7 @@ class ShortFormLearner(Learner[Instances]):
         try:
             for member, told in zip(state.members, np.array(values, order="C"), strict=True):
                 member.tell(told)
-        except Exception as error:
+        except USER_ERRORS as error:
             state.crash(member, t, error)
         return state
 
@@ -168,6 +174,7 @@ class ShortFormAdversary(Adversary):
     """Plays `factory(problem, rng)`, which has `choose(t, x)` and maybe `observe`."""
 
     batched = False
+    short_form = True
     plays_rows = None
 
     def __init__(self, label: str, factory: Factory, kind: Any) -> None:
@@ -186,7 +193,7 @@ class ShortFormAdversary(Adversary):
         try:
             for member, x in zip(state.members, np.array(situation.center, order="C"), strict=True):
                 moves.append(member.choose(t, x))
-        except Exception as error:
+        except USER_ERRORS as error:
             state.crash(member, t, error)
         if problem.family.table:
             return Rows(problem, state.stack("a table's row number", moves, (), t))
@@ -201,5 +208,5 @@ class ShortFormAdversary(Adversary):
             try:
                 for member, queries, seen in rounds:
                     member.observe(queries, seen)
-            except Exception as error:
+            except USER_ERRORS as error:
                 state.crash(member, t, error)

@@ -3,17 +3,22 @@
 import ast
 import importlib
 import inspect
+import os
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from bco_gym.errors import InputError, unknown, user_frames
-from bco_gym.loading import sources
+from bco_gym.errors import USER_ERRORS, InputError, unknown, user_frames
+from bco_gym.loading import inputs, sources
+from bco_gym.loading.fingerprint import fingerprint
 from bco_gym.loading.registry import REGISTRY, built_in
 
 _OPTION_START = re.compile(r",\s*(?=[A-Za-z_][\w-]*\s*=)")
+_FILE_OPTIONS = ("normalize", "wrap")
 
 
 @dataclass(frozen=True)
@@ -51,54 +56,90 @@ class Spec:
         return self.source in REGISTRY[self.kind]
 
     @property
-    def file(self) -> Path | None:
-        """The Python file that it names."""
-        place = self.source.rpartition(":")[0]
-        return Path(place).expanduser() if place.endswith(".py") else None
+    def place(self) -> str:
+        """The source without the name of its class: a file, a module or a saved policy."""
+        named = re.fullmatch(r"(.+):[^:/\\]*", self.source)
+        return named[1] if named and not os.path.exists(self.source) else self.source
 
     @property
-    def folder(self) -> Path | None:
-        """The saved policy that it names."""
-        source = self.source
-        if self.built_in or not source or source.endswith(".py"):
-            return None
-        return (
-            Path(source) if Path(source).is_dir() or ("/" in source and ":" not in source) else None
+    def path(self) -> Path | None:
+        """The place, if it is on disk. A module may come with its folder: `lib/package.module`."""
+        place, bare = self.place, self.place == self.source
+        on_disk = (
+            place.endswith(".py") or os.path.dirname(place) or (bare and os.path.exists(place))
         )
+        return Path(place).expanduser() if on_disk and not self.built_in else None
+
+    @property
+    def saved(self) -> Path | None:
+        """The saved policy that it names."""
+        return self.path if self.place == self.source and not self.source.endswith(".py") else None
+
+    def moved(self, move: Callable[[Path], str | Path]) -> "Spec":
+        """The same component, with each of its paths written another way."""
+        pairs = _OPTION_START.split(self.written_options)[1:]
+        for index, key in enumerate(self.options):
+            if key in _FILE_OPTIONS and isinstance(text := self.options[key], str):
+                pairs[index] = f"{key}={Spec(self.kind, text, {}).moved(move)}"
+        source = (
+            f"{move(self.path)}{self.source.removeprefix(self.place)}" if self.path else self.source
+        )
+        return Spec.parse(self.kind, ",".join([source, *pairs]))
 
     def absolute(self) -> "Spec":
         """The same component, named so that it is found from any working folder."""
-        if self.file:
-            return replace(self, source=f"{self.file.resolve()}:{self.source.rpartition(':')[2]}")
-        return replace(self, source=str(self.folder.resolve())) if self.folder else self
+        if self.path or self.place == self.source:
+            return self.moved(Path.resolve)
+        spec, module = self.moved(Path.resolve), self._module()[0]
+        if not inputs.is_users(vars(module)) or not (file := vars(module).get("__file__")):
+            return spec
+        root = Path(file).resolve().parents[self.place.count(".") + hasattr(module, "__path__")]
+        return replace(spec, source=str(root / self.source))
 
     def find(self) -> Any:
-        """The class or function that it stands for."""
+        """The class, function or model that it stands for."""
         kind, source = self.kind, self.source
         if self.built_in:
             return built_in(kind, source)
-        place, colon, attribute = source.rpartition(":")
+        attribute = source.removeprefix(self.place)[1:]
         if source.endswith(".py"):
             raise InputError(f"Name the class too, as in {source}:My{kind.title()}.")
-        if "," in (attribute if colon else source):
+        if "," in (attribute or source):
             raise InputError(f"Options are written as key=value, unlike those in {source!r}.")
-        if not (colon and place):
+        if self.place == source:
             raise unknown(kind, source, REGISTRY[kind])
-        if self.file:
-            if not self.file.is_file():
-                raise InputError(f"There is no file {place!r} for the {kind}. Check the path.")
-            module = sources.Source(str(self.file.resolve()), self.file.read_bytes()).load()
-        else:
-            sources.allow_imports_from(Path.cwd())
-            try:
-                module = importlib.import_module(place)
-            except Exception as error:
-                failure = f"Importing {place!r} for the {kind} {user_frames(error)}"
-                raise InputError(failure) from error
-        if not callable(getattr(module, attribute, None)):
+        module = self._module()[0]
+        if not (callable(found := getattr(module, attribute, None)) or hasattr(found, "predict")):
             classes = [key for key, value in vars(module).items() if inspect.isclass(value)]
-            raise unknown(f"class in {place}", attribute, classes)
-        return getattr(module, attribute)
+            raise unknown(f"class in {self.place}", attribute, classes)
+        return found
+
+    def code(self) -> str | None:
+        """Changes when the code that it stands for does. None for a built-in one."""
+        if self.built_in:
+            return None
+        project = self._module()[1]
+        return project.digest if project else fingerprint(self.find())
+
+    def _module(self) -> tuple[ModuleType, sources.Project | None]:
+        path = self.path
+        if path and path.suffix == ".py":
+            if not path.is_file():
+                raise InputError(
+                    f"There is no file {self.place!r} for the {self.kind}. Check the path."
+                )
+            project = sources.load_file(path.resolve())
+            return project.module, project
+        name, folder = (path.name, path.parent.resolve()) if path else (self.place, Path.cwd())
+        # A module that the user's program has imported plays as it is in memory, as a class does.
+        if (path or name not in sys.modules) and (own := sources.load_module(name, folder)):
+            return own.module, own
+        try:
+            return importlib.import_module(name), None
+        except USER_ERRORS as error:
+            raise InputError(
+                f"Importing {name!r} for the {self.kind} {user_frames(error)}"
+            ) from error
 
 
 def options_of(factory: Any, supplied: Sequence[str] = ()) -> dict[str, inspect.Parameter]:
@@ -126,5 +167,5 @@ def construct(name: str, factory: Any, options: dict[str, Any], *arguments: Any)
         return factory(*arguments, **options)
     except InputError:
         raise
-    except Exception as error:
+    except USER_ERRORS as error:
         raise InputError(f"Making {name} {user_frames(error)}") from error

@@ -3,15 +3,16 @@
 import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from bco_gym.arrays import Array, Indices, batch, dot, norm, repeat
-from bco_gym.errors import InputError, user_frames
+from bco_gym.errors import USER_ERRORS, InputError, PlayerError, user_frames
 from bco_gym.losses.base import Fault, Loss, Total
 from bco_gym.losses.solvers import minimise_oracle
+from bco_gym.problem import Problem
 from bco_gym.streams import Stream
 
 
@@ -26,7 +27,7 @@ def _call(method: str, functions: Iterable[Any], points: Array, shape: tuple[int
     try:
         for function, point in zip(functions, np.array(points, order="C"), strict=True):
             answers.append(np.array(getattr(function, method)(point), dtype=np.float64))
-    except Exception as error:
+    except USER_ERRORS as error:
         failure = FunctionError(f"its loss's {method}(x) {user_frames(error)}")
         failure.index = len(answers)
         raise failure from error
@@ -88,17 +89,26 @@ class Functions(Loss):
         return FunctionTotal(self.problem, 0, [[] for _ in range(episodes)])
 
 
+@lru_cache(maxsize=8)
+def _mark(problem: Problem) -> Array:
+    """A point in no special place. At the origin, all tilts have the same value."""
+    direction = np.sin(np.arange(1.0, problem.dim + 1))
+    return np.asarray(0.6 * problem.domain.inner_radius * direction / np.linalg.norm(direction))
+
+
 @dataclass(eq=False)
 class FunctionTotal(Total):
-    history: list[list[tuple[Any, float]]]
-    """For each episode, every function so far with its value at the comparator."""
+    history: list[list[tuple[Any, float, float]]]
+    """For each episode, every function so far with its values at the comparator and at `_mark`."""
 
     def add(self, loss: Loss) -> Array:
         assert isinstance(loss, Functions)
         self.rounds += 1
         values = loss.values(repeat(self.problem.comparator, len(self.history)))
-        for past, function, value in zip(self.history, loss.functions, values, strict=True):
-            past.append((function, float(value)))
+        marks = loss.values(repeat(_mark(self.problem), len(self.history)))
+        rounds = zip(loss.functions, values.tolist(), marks.tolist(), strict=True)
+        for past, played in zip(self.history, rounds, strict=True):
+            past.append(played)
         return values
 
     def footprint(self) -> int:
@@ -110,6 +120,8 @@ class FunctionTotal(Total):
         )
 
     def minimise(self, fixed: Array) -> tuple[Array, Array]:
+        for past in self.history:
+            self._check_unchanged(past)
         solutions = [
             minimise_oracle(self.problem, self.rounds, partial(self._total, past), regret)
             for past, regret in zip(self.history, fixed, strict=True)
@@ -117,13 +129,19 @@ class FunctionTotal(Total):
         points, gains = zip(*solutions, strict=True)
         return np.asfortranarray(points), np.array(gains)
 
-    def _total(self, past: list[tuple[Any, float]], x: Array) -> tuple[float, Array]:
-        functions, at_comparator = zip(*past, strict=True)
+    def _check_unchanged(self, past: list[tuple[Any, float, float]]) -> None:
+        functions, *then = zip(*past, strict=True)
+        for point, values in zip((self.problem.comparator, _mark(self.problem)), then, strict=True):
+            now = _call("value", functions, np.broadcast_to(point, (len(past), len(point))), ())
+            if (changed := ~np.isclose(now, values, rtol=1e-12, atol=0)).any():
+                raise PlayerError(
+                    f"The adversary's loss of round {changed.argmax() + 1} changed after its "
+                    "round, so hindsight would see another. Give each loss object its own copy of "
+                    "the arrays that it needs, as with tilt.copy()."
+                )
+
+    def _total(self, past: list[tuple[Any, float, float]], x: Array) -> tuple[float, Array]:
+        functions, at_comparator, _ = zip(*past, strict=True)
         points = np.broadcast_to(x, (len(past), len(x)))
         differences = _call("value", functions, points, ()) - at_comparator
-        if np.array_equal(x, self.problem.comparator) and differences.any():
-            raise InputError(
-                "A loss changed after its round. Each loss object must keep its own copy of what "
-                "it needs, and give the same value for the same point."
-            )
         return float(differences.sum()), _call("gradient", functions, points, x.shape).sum(axis=0)

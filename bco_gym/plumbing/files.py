@@ -1,11 +1,10 @@
 """Files that appear whole or not at all, and carry their format's version."""
 
+import hashlib
 import io
 import json
 import os
 import uuid
-import zipfile
-import zlib
 from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +14,7 @@ import numpy as np
 
 from bco_gym.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PARTIAL = ".partial-"
 T = TypeVar("T")
 
@@ -49,7 +48,8 @@ def to_json(value: object) -> dict[str, Any]:
 
 
 def write_json(path: Path, value: object) -> None:
-    write(path, json.dumps(stamp() | to_json(value), indent=1, allow_nan=False).encode())
+    document = stamp() | to_json(value)
+    write(path, json.dumps(document | {"checksum": _checksum(document)}, indent=1).encode())
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -68,7 +68,16 @@ def read_json(path: Path) -> dict[str, Any]:
             f"{path} has format version {version}, and this bco-gym reads up to "
             f"{FORMAT_VERSION}. Upgrade bco-gym."
         )
+    if (version > 1 or "checksum" in document) and document.pop("checksum", None) != _checksum(
+        document
+    ):
+        raise damaged(path, "it does not match its checksum")
     return document
+
+
+def _checksum(document: dict[str, Any]) -> str:
+    """Of the content, so that other line ends or another indent do not count as damage."""
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def read_typed(path: Path, kind: type[T]) -> T:
@@ -87,8 +96,10 @@ def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
 def read_arrays(path: Path) -> dict[str, Any]:
     try:
         with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as archive:
+            if broken := archive.zip.testzip():
+                raise ValueError(f"{broken} does not match its checksum")
             return dict(archive)
-    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # A flipped bit can raise nearly anything, in zipfile or NumPy.
         raise damaged(path, error) from None
 
 

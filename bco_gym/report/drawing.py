@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 from markupsafe import Markup
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -52,8 +52,9 @@ class Gallery(dict[str, Markup]):
 
     @contextmanager
     def draw(self, name: str, title: str, size: tuple[float, float] = (4.9, 3.7)) -> Iterator[Axes]:
+        # A user's matplotlibrc must not reach the page.
         # A glyph that the font lacks is drawn as a box, which needs no warning on top.
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+        with style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
             figure = Figure(figsize=size, layout="constrained")
             axes = figure.add_subplot(title=title)
             yield axes

@@ -17,6 +17,8 @@ class Round:
 
     round: int
     center: list[float]
+    move: dict[str, list[float]]
+    """What the adversary picked, such as a tilt or a row, in the game's centred coordinates."""
     queries: list[list[float]]
     values: list[float]
     """What the learner was told."""
@@ -47,9 +49,12 @@ def rewatch(job: Job, episode: int, times: Indices, quiet: bool = True) -> Itera
 def describe(match: Match) -> Round:
     to_user, ledger = match.problem.domain.to_user, match.game.ledger
     leader, hindsight = ledger.best_point()
+    parts = {name: part for name, part in vars(match.loss).items() if isinstance(part, np.ndarray)}
+    move = {name.removesuffix("s"): np.ravel(part[0]).tolist() for name, part in parts.items()}
     return Round(
         round=match.game.t - 1,
         center=to_user(match.center[0]).tolist(),
+        move=move or {"gradient": match.loss.gradients(match.center)[0].tolist()},
         queries=[to_user(points[0]).tolist() for points in match.probe.points],
         values=match.values[0].tolist(),
         leader=to_user(leader[0]).tolist(),

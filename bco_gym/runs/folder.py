@@ -1,58 +1,161 @@
-"""A command's folder, which holds the results of one config."""
+"""A command's folder: one config, one writer, and the files that its numbers depend on."""
 
 import itertools
 import json
+import os
+import shutil
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from bco_gym.errors import InputError
+from bco_gym.loading import inputs
 from bco_gym.plumbing import files
 
 
 @dataclass(frozen=True)
-class _Stored:
+class Config:
     config: dict[str, Any]
+    """All that decides the numbers, but for `inputs`."""
+    options: dict[str, Any]
+    """As the user typed them."""
     package_version: str
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The digest of each file that users' code has read, by its path from the folder."""
+
+    @classmethod
+    def of(cls, folder: Path) -> "Config":
+        return files.read_typed(folder / "config.json", cls)
+
+    @property
+    def command(self) -> str:
+        return str(self.config.get("command"))
+
+    def changed(self, read: dict[Path, str]) -> list[str]:
+        """Files just read that have the name of an input, wherever they lie, and other content."""
+        known: dict[str, set[str]] = {}
+        for name, digest in self.inputs.items():
+            known.setdefault(Path(name).name, set()).add(digest)
+        return [
+            path.name
+            for path, digest in read.items()
+            if path.name in known
+            and digest != inputs.WRITTEN
+            and not known[path.name] & {digest, inputs.WRITTEN}
+        ]
 
 
+@contextmanager
 def open_folder(
     out: str | Path | None, command: str, config: dict[str, Any], options: dict[str, Any]
-) -> Path:
-    """A folder for this config: a new one, or `out` if it is empty or holds the same config.
-
-    `config` is all that decides the numbers. `options` is what the user typed, kept for reading.
-    """
-    config = json.loads(json.dumps({"command": command, **config}))
+) -> Iterator[Path]:
+    """A new folder, or `out` if it is empty or holds the same config. It is locked meanwhile."""
     folder = _new_folder(command) if out is None else Path(out)
-    if (folder / "config.json").exists() and not is_unused(folder):
-        stored = files.read_typed(folder / "config.json", _Stored)
-        before = stored.config | {"package_version": stored.package_version}
-        now = config | {"package_version": files.stamp()["package_version"]}
-        if differences := _differences(before, now):
-            raise InputError(
-                f"{folder} holds results of another config, which differs in: "
-                f"{', '.join(differences)}. A changed file counts too. Choose another --out."
-            )
-        for leftover in folder.rglob(files.PARTIAL + "*"):
-            leftover.unlink(missing_ok=True)
-    elif folder.is_file() or (_entries(folder) and not is_unused(folder)):
+    if folder.is_file() or (_entries(folder) and not (folder / "config.json").exists()):
         raise InputError(f"{folder} exists and holds other things. Choose a new or empty --out.")
-    else:
-        files.write_json(folder / "config.json", {"config": config, "options": options})
-    return folder
+    config = json.loads(json.dumps({"command": command, **config}))
+    stored, reads = Config(config, options, files.stamp()["package_version"]), inputs.current()
+
+    def save() -> None:
+        stored.inputs.update({relative(path, folder): d for path, d in reads.digests.items()})
+        files.write_json(folder / "config.json", stored)
+
+    with ExitStack() as closing:
+        if out is None:
+            closing.callback(_remove_if_unused, folder)
+        closing.enter_context(_locked(folder))
+        if _entries(folder) and not _is_unused(folder):
+            stored.inputs.update(_resumed(folder, stored, reads.digests))
+        save()
+        closing.callback(reads.listeners.remove, save)
+        reads.listeners.append(save)
+        yield folder
 
 
-def command_of(folder: Path) -> str:
-    return str(files.read_typed(folder / "config.json", _Stored).config.get("command"))
-
-
-def is_unused(folder: Path) -> bool:
+def _is_unused(folder: Path) -> bool:
     """Whether it holds a config of ours and no result yet."""
-    return _entries(folder) == ["config.json"] and "config" in files.read_json(
-        folder / "config.json"
+    return _entries(folder) == ["config.json"] and bool(Config.of(folder))
+
+
+def _remove_if_unused(folder: Path) -> None:
+    if _is_unused(folder):
+        shutil.rmtree(folder)
+
+
+def relative(path: Path, folder: Path) -> str:
+    """A path as a folder stores it. It always holds a slash, unlike a built-in's name."""
+    if path.anchor != folder.resolve().anchor:  # Another drive, on Windows.
+        return path.as_posix()
+    steps = Path(os.path.relpath(path, folder.resolve())).as_posix()
+    return steps if steps.startswith("../") else f"./{steps}"
+
+
+def locate(stored: Path, folder: Path) -> Path:
+    """Where a stored path leads now. What is found there is still checked by its content.
+
+    It is looked for from the folder. If that was moved alone, or the path is absolute, then its
+    longest ending is looked for above the folder, and from the working folder.
+    """
+
+    def exists(path: Path) -> bool:  # A module is named without its folders and its suffix.
+        top = path.with_name(path.name.partition(".")[0] or path.name)
+        return path.exists() or (
+            path.suffix != ".py" and (top.exists() or top.with_suffix(".py").exists())
+        )
+
+    direct = (folder / stored).resolve()
+    parts = [part for part in stored.parts if part not in ("..", stored.anchor)]
+    homes = [*folder.resolve().parents, Path.cwd()]
+    near = (home.joinpath(*parts[start:]) for home in homes for start in range(len(parts)))
+    first = [] if stored.is_absolute() else [direct]
+    return next(filter(exists, itertools.chain(first, near)), direct)
+
+
+def _resumed(folder: Path, now: Config, read: dict[Path, str]) -> dict[str, str]:
+    """The inputs of a folder that may be resumed."""
+    before = Config.of(folder)
+    differences = _differences(
+        *(part.config | {"package_version": part.package_version} for part in (before, now))
     )
+    current = {*read.values(), inputs.WRITTEN}
+    differences += before.changed(read) or [
+        Path(name).name
+        for name, digest in before.inputs.items()
+        if digest not in current and digest != inputs.digest_of(locate(Path(name), folder))
+    ]
+    if differences:
+        raise InputError(
+            f"{folder} holds results of another config, which differs in: "
+            f"{', '.join(differences)}. A changed file counts too. Choose another --out."
+        )
+    for leftover in folder.rglob(files.PARTIAL + "*"):
+        leftover.unlink(missing_ok=True)
+    return {name: digest for name, digest in before.inputs.items() if digest not in read.values()}
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The system lifts the lock when its process ends, however that ends."""
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"Another command is writing to {folder}. Wait for it, or choose another --out."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {folder}: {error.strerror}. Choose another --out."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _entries(folder: Path) -> list[str]:

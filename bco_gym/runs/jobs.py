@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -72,8 +73,13 @@ class Job:
 
     @cached_property
     def key(self) -> str:
-        named = [self.identity, self.learner.label, self.adversary.label]
+        labels = f"{self.learner.label} {self.adversary.label}"
+        named = [self.identity, labels.replace(os.path.join(os.getcwd(), ""), "")]  # It may move.
         return hashlib.sha256(json.dumps(named).encode()).hexdigest()[:16]
+
+    @property
+    def trusted(self) -> bool:
+        return self.learner.trusted and self.adversary.trusted and self.setting.trusted
 
     @cached_property
     def dry_run(self) -> Match:
@@ -107,6 +113,14 @@ class Job:
         return chunks
 
 
+def course_rounds(horizon: int) -> list[int]:
+    """The rounds at which a run's worst episode is recorded. They are part of the stored format."""
+    rounds = [1]
+    while rounds[-1] < horizon:
+        rounds.append(min(horizon, rounds[-1] + 1 + rounds[-1] // 16))
+    return rounds
+
+
 def groups(width: int) -> int:
     """Pseudo-regret's error comes from this many groups of episodes, so that memory stays flat."""
     return max(16, min(256, 2**18 // width))
@@ -124,18 +138,23 @@ def _play(
 ) -> Chunk:
     regrets: list[Array] = []
     chunk: Chunk = {}
+    marks, worst = set(course_rounds(problem.horizon)), -np.inf
     for start in range(0, len(episodes), size):
         numbers = np.array(episodes[start : start + size])
         match = Match(problem, learner, adversary, seed, numbers, purpose)
-        ledger, trace = match.game.ledger, []
-        for t in times[:-1] if numbers[0] < _TRACED_EPISODES else ():
-            match.play(int(t))
-            trace.append([ledger.regret(kind) for kind in REGRETS])
-            chunk.setdefault("began", time.time())
-        match.play(1)
-        chunk.setdefault("began", time.time())  # After the first round, which loads the kernels.
-        match.play()
+        ledger, trace, course = match.game.ledger, [], []
+        traced_times = set(times[:-1].tolist() if numbers[0] < _TRACED_EPISODES else ())
+        for t in sorted(marks | traced_times):
+            match.play(t)
+            chunk.setdefault("began", time.time())  # After round 1, which loads the kernels.
+            if t in marks:
+                course.append(ledger.regret("fixed"))
+            if t in traced_times:
+                trace.append([ledger.regret(kind) for kind in REGRETS])
         regrets.append(np.array([ledger.regret(kind) for kind in REGRETS]))
+        if regrets[-1][1].max() > worst:
+            worst, place = regrets[-1][1].max(), regrets[-1][1].argmax()
+            chunk["course"] = np.array([row[place] for row in course])
         if trace:
             traced = np.array([*trace, regrets[-1]])[:, :, numbers < _TRACED_EPISODES]
             chunk["trace"] = np.concatenate([chunk.get("trace", traced[:, :, :0]), traced], axis=2)

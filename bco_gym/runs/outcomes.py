@@ -25,6 +25,8 @@ class Outcome:
     trace: Array | None
     """Shape (times, 2, traced episodes)."""
     seconds: float
+    course: Array
+    """The fixed regret of the episode with the worst hindsight regret, at `course_rounds`."""
 
     def __getitem__(self, kind: Regret) -> Array:
         return np.asarray(self.regrets[REGRETS.index(kind)])
@@ -71,7 +73,8 @@ class Gathering:
         regrets = np.concatenate([chunk["regrets"] for chunk in self._added], axis=1)
         traces = [chunk["trace"] for chunk in self._added if "trace" in chunk]
         trace = np.concatenate(traces, axis=2) if traces else None
-        return Outcome(self.job, regrets, self._pseudo(regrets[0]), trace, self._seconds())
+        course = max(self._added, key=lambda chunk: chunk["regrets"][1].max())["course"]
+        return Outcome(self.job, regrets, self._pseudo(regrets[0]), trace, self._seconds(), course)
 
     def _pseudo(self, fixed: Array) -> Mean:
         total = self.job.dry_run.game.ledger.total

@@ -1,20 +1,23 @@
 """Per-episode results in a folder. `docs/results.md` describes the files."""
 
+import hashlib
 import json
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bco_gym.errors import InputError
 from bco_gym.loading.players import Loaded
 from bco_gym.plumbing import files
 from bco_gym.problem import REGRETS
+from bco_gym.runs.folder import relative
 from bco_gym.runs.jobs import Chunk, Identity, Job
 from bco_gym.runs.outcomes import Outcome
-
-INSIDE = "./"
-"""Begins the name of a policy that lies in the folder itself, and moves with it."""
+from bco_gym.runs.witness import Witness
 
 
 def save_chunk(folder: Path, job: Job, episodes: range, chunk: Chunk) -> None:
@@ -22,7 +25,6 @@ def save_chunk(folder: Path, job: Job, episodes: range, chunk: Chunk) -> None:
     import pyarrow.parquet as parquet
 
     table_path, extras_path = _paths(folder, job, episodes)
-    files.write_arrays(extras_path, {k: v for k, v in chunk.items() if k != "regrets"})
     shared = {
         "run": job.key,
         "purpose": job.purpose,
@@ -38,23 +40,42 @@ def save_chunk(folder: Path, job: Job, episodes: range, chunk: Chunk) -> None:
     columns |= {f"regret_{kind}": row for kind, row in zip(REGRETS, chunk["regrets"], strict=True)}
     header = files.stamp() | {"config": job.identity}
     buffer = pa.BufferOutputStream()
-    parquet.write_table(pa.table(columns, metadata={"bco_gym": json.dumps(header)}), buffer)
-    files.write(table_path, buffer.getvalue().to_pybytes())  # Last: it marks the chunk as done.
+    table = pa.table(columns, metadata={"bco_gym": json.dumps(header)})
+    parquet.write_table(table, buffer, write_page_checksum=True)
+    content = buffer.getvalue().to_pybytes()
+    extras = {name: value for name, value in chunk.items() if name != "regrets"}
+    files.write_arrays(extras_path, extras | {"checksum": hashlib.sha256(content).hexdigest()})
+    files.write(table_path, content)  # Last: it marks the chunk as done.
 
 
 def load_chunk(folder: Path, job: Job, episodes: range) -> Chunk | None:
-    """None where the chunk is missing or unreadable, so that it is played again."""
+    """None where the chunk is missing or damaged, so that it is played again."""
     table_path, extras_path = _paths(folder, job, episodes)
     if not (table_path.exists() and extras_path.exists()):
         return None
     import pyarrow.parquet as parquet
 
     try:
-        table = parquet.ParquetFile(table_path).read([f"regret_{kind}" for kind in REGRETS])
-        regrets = np.array([column.to_numpy() for column in table.columns])
-        return files.read_arrays(extras_path) | {"regrets": regrets}
-    except (OSError, ValueError):
+        extras, content = files.read_arrays(extras_path), table_path.read_bytes()
+    except (OSError, InputError):
         return None
+    if extras.pop("checksum", None) != hashlib.sha256(content).hexdigest():
+        return None
+    table = parquet.ParquetFile(table_path).read([f"regret_{kind}" for kind in REGRETS])
+    return extras | {"regrets": np.array([column.to_numpy() for column in table.columns])}
+
+
+def stored_regrets(folder: Path, key: str, episode: int) -> list[float] | None:
+    """None where its chunk is gone or damaged."""
+    import pyarrow.parquet as parquet
+
+    for path in folder.glob(f"episodes/{key}-*.parquet"):
+        start, stop = map(int, path.stem.split("-")[1:])
+        with suppress(OSError, ValueError, KeyError):
+            if start <= episode < stop:
+                table = parquet.ParquetFile(path, page_checksum_verification=True).read()
+                return [table[f"regret_{kind}"][episode - start].as_py() for kind in REGRETS]
+    return None
 
 
 @dataclass(frozen=True)
@@ -66,7 +87,7 @@ class PlayerRecord:
 
 @dataclass(frozen=True)
 class RunRecord:
-    """What `replay` needs to play one of a job's episodes again."""
+    """What `replay` needs to play a job's episodes again. Its paths start from the folder."""
 
     identity: Identity
     setting: dict[str, Any]
@@ -74,13 +95,21 @@ class RunRecord:
     worst_episode: int
     learner: PlayerRecord
     adversary: PlayerRecord
+    format_version: int = files.FORMAT_VERSION
+    witness: Witness | None = None
+    """Format version 1 has none."""
 
 
 def save_run(folder: Path, outcome: Outcome) -> None:
-    job, regrets = outcome.job, outcome["hindsight"]
-    players = (_player_record(folder, loaded) for loaded in (job.learner, job.adversary))
+    job, witness = outcome.job, Witness.worst_of(outcome.regrets, outcome.course)
     record = RunRecord(
-        job.identity, job.setting.anywhere(), float(regrets.mean()), int(regrets.argmax()), *players
+        identity=job.identity,
+        setting=job.setting.moved(partial(relative, folder=folder)),
+        mean_hindsight=float(outcome["hindsight"].mean()),
+        worst_episode=witness.episode,
+        learner=_player_record(folder, job.learner),
+        adversary=_player_record(folder, job.adversary),
+        witness=witness,
     )
     files.write_json(folder / "runs" / f"{job.key}.json", record)
 
@@ -91,13 +120,7 @@ def load_runs(folder: Path) -> dict[str, RunRecord]:
 
 
 def _player_record(folder: Path, loaded: Loaded[Any]) -> PlayerRecord:
-    home = folder.resolve()
-    specs = [
-        INSIDE + spec.folder.relative_to(home).as_posix()
-        if spec.folder and spec.folder.is_relative_to(home)
-        else str(spec)
-        for spec in loaded.specs
-    ]
+    specs = [str(spec.moved(partial(relative, folder=folder))) for spec in loaded.specs]
     return PlayerRecord(loaded.label, specs[0] if len(specs) == 1 else specs or None)
 
 

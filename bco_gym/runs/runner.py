@@ -1,10 +1,12 @@
 """Plays jobs on the workers, and keeps each finished piece in the folder for a rerun."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
 
 from bco_gym.errors import InputError
 from bco_gym.plumbing import files
@@ -12,6 +14,7 @@ from bco_gym.plumbing.progress import progress
 from bco_gym.runs import records
 from bco_gym.runs.jobs import Chunk, Job
 from bco_gym.runs.outcomes import Gathering, Outcome
+from bco_gym.runs.witness import Witness
 from bco_gym.runs.workers import Workers
 from bco_gym.streams import derive
 
@@ -23,6 +26,8 @@ class Runner:
     folder: Path
     workers: Workers
     quiet: bool = False
+    checked: set[str] = field(default_factory=set)
+    """The jobs whose episodes are known to be of the code that is playing now."""
 
     def play(self, label: str, jobs: Sequence[Job]) -> list[Outcome]:
         """The jobs' outcomes. The first failure is raised."""
@@ -37,16 +42,17 @@ class Runner:
     ) -> list[dict[str, Any]]:
         """Any pieces that give named arrays. A piece's name must settle its result."""
         paths = [self.folder / "cache" / f"{derive(name):016x}.npz" for name in pieces]
-        missing = [
-            (p, work) for p, work in zip(paths, pieces.values(), strict=True) if not p.exists()
-        ]
+        found = [or_error(partial(files.read_arrays, p)) if p.exists() else None for p in paths]
+        works = list(pieces.values())
+        missing = [index for index, arrays in enumerate(found) if not isinstance(arrays, dict)]
         with progress(label, len(missing), self.quiet or not label) as advance:
-            for index, arrays in self.workers.finish(
-                [w for _, w in missing], seconds * len(missing)
+            for place, arrays in self.workers.finish(
+                [works[i] for i in missing], seconds * len(missing)
             ):
-                files.write_arrays(missing[index][0], arrays)
+                files.write_arrays(paths[missing[place]], arrays)
+                found[missing[place]] = {name: np.asarray(value) for name, value in arrays.items()}
                 advance(1)
-        return [files.read_arrays(path) for path in paths]
+        return [arrays for arrays in found if isinstance(arrays, dict)]
 
     def _play(self, label: str, jobs: Sequence[Job], tolerant: bool) -> list[Outcome | InputError]:
         gatherings = {job.key: Gathering(job) for job in jobs}
@@ -61,6 +67,12 @@ class Runner:
                 if (chunk := records.load_chunk(self.folder, gathering.job, episodes)) is None:
                     missing.append((gathering, index, episodes, work, seconds))
                 else:
+                    if not (key in self.checked or gathering.job.trusted):
+                        witness = Witness.worst_of(
+                            chunk["regrets"], chunk["course"], episodes.start
+                        )
+                        witness.check_resumed(gathering.job)
+                        self.checked.add(key)
                     gathering.add(index, chunk)
         pieces: list[Callable[[], Chunk | InputError]] = [
             partial(or_error, work) if tolerant else work for *_, work, _ in missing
@@ -76,9 +88,26 @@ class Runner:
                     failures[gathering.job.key] = index, played  # The earliest, on any workers.
                 advance(seconds)
         outcomes = {k: g.outcome() for k, g in gatherings.items() if k not in failures}
+        for outcome in self._suspects(outcomes.values()):
+            check = partial(
+                Witness.worst_of(outcome.regrets, outcome.course).check_played, outcome.job
+            )
+            if error := or_error(check) if tolerant else check():
+                failures[outcome.job.key] = 0, error
+                del outcomes[outcome.job.key]
+        self.checked.update(outcomes)
         for outcome in outcomes.values():
             records.save_run(self.folder, outcome)
         return [outcomes.get(job.key) or failures[job.key][1] for job in jobs]
+
+    def _suspects(self, outcomes: Iterable[Outcome]) -> list[Outcome]:
+        """For each user's player, the run with the worst episode that a figure will rest on."""
+        worst: dict[object, Outcome] = {}
+        for outcome in sorted(outcomes, key=lambda outcome: outcome["hindsight"].max()):
+            job = outcome.job
+            if not (job.trusted or job.purpose == "screen"):
+                worst[job.learner.label, job.adversary.trusted or job.adversary.label] = outcome
+        return list(worst.values())
 
 
 def or_error(work: Callable[[], T]) -> T | InputError:

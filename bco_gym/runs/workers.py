@@ -4,15 +4,20 @@ import itertools
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
+from contextlib import nullcontext
 from functools import cache
+from importlib import metadata
+from pathlib import Path
 from typing import Any, TypeVar
 
-from bco_gym.errors import InputError, count, require
-from bco_gym.loading import sources
+from bco_gym.errors import InputError, count
+from bco_gym.loading import inputs, packing
+from bco_gym.runs.cluster import Cluster, check_version
 
 T = TypeVar("T")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -26,15 +31,15 @@ class Workers:
         from joblib import cpu_count
 
         self.count = cpu_count() if workers is None else count("workers", workers, most=256)
-        self._client = None if scheduler is None else _connect(scheduler)
+        self._cluster = None if scheduler is None else Cluster(scheduler)
         self._backlog = 0.0
 
     def __enter__(self) -> "Workers":
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._client is not None:
-            self._client.close()
+        if self._cluster is not None:
+            self._cluster.close()
 
     def map(self, pieces: Sequence[Callable[[], T]], seconds: float) -> list[T]:
         results = dict(self.finish(pieces, seconds))
@@ -44,57 +49,76 @@ class Workers:
         """Each piece's index and result, as it ends. `seconds` is a rough guess at their cost."""
         self._backlog += seconds
         alone = self.count == 1 or len(pieces) == 1 or self._backlog < _START_UP_SECONDS
-        if alone and self._client is None:
+        if alone and self._cluster is None:
             for index, piece in enumerate(pieces):
                 yield index, _on_one_thread(piece)
             return
-        executor = self._executor()
-        waiting, running = enumerate(pieces), dict[futures.Future[T], int]()
-        window = 2 * self.count if self._client is None else 256  # Bounds the memory in flight.
+        cluster, executor, version = self._cluster, self._executor(), metadata.version("bco-gym")
+        waiting, running = enumerate(pieces), dict[futures.Future[Any], int]()
+        window = 256 if cluster else 2 * self.count  # Bounds the memory in flight.
+        place = None if cluster else (os.getcwd(), list(sys.path))
         try:
             while True:
-                for index, piece in itertools.islice(waiting, window - len(running)):
-                    running[executor.submit(_unpack_and_run, _pack(piece))] = index
-                if not running:
-                    return
-                for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
-                    yield running.pop(future), future.result()
+                with cluster.failures() if cluster else nullcontext():
+                    for index, piece in itertools.islice(waiting, window - len(running)):
+                        running[executor.submit(_unpack_and_run, _pack(piece), version, place)] = (
+                            index
+                        )
+                    if not running:
+                        return
+                    done = futures.wait(running, 2, futures.FIRST_COMPLETED).done
+                    if cluster and not done:
+                        cluster.check_alive()
+                    ended = [(running.pop(future), future.result()) for future in done]
+                for index, (result, read) in ended:
+                    inputs.note(read)
+                    yield index, result
         except futures.BrokenExecutor:
             raise InputError(
                 "A worker process died, from lack of memory or a crash in compiled code. Run the "
                 "command again with the same --out to go on, perhaps with fewer --workers."
             ) from None
         finally:
-            if running and self._client is None:
+            if running and self._cluster is None:
                 executor.shutdown(wait=True, kill_workers=True)
 
     def _executor(self) -> Any:
         from joblib.externals.loky import get_reusable_executor
 
-        if self._client is not None:
-            return self._client.get_executor(pure=False)
+        if self._cluster is not None:
+            return self._cluster.executor()
         return get_reusable_executor(
-            self.count, timeout=120, initializer=_settle, initargs=(os.getpid(),), env=_ONE_THREAD
+            self.count,
+            timeout=120,
+            initializer=_settle,
+            initargs=(os.getpid(), _edits()),
+            env=_ONE_THREAD,
         )
 
 
-def _connect(address: str) -> Any:
-    distributed = require("distributed", "dask")
+def _pack(piece: object) -> tuple[bytes, bytes]:
     try:
-        return distributed.Client(address, timeout=5, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
-
-
-def _pack(piece: object) -> bytes:
-    try:
-        return sources.pack(piece)
+        return packing.pack(piece)
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"A player cannot be sent to workers: {error}. Use --workers 1.") from None
 
 
-def _unpack_and_run(packed: bytes) -> Any:
-    return _on_one_thread(pickle.loads(packed)[1])
+def _unpack_and_run(
+    packed: tuple[bytes, bytes], version: str, place: tuple[str, list[str]] | None
+) -> tuple[Any, dict[Path, str]]:
+    """The result, and the files that users' code read for it."""
+    check_version(metadata.version("bco-gym"), version)
+    if place:  # A local worker outlives the command, and the caller's folder may have changed.
+        os.chdir(place[0])
+        sys.path[:] = place[1]
+    with inputs.recording() as read:
+        return _on_one_thread(packing.unpack(packed)), read.digests
+
+
+def _edits() -> list[str | None]:
+    """Local workers start afresh when this changes, as they may have imported the old modules."""
+    files = (getattr(module, "__file__", None) for module in packing.imported_modules())
+    return [inputs.digest_of(Path(file)) for file in files if file]
 
 
 @cache
@@ -105,11 +129,11 @@ def _thread_pools() -> Any:
 
 
 def _on_one_thread(piece: Callable[[], T]) -> T:
-    with _thread_pools().limit(limits=1):
+    with _thread_pools().limit(limits=1), inputs.recording():
         return piece()
 
 
-def _settle(parent: int) -> None:
+def _settle(parent: int, edits: object) -> None:
     """Leave Ctrl-C to the parent, keep users' prints off its stdout, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from support import DOMAINS, match, regrets
+from support import DOMAINS, HERE, match, regrets
 
+import bco_gym
 from bco_gym import InputError, check_learner
 
 
@@ -28,3 +29,9 @@ def test_queries_stay_inside_and_pairs_stay_symmetric(domain):
 def test_an_unknown_optimiser_gets_a_suggestion():
     with pytest.raises(InputError, match="Did you mean 'OnePlusOne'"):
         match("nevergrad,optimizer=OnePlusOn")
+
+
+@pytest.mark.parametrize("optimizer", ["Powell", "Cobyla", "CmaFmin2", "NGOpt", "MetaModel"])
+def test_an_optimiser_that_cannot_repeat_an_episode_is_refused_by_name(optimizer):
+    with pytest.raises(InputError, match=f"{optimizer} cannot play.*Choose another"):
+        bco_gym.run(learner=f"nevergrad,optimizer={optimizer}", dim=2, horizon=200, **HERE)

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pandas
 from support import HERE, numbers
 
 import bco_gym
@@ -23,4 +24,6 @@ def test_every_claim_holds_for_algorithm_one_and_a_rerun_plays_only_what_is_miss
 def test_claims_fail_for_a_wrong_algorithm_one():
     result = bco_gym.reproduce(quick=True, learner="ogd-two-point,step_scale=0.05", **HERE)
     failed = {claim.name for claim in result.claims if not claim.holds}
+    named = {run.learner for run in pandas.read_parquet(Path(result.out, "episodes")).itertuples()}
+    assert all("step_scale=0.05" in name for name in named)
     assert failed >= {"log T", "d, not d²", "three regrets", "Lemma 5: the pathwise inequality"}

@@ -7,6 +7,7 @@ from oracle import minimum
 from support import DOMAINS, EXAMPLES, regrets
 
 from bco_gym import InputError, check_domain
+from bco_gym.domains import polytope
 from bco_gym.loading.setting import make_domain
 
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
@@ -87,3 +88,17 @@ def test_a_users_projection_plays_as_the_built_in_one():
 def test_the_check_catches_wrong_domains(change, message):
     with pytest.raises(InputError, match=message):
         make_domain(type("Wrong", (Disc,), change), None)
+
+
+@pytest.mark.parametrize("slides", [False, True])
+def test_a_large_polytope_gets_the_same_anchor_and_radii_by_the_quicker_method(slides, monkeypatch):
+    rng = np.random.default_rng(0)
+    normals = np.vstack([np.eye(12), -np.eye(12), rng.normal(size=(60, 12))])
+    limits = np.concatenate([np.full(24, 2.0), rng.uniform(2, 5, 60)])
+    limits[[0, 12]] = 0.01 if slides else 2
+    direct = polytope.Polytope(A=normals, b=limits)
+    monkeypatch.setattr(polytope, "_LARGE", 0)
+    quick = polytope.Polytope(A=normals, b=limits)
+    radii = [(domain.inner_radius, domain.outer_radius) for domain in (quick, direct)]
+    assert radii[0] == pytest.approx(radii[1])
+    assert slides or quick.anchor == pytest.approx(direct.anchor, abs=1e-7)

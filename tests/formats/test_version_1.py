@@ -1,4 +1,4 @@
-"""What commit aa29861 stored must open, whole, for good. It ran in /project."""
+"""What commit aa29861 stored must open, whole, for good. It ran in /project, since moved."""
 
 import json
 import shutil
@@ -16,8 +16,6 @@ FOLDERS = ["run", "table", "stress", "attack", "defence", "compare", "tail", "re
 @pytest.fixture(autouse=True)
 def _project(_own_folder):
     shutil.copytree(Path(__file__).with_name("version-1"), ".", dirs_exist_ok=True)
-    for record in Path().glob("results/*/runs/*.json"):
-        record.write_text(record.read_text().replace("/project", Path.cwd().as_posix()))
 
 
 def holds(found, stored):
@@ -80,3 +78,10 @@ def test_an_optimiser_goes_on():
     assert optimizer.ask()[0] == pytest.approx([1.5045395240775505, 2.247692140522247])
     optimizer.tell(((optimizer.ask() - [1.5, 2.2]) ** 2).sum(axis=1))
     assert optimizer.center == pytest.approx([1.5050859682436148, 2.2479949808796027])
+
+
+@pytest.mark.parametrize(("file", "folder"), [("steps.py", "run"), ("plots.csv", "table")])
+def test_a_changed_file_is_still_refused(file, folder):
+    Path(file).write_text(Path(file).read_text().replace("mu * t", "t").replace("7.5", "7.6"))
+    with pytest.raises(bco_gym.InputError, match="has changed"):
+        bco_gym.replay(f"results/{folder}")

@@ -1,63 +1,114 @@
-"""Algorithm 1 with one assumption taken away. The cheating adversary lives only here."""
+"""The learner with one assumption taken away. The cheating adversary lives only here."""
 
-from dataclasses import dataclass, replace
+import copy
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+import numpy as np
+
+from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.analysis.bounds import sharp
 from bco_gym.analysis.verdict import count_above, weigh
+from bco_gym.arrays import Array, along, batch
 from bco_gym.commands.reproduce.lab import Lab
 from bco_gym.commands.reproduce.result import Claim, Figures
 from bco_gym.loading.players import load_adversary, load_learner
 from bco_gym.loading.setting import Setting
 from bco_gym.losses import Tilt
-from bco_gym.protocols import Adversary, Situation
+from bco_gym.problem import Problem
+from bco_gym.protocols import Adversary, Learner, Probe, Situation
 from bco_gym.streams import Stream
 
 _HORIZON = 10_000
 
 
+@dataclass(eq=False)
+class Twin:
+    stream: Stream
+    state: Any
+    probe: Any = None
+
+
 @dataclass(frozen=True)
 class Clairvoyant(Adversary):
-    """Is handed the run's seed, works out u_t, and plays β·e_1 reflected across it.
+    """Plays a twin of the learner from the run's seed, and reflects β·e_1 across the twin's u_t.
 
     Along u_t that tilt looks like its opposite, so the learner steps the wrong way.
     """
 
     seed: int
+    learner: Learner[Any] = field(default_factory=OgdTwoPoint)
 
-    def choose(self, state: None, situation: Situation, stream: Stream) -> Tilt:
-        problem = situation.problem
+    def start(self, problem: Problem, stream: Stream) -> Twin:
         stolen = Stream.of(self.seed, "play", "learner", stream.episodes)
-        direction = stolen.sphere(situation.t, problem.dim)
+        return Twin(stolen, self.learner.start(problem, stolen))
+
+    def choose(self, state: Twin, situation: Situation, stream: Stream) -> Tilt:
+        self.learner.center(state.state, situation.t)
+        state.probe = self.learner.probe(state.state, situation.t, state.stream)
+        direction = along(batch(np.subtract(*state.probe.points)), 1.0)
         reflected = -2 * direction[:, :1] * direction
         reflected[:, 0] += 1
-        return Tilt(problem, problem.tilt_budget * reflected)
+        return Tilt(situation.problem, situation.problem.tilt_budget * reflected)
+
+    def observe(self, state: Twin, t: int, probe: Probe, values: Array) -> None:
+        state.state = self.learner.update(state.state, t, state.probe, values)
+
+
+class Misinformed(Learner[Any]):
+    """A learner that is told μ = 20."""
+
+    def __init__(self, learner: Learner[Any]) -> None:
+        self.learner, self.batched = learner, learner.batched
+
+    def start(self, problem: Problem, stream: Stream) -> Any:
+        told = copy.copy(problem)
+        object.__setattr__(told, "mu", 20.0)  # No real problem has this μ beside G = 4.
+        return self.learner.start(told, stream)
+
+    def center(self, state: Any, t: int) -> Array:
+        return self.learner.center(state, t)
+
+    def probe(self, state: Any, t: int, stream: Stream) -> Probe:
+        return self.learner.probe(state, t, stream)
+
+    def update(self, state: Any, t: int, probe: Any, values: Array) -> Any:
+        return self.learner.update(state, t, probe, values)
 
 
 def claims(lab: Lab) -> list[Claim]:
+    named = lab.learner
+    misinformed = replace(
+        load_learner(Misinformed(named.player)), label=f"{named.label}, told μ = 20"
+    )
     cases = [
         (
             "Assumption 3 is needed",
             "The adversary cannot know u_t before it picks the loss.",
             "an adversary that sees u_t first",
-            ("ogd-two-point", Clairvoyant(lab.seed), 0.0),
+            (
+                named,
+                replace(load_adversary(Clairvoyant(lab.seed, named.player)), label="clairvoyant"),
+                0.0,
+            ),
         ),
         (
             "The true μ is needed",
             "The step is 2/(μt), for a μ that every loss has.",
             "a learner told μ = 20, against leader",
-            ("ogd-two-point,step_scale=0.05", "leader", 0.0),
+            (misinformed, load_adversary("leader"), 0.0),
         ),
         (
             "Exact values are needed",
             "The learner sees the two values without noise.",
             "noise of deviation 0.1, against greedy",
-            ("ogd-two-point", "greedy", 0.1),
+            (named, load_adversary("greedy"), 0.1),
         ),
     ]
     jobs = [
         replace(
-            lab.job(Setting(horizon=_HORIZON, noise=noise), load_adversary(adversary)),
-            learner=load_learner(learner),
+            lab.job(Setting(horizon=_HORIZON, noise=noise), adversary),
+            learner=learner,
         )
         for *_, (learner, adversary, noise) in cases
     ]

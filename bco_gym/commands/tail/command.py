@@ -46,6 +46,7 @@ def tail(options: TailOptions) -> TailResult:
     aim = [regret, thresholds, least]
     config = {**job.identity, "problem": options.identity(job.problem), "aim": aim}
     with open_run("tail", options, config) as runner:
+        runner.play("Playing one episode", [job])  # It tells a resumed folder if the code changed.
         estimator = Tail(job, regret, runner, rounds)
         levels = decades(least) if least else []
         found = estimator.estimate(thresholds, levels)

@@ -1,0 +1,143 @@
+"""Which files users' code really reads. Its source cannot tell, so the reads are watched."""
+
+import hashlib
+import os
+import sys
+import sysconfig
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from bco_gym.errors import InputError
+
+WRITTEN = "written by the player"
+"""Stands for the digest of a log or a cache, which is no input."""
+READS = "__bco_gym_reads__"
+"""A module with a dict of this name also keeps its reads there, as it may cache what it read."""
+_SYSTEM = ("/proc/", "/sys/", "/dev/")
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+
+
+@dataclass
+class Recording:
+    digests: dict[Path, str] = field(default_factory=dict)
+    listeners: list[Callable[[], None]] = field(default_factory=list)
+    everything: bool = False
+    """Whether this package's own reads count too, as while it opens a user's model."""
+
+
+_RECORDING: ContextVar[Recording | None] = ContextVar("recording", default=None)
+
+
+@contextmanager
+def recording(everything: bool = False) -> Iterator[Recording]:
+    """The files that are read in this block. An enclosing recording gets them too."""
+    own = Recording(everything=everything)
+    token = _RECORDING.set(own)
+    try:
+        yield own
+    finally:
+        _RECORDING.reset(token)
+    note(own.digests)
+
+
+def current() -> Recording:
+    return _RECORDING.get() or Recording()
+
+
+def note(digests: dict[Path, str]) -> None:
+    record = current()
+    news = {p: d for p, d in digests.items() if record.digests.get(p) not in (d, WRITTEN)}
+    for path, digest in news.items():
+        if path in record.digests and digest != WRITTEN:
+            raise InputError(
+                f"{path} changed while the command ran, or differs on a worker. Keep it the same "
+                "everywhere, and run the command again."
+            )
+    if news:
+        record.digests |= news
+        for listener in record.listeners:
+            listener()
+
+
+def digest_of(path: Path) -> str | None:
+    """None where there is no such file."""
+    if not path.is_file():
+        return None
+    status = path.stat()
+    # A clock is too coarse to tell two quick edits apart, so a fresh file is always read.
+    fresh = time.time() - status.st_mtime < 3
+    return _digest(path, time.time_ns() if fresh else (status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, version: object) -> str:
+    token = _RECORDING.set(None)  # This read is our own.
+    try:
+        with path.open("rb") as file:
+            if path.suffix == ".py":
+                return text_digest(file.read())
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    finally:
+        _RECORDING.reset(token)
+
+
+def text_digest(source: bytes) -> str:
+    """Git may change the line ends of a clone, which changes nothing for Python."""
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def is_users(scope: dict[str, Any]) -> bool:
+    """Whether a module's globals are a user's: not Python's, a library's or this package's."""
+    name, file = str(scope.get("__name__")), scope.get("__file__")
+    if name.partition(".")[0] == "bco_gym":
+        return False
+    return not is_installed(file) if isinstance(file, str) else name == "__main__"
+
+
+@cache
+def is_installed(path: str) -> bool:
+    return any(map(_holds_libraries, Path(path).resolve().parents))
+
+
+@cache
+def _holds_libraries(folder: Path) -> bool:
+    if folder == _STANDARD_LIBRARY or folder.name in ("site-packages", "dist-packages"):
+        return True
+    return str(folder) in sys.path and any(folder.glob("*.dist-info/RECORD"))
+
+
+def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event != "open" or isinstance(arguments[0], int):
+        return
+    record, reader = _RECORDING.get(), _reader(sys._getframe().f_back)
+    if reader is None or not (READS in reader or (record and (reader or record.everything))):
+        return
+    path, writes = Path(os.fsdecode(arguments[0])).resolve(), os.O_WRONLY | os.O_RDWR
+    if str(path).startswith(_SYSTEM) or "__pycache__" in path.parts or is_installed(str(path)):
+        return
+    known = record.digests.get(path) if record else None
+    if digest := WRITTEN if arguments[2] & writes else known or digest_of(path):
+        kept = reader.get(READS, {})
+        kept[path] = digest if digest == WRITTEN else kept.get(path, digest)
+        note({path: digest})
+
+
+def _reader(frame: FrameType | None) -> dict[str, Any] | None:
+    """The globals of the user's code that opens a file: empty for ours, and None for an import."""
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        if is_users(frame.f_globals):
+            return frame.f_globals
+        if str(frame.f_globals.get("__name__")).startswith("bco_gym."):
+            return {}
+        frame = frame.f_back
+    return None
+
+
+sys.addaudithook(_on_audit)

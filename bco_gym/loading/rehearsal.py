@@ -1,0 +1,124 @@
+"""The general check on a user's player: an episode is the same beside another and alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bco_gym.arrays import Array
+from bco_gym.errors import PlayerError
+from bco_gym.game.match import Match
+from bco_gym.loading.players import load_adversary, load_learner
+from bco_gym.loading.seeding import generator_states, seedings
+from bco_gym.loading.short_form import Instances
+from bco_gym.problem import Problem
+from bco_gym.protocols import Adversary, Learner
+
+ROUNDING = 1e-4
+"""The most that rounding changes at first, as a share of GD. It allows for float32 networks."""
+_OWN_STATE = "Keep all state on self, not on the class or in a global"
+_OWN_DRAWS = "Draw all randomness from the `rng` that it is given"
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    problem: Problem
+    learner: Learner[Any]
+    adversary: Adversary
+    rounds: int
+    seed: int = 0
+    purpose: str = "check"
+
+    @classmethod
+    def of(
+        cls, problem: Problem, learner: object, adversary: object, rounds: int | None = None
+    ) -> "Rehearsal":
+        """Without noise, which would hide that two episodes are one."""
+        players = load_learner(learner).player, load_adversary(adversary).player
+        quiet = replace(problem, noise=0.0) if problem.noise else problem
+        return cls(quiet, *players, min(rounds or problem.horizon, problem.horizon))
+
+    def match(self, episodes: Sequence[int] = (0, 1)) -> Match:
+        players = self.learner, self.adversary
+        return Match(self.problem, *players, self.seed, np.array(episodes), self.purpose)
+
+    def check(self, player: str, episode: int = 0) -> None:
+        """Raise a `PlayerError` unless this episode is its own."""
+        shared = [(part, dict(vars(part))) for part in (self.problem.domain, self.problem.family)]
+        pair = self.match([episode, episode + 1])
+        at_first = _common_generators(pair)
+        if slip := self._slip(episode, self._course(pair)):
+            raise PlayerError(f"{player} {slip}")
+        pair.game.ledger.best_point()
+        for part, before in shared:
+            changed = [name for name, value in before.items() if vars(part).get(name) is not value]
+            if changed and type(part).__module__.startswith("bco_gym."):
+                raise PlayerError(
+                    f"{player} sets {changed[0]} on the problem, which all episodes share. Keep "
+                    "your own value on self."
+                )
+        if place := self._fixed_seed(pair, at_first):
+            raise PlayerError(
+                f"{player} draws from a generator of its own ({place}), which has the same seed in "
+                f"every episode, so its episodes are not independent. {_OWN_DRAWS}."
+            )
+
+    def _course(self, match: Match) -> Array:
+        """The first episode's regret so far and first value, after each of `_times`."""
+        course = np.empty((len(self._times), 2))
+        for row, t in zip(course, self._times, strict=True):
+            row[:] = match.play(t).game.ledger.fixed[0], match.values[0, 0]
+        return course
+
+    @property
+    def _times(self) -> Sequence[int]:
+        """Every round, up to a million. A difference stays in the regret so far."""
+        return range(self.rounds, 0, -(1 + self.rounds // 2**20))[::-1]
+
+    def _parting(self, course: Array, episodes: Sequence[int]) -> tuple[int, float]:
+        """The round in which a new match's first episode leaves this course, and by how much."""
+        match = self.match(episodes)
+        for (regret, value), t in zip(course, self._times, strict=True):
+            ledger = match.play(t).game.ledger
+            if gap := abs(ledger.fixed[0] - regret) + abs(match.values[0, 0] - value):
+                return t, gap
+        return 0, 0.0
+
+    def _slip(self, episode: int, beside: Array) -> str | None:
+        """Why the episode is another when it is alone, unless that is only rounding."""
+        t, gap = self._parting(beside, [episode])
+        if t and (again := self._parting(beside, [episode, episode + 1])[0]):
+            return (
+                f"played differently twice with one seed, from round {again}. {_OWN_DRAWS}, not "
+                f"from np.random, `random` or a new generator. {_OWN_STATE}."
+            )
+        # A batch may round by its size, but never by what a neighbour does.
+        scale = self.problem.lipschitz * self.problem.domain.outer_radius
+        if t and gap <= ROUNDING * scale:
+            t = self._parting(beside, [episode, episode + 2])[0]
+        slip = f"plays an episode differently alone and beside another, from round {t}."
+        return f"{slip} {_OWN_STATE}. {_OWN_DRAWS}." if t else None
+
+    def _fixed_seed(self, pair: Match, at_first: set[bytes]) -> str | None:
+        """A generator that was only used to make a constant is sound, and so is drawing nothing."""
+        fixed = pair.game.ledger.fixed
+        if fixed[0] == fixed[1] and not any(objects.has_drawn() for objects in _objects(pair)):
+            with seedings() as places:
+                self.match([0]).play(self.rounds)
+            if places:
+                return places[0]
+        return "kept in its state" if _common_generators(pair) - at_first else None
+
+
+def _objects(match: Match) -> list[Instances]:
+    states = match.learner_state, match.adversary_state
+    return [state for state in states if isinstance(state, Instances)]
+
+
+def _common_generators(pair: Match) -> set[bytes]:
+    return {
+        state
+        for objects in _objects(pair)
+        for state in set.intersection(*map(generator_states, objects.members))
+    }

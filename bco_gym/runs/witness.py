@@ -1,0 +1,84 @@
+"""A stored episode, played again alone, tells whether the same code is playing.
+
+An adaptive attack turns another processor's last bit into a percent of regret. So the test is how
+two plays part: rounding begins too small to see, and other code begins with a jump.
+"""
+
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+
+from bco_gym.arrays import Array
+from bco_gym.errors import InputError, PlayerError
+from bco_gym.loading.rehearsal import ROUNDING, Rehearsal
+from bco_gym.runs.episode import rewatch
+from bco_gym.runs.jobs import Job, course_rounds
+
+EARLY = 32
+"""Up to here nearly every round is recorded, so rounding cannot grow into a jump unseen."""
+
+
+@dataclass(frozen=True)
+class Parting:
+    round: int
+    jump: bool
+
+
+@dataclass(frozen=True)
+class Witness:
+    episode: int
+    course: list[float]
+    """Its fixed regret at each of `course_rounds`."""
+
+    @classmethod
+    def worst_of(cls, regrets: Array, course: Array, first: int = 0) -> "Witness":
+        return cls(first + int(regrets[1].argmax()), course.tolist())
+
+    def parting(self, job: Job, until: int | None = None) -> Parting | None:
+        """Where the job's players leave this course. None if they follow it to the last bit."""
+        times = np.array(course_rounds(min(until or job.problem.horizon, job.problem.horizon)))
+        times = times if times[-1] == job.problem.horizon else times[:-1]
+        scale = job.problem.lipschitz * job.problem.domain.outer_radius
+        scale *= ROUNDING if _rounds_by_batch(job) else 1e-7
+        for match, stored in zip(rewatch(job, self.episode, times), self.course, strict=False):
+            if gap := abs(match.game.ledger.fixed[0] - stored):
+                return Parting(match.game.t - 1, bool(gap > scale))
+        return None
+
+    def check_resumed(self, job: Job) -> None:
+        """Refuse to add to episodes that other code played."""
+        parting = self.parting(job)
+        # A user's batched player may round by the size of its batch, from any round on.
+        if parting and parting.jump and (parting.round <= EARLY or not _rounds_by_batch(job)):
+            raise InputError(
+                f"The folder's episode {self.episode} of {job.learner.label} against "
+                f"{job.adversary.label} now plays differently, by round {parting.round}. Something "
+                "that they depend on has changed. Choose another --out."
+            )
+        if parting and not _rounds_by_batch(job):
+            print(
+                "Stored episodes drift when played again, as rounding differs on another "
+                "processor. They are kept, as they are samples of the same game.",
+                file=sys.stderr,
+            )
+
+    def check_played(self, job: Job) -> None:
+        """A run's worst episode takes rare branches, where the first checks may not have looked."""
+        if parting := self.parting(job):
+            seated = {"learner": job.learner, "adversary": job.adversary}
+            suspects = [f"{role} {p.label}" for role, p in seated.items() if not p.trusted]
+            player = f"The {' or the '.join(suspects or ['domain or loss'])}"
+            players = job.dry_run.learner, job.dry_run.adversary
+            game = Rehearsal(job.problem, *players, job.problem.horizon, job.seed, job.purpose)
+            game.check(player, self.episode)
+            if parting.jump and not _rounds_by_batch(job):
+                raise PlayerError(
+                    f"{player} plays episode {self.episode} differently alone and in its batch, by "
+                    f"round {parting.round}. Keep all state on self, not on the class or in a "
+                    "global, and draw only from the `rng` that it is given."
+                )
+
+
+def _rounds_by_batch(job: Job) -> bool:
+    return not all(p.trusted or p.player.short_form for p in (job.learner, job.adversary))
