@@ -1,0 +1,232 @@
+"""A player's state as a skeleton and its numbers.
+
+States with the same skeleton can be joined into one batch, and any episodes can be taken from one.
+The skeleton records which names share an object or a buffer, so changes in place keep their reach.
+"""
+
+import collections
+import functools
+import types
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bco_gym.domains import Domain
+from bco_gym.loading.vectoriser import layout
+from bco_gym.loading.vectoriser.arithmetic import kind_of
+from bco_gym.loading.vectoriser.batched import ARRAY, Batched
+from bco_gym.loading.vectoriser.containers import UnknownObject, is_fixed, opened, refill
+from bco_gym.loading.vectoriser.libraries import Facade
+from bco_gym.loading.vectoriser.shadow import CONSTANTS, Shadows
+
+_NUMBERS = {float: "number", int: "number", bool: "truth"}
+_NUMBERS |= {np.float64: "number", np.int64: "number", np.bool_: "truth"}
+
+
+@dataclass(eq=False)
+class Anatomy:
+    nodes: tuple[Any, ...]
+    """The containers and their contents, in the order of a walk."""
+    placings: tuple[Any, ...]
+    """For each array of the walk: the number of its buffer, and how it lies there."""
+    numbers: list[Any]
+    buffers: list[Any]
+
+    @property
+    def skeleton(self) -> Any:
+        return self.nodes, self.placings
+
+    def take(self, rows: Any) -> "Anatomy":
+        numbers = [
+            Batched(_rows(x.data, rows), x.kind) if type(x) is Batched else x for x in self.numbers
+        ]
+        return Anatomy(*self.skeleton, numbers, [_rows(data, rows) for data in self.buffers])
+
+
+def _rows(data: Any, rows: Any) -> Any:
+    return data.take(rows, axis=0) if len(data) > 1 else data.copy()
+
+
+def joined(parts: list[Anatomy], sizes: list[int]) -> Anatomy:
+    """One batch of states that have the same skeleton."""
+
+    def stacked(pieces: Any) -> Any:
+        first = pieces[0]
+        if all(len(piece) == 1 and piece.tobytes() == first.tobytes() for piece in pieces):
+            return first
+        whole = np.empty((sum(sizes), *first.shape[1:]), first.dtype)
+        for piece, end, size in zip(pieces, ends, sizes, strict=True):
+            whole[end - size : end] = piece
+        return whole
+
+    def number(values: Any) -> Any:
+        first = values[0]
+        if type(first) is not Batched and all(type(x) is type(first) and x == first for x in values):
+            return first
+        pieces = [x.data if type(x) is Batched else np.full(1, x) for x in values]
+        wide = [x if len(x) == n else x.repeat(n) for x, n in zip(pieces, sizes, strict=True)]
+        return Batched(np.concatenate(wide), max(map(kind_of, values)))
+
+    ends = np.cumsum(sizes).tolist()
+    numbers = map(number, zip(*(part.numbers for part in parts), strict=True))
+    buffers = map(stacked, zip(*(part.buffers for part in parts), strict=True))
+    return Anatomy(*parts[0].skeleton, list(numbers), list(buffers))
+
+
+def dissect(root: Any, rng: Any, shadows: Shadows, keep_views: bool = True) -> Anatomy:
+    """`root` is plain or batched. Without `keep_views`, arrays part as they do in a deep copy."""
+    nodes: list[Any] = []
+    numbers: list[Any] = []
+    arrays: list[Any] = []
+    seen: dict[int, int] = {}
+
+    def walk(item: Any) -> None:
+        kind = type(item)
+        if kind is Batched and item.kind != ARRAY:
+            nodes.append("truth" if item.data.dtype == bool else "number")
+            numbers.append(item)
+        elif kind in _NUMBERS and (kind is not int or abs(item) < 2**53):
+            nodes.append(_NUMBERS[kind])
+            numbers.append(item)
+        elif item is rng:
+            nodes.append("rng")
+        elif id(item) in shadows.pairs:
+            nodes.append(("shared", id(shadows.pairs[id(item)][0])))
+        elif id(item) in seen:
+            nodes.append(("again", seen[id(item)]))
+        elif kind is Batched or (kind is np.ndarray and item.dtype in layout.DTYPES):
+            seen[id(item)] = len(nodes)
+            nodes.append("array")
+            arrays.append(item.data if kind is Batched else item[None])
+        elif getattr(item, "__self__", None) is rng:
+            nodes.append(("draw", item.__name__))
+        elif parts := opened(item, shadows):
+            if not issubclass(kind, tuple | types.MethodType):
+                seen[id(item)] = len(nodes)
+            plain = shadows.pairs[id(kind)][0] if kind in shadows.slots else kind
+            nodes.append(("container", plain, parts[0], len(parts[1])))
+            for part in parts[1]:
+                walk(part)
+        else:
+            nodes.append(_fixed(item, shadows))
+
+    walk(root)
+    placings, buffers = _buffers(arrays, shadows, keep_views)
+    return Anatomy(tuple(nodes), placings, numbers, buffers)
+
+
+def _fixed(item: Any, shadows: Shadows) -> Any:
+    if isinstance(item, CONSTANTS) and not isinstance(item, slice):
+        return "constant", type(item), item
+    if type(item) is slice:
+        return "slice", item.start, item.stop, item.step
+    if isinstance(item, Domain):  # Each plain object has made its own, and equal ones must join.
+        domain = item._wrapped if type(item) is Facade else item
+        key = type(domain), domain.inner_radius, domain.outer_radius, domain.anchor.tobytes()
+        return "domain", shadows.domains.setdefault(key, domain)
+    if not is_fixed(item) or isinstance(getattr(item, "__self__", None), np.random.Generator):
+        raise UnknownObject(type(item).__name__)
+    shadows.of(item)
+    return "shared", id(item)
+
+
+def _buffers(arrays: list[Any], shadows: Shadows, keep_views: bool) -> tuple[Any, list[Any]]:
+    owners = [layout.owner(data) for data in arrays]
+    users = collections.Counter(map(id, owners))
+    placings: list[Any] = []
+    buffers: list[Any] = []
+    numbered: dict[int, int] = {}
+    for data, owner in zip(arrays, owners, strict=True):
+        alone = users[id(owner)] == 1 or id(owner) in shadows.pairs or not keep_views
+        if not keep_views and not data.flags.c_contiguous:
+            data = owner = data.copy("K")
+        if alone and (data[0, ...].flags.c_contiguous or layout.is_spaced(data)):
+            placings.append((len(buffers), layout.is_spaced(data), data.dtype, data.shape[1:]))
+            buffers.append(data)
+            continue
+        rows = layout.rows_of(data)
+        if alone or id(owner) not in numbered:
+            numbered[id(owner)] = len(buffers)
+            buffers.append(rows)
+        where = layout.placing(data[0, ...], rows)
+        placings.append((numbered[id(owner)], where, rows.shape[1]))
+    return tuple(placings), buffers
+
+
+def assemble(anatomy: Anatomy, rng: Any, shadows: Shadows, size: int | None) -> Any:
+    """The state of `size` episodes, or with None the plain state of one. It keeps the buffers."""
+    side = 0 if size is None else 1
+    nodes, numbers = enumerate(anatomy.nodes), iter(anatomy.numbers)
+    placings, buffers = iter(anatomy.placings), list(anatomy.buffers)
+    made: dict[int, Any] = {}
+
+    def array() -> Any:
+        index, where, *_ = next(placings)
+        data = buffers[index]
+        if isinstance(where, bool):
+            data = layout.spaced(data) if where else np.require(data, requirements="CW")
+        else:
+            if size and len(data) < size:
+                data = buffers[index] = data.repeat(size, axis=0)
+            data = layout.placed(data, where)
+        return Batched(data) if size else data[0, ...]
+
+    def container(place: int, kind: Any, label: Any, length: int) -> Any:
+        if kind is types.FunctionType:
+            closure, scope = build(), shadows.pairs[label[1]][side]
+            function = made[place] = types.FunctionType(label[0], scope, None, None, closure)
+            function.__defaults__, function.__kwdefaults__ = build(), build()
+            return function
+        if issubclass(kind, tuple):
+            return tuple.__new__(kind, [build() for _ in range(length)])
+        if kind is types.MethodType:
+            return kind(build(), build())
+        if kind is functools.partial:
+            return made.setdefault(place, kind(build(), *build(), **build()))
+        if kind in shadows.slots:
+            item = object.__new__(shadows.pairs[id(kind)][side])
+        else:
+            item = kind(maxlen=label) if kind is collections.deque else kind()
+        made[place] = item
+        refill(item, label, [build() for _ in range(length)], shadows)
+        return item
+
+    def build() -> Any:
+        place, node = next(nodes)
+        match node:
+            case "number" | "truth":
+                number = next(numbers)
+                return number.episode(0) if type(number) is Batched and not size else number
+            case "array":
+                return made.setdefault(place, array())
+            case "rng":
+                return rng
+            case "container", kind, label, length:
+                return container(place, kind, label, length)
+            case "shared", key:
+                return shadows.pairs[key][side]
+            case "again", earlier:
+                return made[earlier]
+            case "draw", name:
+                return getattr(rng, name)
+            case "domain", domain:
+                return Facade(domain, shadows.of) if size else domain
+            case "slice", *ends:
+                return slice(*ends)
+        return node[2]
+
+    return build()
+
+
+def same(first: Anatomy, second: Anatomy) -> bool:
+    """Whether two states of one episode hold the same values."""
+
+    def values(anatomy: Anatomy) -> list[Any]:
+        numbers = [x.data if type(x) is Batched else [x] for x in anatomy.numbers]
+        return numbers + anatomy.buffers
+
+    return first.nodes == second.nodes and all(
+        np.array_equal(ours, theirs, equal_nan=True)
+        for ours, theirs in zip(values(first), values(second), strict=True)
+    )

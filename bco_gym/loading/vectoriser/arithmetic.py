@@ -1,0 +1,168 @@
+"""Python's operators, `math` and built-in functions, to the same last bit as on plain values."""
+
+import builtins
+import math
+import operator
+import sys
+from collections.abc import Callable
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from bco_gym.loading.vectoriser.attempt import agreed, unsupported
+from bco_gym.loading.vectoriser.batched import (
+    ARRAY,
+    PYTHON,
+    SCALAR,
+    SEQUENCES,
+    Batched,
+    aligned,
+    as_batched,
+    checked,
+    each,
+    result,
+)
+
+Function = Callable[..., Any]
+_NUMBERS = (float, int, bool)
+_DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
+_LOGIC = (operator.and_, operator.or_, operator.xor)
+
+
+def kind_of(value: Any) -> int:
+    if type(value) is Batched:
+        return value.kind
+    if type(value) in _NUMBERS:
+        return PYTHON
+    return SCALAR if isinstance(value, np.generic) else ARRAY
+
+
+def operate(operation: Function, left: Any, right: Any) -> Any:
+    kinds = kind_of(left), kind_of(right)
+    if ARRAY in kinds:
+        if operation is operator.pow and type(right) is Batched and right.size == 1:
+            return each(operation, left, right)  # NumPy has shortcuts for some single exponents.
+        if PYTHON in kinds and (type(left) in SEQUENCES or type(right) in SEQUENCES):
+            return operation(*(_concrete(side) for side in (left, right)))
+        return result(operation(*aligned(left, right)))
+    a, b = _data(left), _data(right)
+    if SCALAR in kinds:
+        floats = operation is operator.pow and np.result_type(a, b).kind == "f"
+        return Batched((np.float_power if floats else operation)(a, b), SCALAR)
+    return _in_python(operation, a, b)
+
+
+def _in_python(operation: Function, a: Any, b: Any) -> Any:
+    """Python's own numbers count with booleans, never wrap around, and raise where NumPy warns."""
+    if operation in _DIVISIONS:
+        _unless(np.equal(b, 0), "a division by zero")
+    dtype = np.result_type(a, b)
+    if dtype.kind == "b" and operation not in _LOGIC:
+        a, b = a * 1, b * 1
+    if operation is operator.pow:
+        powers = np.float_power(a, b)
+        _unless(~np.isfinite(powers), "a power that is not finite")
+        if dtype.kind == "f" or agreed(np.atleast_1d(b) < 0):
+            return Batched(powers, PYTHON)
+    if dtype.kind != "f" and operation in (operator.mul, operator.pow):
+        _unless(abs(operation(a * 1.0, b)) > 2.0**53, "a whole number this large")
+    return Batched(operation(a, b), PYTHON)
+
+
+def _unless(trouble: Any, what: str) -> None:
+    if trouble.any() and agreed(np.atleast_1d(trouble)):
+        unsupported(what, "Avoid that case")
+
+
+def _data(value: Any) -> Any:
+    return value.data if type(value) is Batched else value
+
+
+def _concrete(value: Any) -> Any:
+    return value.concrete() if type(value) is Batched and value.kind == PYTHON else value
+
+
+def unary(operation: Function, value: Batched) -> Any:
+    if value.kind != PYTHON:
+        return result(operation(value.data))
+    return Batched(operation(value.data * 1 if value.dtype == bool else value.data), PYTHON)
+
+
+def mapped(function: Function, *arguments: Any, **options: Any) -> Any:
+    """A function of `math`. NumPy's namesakes may differ from it in the last bit."""
+    if options or any(kind_of(argument) == ARRAY for argument in arguments):
+        return each(function, *arguments, **options)
+    columns = [
+        given.data.tolist() if type(given) is Batched and len(given.data) > 1 else repeat(plain)
+        for given in arguments
+        for plain in [given.episode(0) if type(given) is Batched else given]
+    ]
+    if list not in map(type, columns) or function in (math.modf, math.frexp):
+        return each(function, *arguments)
+    return Batched(checked(np.array(list(map(function, *columns)))), PYTHON)
+
+
+def _of_number(function: Function, quick: Function, holds: Function | None = None) -> Function:
+    def rule(*arguments: Any) -> Any:
+        [x, *more] = arguments
+        if more or type(x) is not Batched or x.ndim or (holds and not holds(x.data).all()):
+            return mapped(function, *arguments)
+        return Batched(quick(x.data), PYTHON)
+
+    return rule
+
+
+def _whole(function: Function, rounding: Function) -> Function:
+    return _of_number(
+        function, lambda x: rounding(x * 1).astype(np.int64), lambda x: abs(x) < 2.0**53
+    )
+
+
+def _extreme(function: Function, beats: Function) -> Function:
+    def rule(*arguments: Any, **options: Any) -> Any:
+        items = list(arguments[0]) if len(arguments) == 1 else arguments
+        if options or not items or any(kind_of(item) == ARRAY for item in items):
+            return function(items, **options)
+        best = _data(items[0])
+        for item in map(_data, items[1:]):
+            best = np.where(beats(item, best), item, best)
+        return Batched(best, max(map(kind_of, items))) if np.ndim(best) else function(items)
+
+    return rule
+
+
+def _sum(items: Any, start: Any = 0) -> Any:
+    items = list(items)
+    # From Python 3.12 on, a sum of Python's own floats is compensated.
+    if sys.version_info >= (3, 12) and items and kind_of(items[0]) == PYTHON:
+        return each(sum, items, start)
+    return sum(items, start)
+
+
+def _truth(function: Function, reduction: Function) -> Function:
+    def rule(items: Any) -> Any:
+        if type(items) is Batched and items.ndim == 1:
+            return Batched(reduction(as_batched(items).data, axis=1), PYTHON)
+        return function(items)
+
+    return rule
+
+
+MATH: dict[Any, Function] = {
+    math.sqrt: _of_number(math.sqrt, lambda x: np.sqrt(x, dtype=float), lambda x: x >= 0),
+    math.isfinite: _of_number(math.isfinite, np.isfinite),
+    math.isnan: _of_number(math.isnan, np.isnan),
+    math.floor: _whole(math.floor, np.floor),
+    math.ceil: _whole(math.ceil, np.ceil),
+    float: _of_number(float, lambda x: x.astype(float)),
+    int: _whole(int, np.trunc),
+    builtins.round: _whole(round, np.rint),
+}
+OVER_ITEMS: dict[Any, Function] = {
+    min: _extreme(min, operator.lt),
+    max: _extreme(max, operator.gt),
+    sum: _sum,
+    any: _truth(any, np.any),
+    all: _truth(all, np.all),
+}

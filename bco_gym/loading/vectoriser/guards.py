@@ -1,0 +1,58 @@
+"""Plain objects that check the batch. They must agree with it to the last bit."""
+
+import collections
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bco_gym.loading.vectoriser import anatomy
+from bco_gym.loading.vectoriser.attempt import Attempt
+from bco_gym.loading.vectoriser.cohort import Cohort, Part
+from bco_gym.loading.vectoriser.moves import Move, Seat
+
+Play = Callable[[Move, Seat, int], Any]
+
+
+class Disagreement(Exception):
+    """Its argument is the place in the user's code, if that is known."""
+
+
+class Guards:
+    def __init__(self, play: Play) -> None:
+        self.play = play
+        self.escorts: dict[int, Seat] = {}
+        """By place: objects that play whole episodes beside the batch."""
+        self.visits: collections.Counter[Any] = collections.Counter()
+
+    def escort(self, move: Move) -> None:
+        for place, seat in self.escorts.items():
+            if not move.matches(self.play(move, seat, place), place):
+                raise Disagreement("")
+
+    def audit(self, cohort: Cohort, move: Move, attempt: Attempt) -> None:
+        """Escorts seldom enter a rare branch. So check each side at its 1st, 4th, 16th... visit."""
+        self.visits.update(attempt.turns)
+        due = [turn for turn in attempt.turns if _is_power_of_four(self.visits[turn])]
+        if not due:
+            return
+        row = move.t % len(cohort.places)
+        place = int(cohort.places[row])
+        cohort.undo(attempt)
+        seat, rng = cohort.part().plain(row, cohort.shadows)
+        answer = self.play(move, seat, place)
+        theirs = Part.of_plain(place, seat, rng, cohort.shadows)
+        stopped = cohort.attempt(move).stop
+        ours = cohort.part().take(np.array([row]))
+        if stopped or not (
+            move.matches(answer, place)
+            and anatomy.same(ours.state, theirs.state)
+            and (ours.generators == theirs.generators).all()
+        ):
+            code, offset, _ = min(due, key=lambda turn: (self.visits[turn], turn[1]))
+            line = next(line for start, end, line in code.co_lines() if start <= offset < end)
+            raise Disagreement(f"{code.co_filename}, line {line}")
+
+
+def _is_power_of_four(count: int) -> bool:
+    return count.bit_count() == 1 and count.bit_length() % 2 == 1

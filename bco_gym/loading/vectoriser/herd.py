@@ -1,0 +1,220 @@
+"""The state of a vectorised player: cohorts, and a plain object for each episode that fits none.
+
+An episode's numbers are the same in either form, so how they are arranged changes only the speed.
+"""
+
+import collections
+import copy
+import inspect
+from typing import Any
+
+import numpy as np
+
+from bco_gym.arrays import Indices
+from bco_gym.errors import InputError, user_frames
+from bco_gym.loading.short_form import Factory, Instances
+from bco_gym.loading.vectoriser import anatomy, generators
+from bco_gym.loading.vectoriser.attempt import NotVectorisable, SideEffect, Slip, Stop
+from bco_gym.loading.vectoriser.cohort import RNG, Cohort, Part, merged
+from bco_gym.loading.vectoriser.containers import UnknownObject
+from bco_gym.loading.vectoriser.guards import Disagreement, Guards
+from bco_gym.loading.vectoriser.moves import Misfit, Move, Seat, begin
+from bco_gym.loading.vectoriser.shadow import Shadows
+from bco_gym.problem import Problem
+from bco_gym.streams import Stream
+
+REVIEW_EVERY = 16
+# Rough costs, in calls of a plain object.
+_ATTEMPT_COST, _NODE_COST = 10, 0.3
+_LOOPED = "this function works on one episode at a time. Use NumPy's common ones"
+
+
+class Herd:
+    thrifty = True
+    """Whether episodes leave their cohorts where plain objects are quicker."""
+    escorted = 1
+
+    def __init__(self, player: str, factory: Factory, problem: Problem, stream: Stream) -> None:
+        size = len(stream)
+        self._furnish(factory, Instances(player, problem, stream, [None] * size, [RNG] * size))
+        _, first, again = np.unique(stream.episodes, return_index=True, return_inverse=True)
+        words = np.array([generators.words_of(stream.generator(i)) for i in first], np.uint64)
+        state = anatomy.dissect([self.factory, problem, RNG], RNG, self.shadows)
+        self._arrange([Part(np.arange(size), state, words[again])])
+        self._post_escorts()
+        self.play(Move(0, begin))
+        self._regroup()
+
+    def _furnish(self, factory: Factory, loners: Instances) -> None:
+        self.factory, self.loners, self.problem = factory, loners, loners.problem
+        self.size = len(loners.members)
+        self.alone = [place for place, seat in enumerate(loners.members) if seat]
+        self.cohorts: list[Cohort] = []
+        self.shadows, self.guards = Shadows(), Guards(self._play_plainly)
+        self.shadows.of((factory, loners.problem, loners.problem.domain))
+        self.delays: collections.Counter[tuple[str, str]] = collections.Counter()
+        """What each place in the user's code has cost since the last review, with the reason."""
+        self.next_regrouping, self.patience = 0, REVIEW_EVERY
+
+    def play(self, move: Move) -> Any:
+        try:
+            self._play_cohorts(move)
+            for place in self.alone:
+                move.record(self._play_plainly(move, self.loners.members[place], place), place)
+            self.guards.escort(move)
+        except Misfit:
+            reason = "its answer is not float64 numbers of the expected shape. Return those"
+            raise self.refusal("", reason) from None
+        except UnknownObject as error:
+            reason = f"it keeps a {error}. Keep numbers, arrays, containers and your own objects"
+            raise self.refusal("", reason) from None
+        except Disagreement as error:
+            self.check_shared()
+            reason = f"a batch and a plain object part ways in round {move.t}. Copy any view"
+            raise self.refusal(str(error), reason + " before you change its array") from None
+        return move.answers
+
+    def _play_cohorts(self, move: Move) -> None:
+        pending, done, parted = self.cohorts.copy(), [], False
+        while pending:
+            cohort = pending.pop()
+            attempt = cohort.attempt(move)
+            for place in attempt.loops:
+                self.delays[place, _LOOPED] += len(cohort.places) / 3
+            if attempt.stop:
+                pending += self._divide(cohort, attempt.stop)
+                parted = True
+                continue
+            if attempt.turns:
+                self.guards.audit(cohort, move, attempt)
+            done.append(cohort)
+        self.cohorts = done
+        if parted and len(done) > 1:
+            self._arrange([cohort.part() for cohort in done])
+
+    def _divide(self, cohort: Cohort, stop: Stop) -> list[Cohort]:
+        if isinstance(stop, Slip) or (isinstance(stop, SideEffect) and not self.thrifty):
+            raise self.refusal(stop.place, stop.reason)
+        part = cohort.part()
+        if stop.sides is None:
+            self.delays[stop.place, stop.reason] += len(part.places)
+            self._set_loose(part)
+            return []
+        sides = (False, True) if stop.sides.dtype == bool else np.unique(stop.sides)
+        cost = _ATTEMPT_COST + _NODE_COST * len(part.state.nodes)
+        self.delays[stop.place, stop.reason] += cost * len(sides)
+        return [Cohort(part.take((stop.sides == side).nonzero()[0]), self.shadows) for side in sides]
+
+    def _play_plainly(self, move: Move, seat: Seat, place: int) -> Any:
+        try:
+            return move.plainly(seat, place)
+        except (Exception, SystemExit) as error:
+            if isinstance(error, InputError) and not move.t:
+                raise
+            self.loners.fail(place, move.t, f"it {user_frames(error)}")
+
+    def _arrange(self, parts: list[Part]) -> None:
+        self.cohorts = [Cohort(part, self.shadows, self.size) for part in merged(parts)]
+
+    def _set_loose(self, part: Part) -> None:
+        for row, place in enumerate(part.places.tolist()):
+            self.loners.members[place], self.loners.generators[place] = part.plain(row, self.shadows)
+        self.alone = sorted([*self.alone, *part.places.tolist()])
+
+    def _post_escorts(self) -> None:
+        self.guards.escorts = {}
+        for cohort in self.cohorts[:1]:
+            part = cohort.part()
+            for row, place in enumerate(part.places[: self.escorted].tolist()):
+                self.guards.escorts[place] = part.plain(row, self.shadows)[0]
+
+    def review(self, t: int) -> None:
+        """Call this after each round."""
+        if t % REVIEW_EVERY and t < self.problem.horizon:
+            return
+        self.check_shared()
+        cost = self.delays.total() / REVIEW_EVERY + _ATTEMPT_COST * len(self.cohorts)
+        if self.thrifty:
+            self.delays.clear()
+        if self.thrifty and self.cohorts and cost > 3 * self.size:
+            for cohort in self.cohorts:
+                self._set_loose(cohort.part())
+            self.cohorts, self.patience = [], 4 * self.patience
+            self.next_regrouping = t + self.patience
+        elif t >= self.next_regrouping and (self.alone or len(self.cohorts) > 1):
+            self._regroup()
+
+    def _regroup(self) -> None:
+        """Join all episodes that have come to look alike. Those with few of their kind go alone."""
+        try:
+            parts = [cohort.part() for cohort in self.cohorts]
+            for place in self.alone:
+                seat, rng = self.loners.members[place], self.loners.generators[place]
+                parts.append(Part.of_plain(place, seat, rng, self.shadows))
+        except UnknownObject as error:
+            reason = f"it keeps a {error}. Keep numbers, arrays, containers and your own objects"
+            raise self.refusal("", reason) from None
+        self.alone, self.cohorts = [], []
+        self.loners.members, self.loners.generators = [None] * self.size, [RNG] * self.size
+        for part in merged(parts):
+            if self.thrifty and len(part.places) < _ATTEMPT_COST / 2:
+                self._set_loose(part)
+            else:
+                self.cohorts.append(Cohort(part, self.shadows, self.size))
+
+    def any_member(self) -> Any:
+        return (self.cohorts[0].seat if self.cohorts else self.loners.members[0])[0]
+
+    def check_shared(self) -> None:
+        if name := self.shadows.changed():
+            raise self.refusal("", f"it changes {name}. Keep all state on self")
+
+    def refusal(self, place: str, reason: str) -> NotVectorisable:
+        return refusal(self.loners.player, self.factory, place, reason)
+
+    def take(self, indices: Indices) -> "Herd":
+        """As `Instances.take`, which makes the twins' generators here too."""
+        taken = object.__new__(type(self))
+        taken._furnish(self.factory, self.loners.take(indices))
+        taken.shadows, taken.guards.visits = self.shadows, self.guards.visits
+        twins = np.array([rng is not RNG for rng in taken.loners.generators])
+        parts = []
+        for cohort in self.cohorts:
+            rows = np.full(self.size, -1)
+            rows[cohort.places] = np.arange(len(cohort.places))
+            for copies in (False, True):
+                places = ((rows[indices] >= 0) & (twins == copies)).nonzero()[0]
+                if len(places):
+                    part = cohort.part(keep_views=not copies).take(rows[indices[places]])
+                    part.places = places
+                    parts.append(part)
+                for row, place in enumerate(places.tolist() if copies else ()):
+                    part.generators[row] = generators.words_of(taken.loners.generators[place])
+                    taken.loners.generators[place] = RNG
+        taken._arrange(parts)
+        taken._post_escorts()
+        return taken
+
+    def __getstate__(self) -> tuple[Factory, Instances]:
+        """Plain objects, as shadows cannot be pickled. The next review joins them again."""
+        plain = copy.copy(self.loners)
+        plain.members, plain.generators = plain.members.copy(), plain.generators.copy()
+        for part in [cohort.part() for cohort in self.cohorts]:
+            for row, place in enumerate(part.places.tolist()):
+                plain.members[place], plain.generators[place] = part.plain(row, self.shadows)
+        return self.factory, plain
+
+    def __setstate__(self, state: tuple[Factory, Instances]) -> None:
+        self._furnish(*state)
+        self._regroup()
+        self._post_escorts()
+
+
+def refusal(player: str, factory: Any, place: str, reason: str) -> NotVectorisable:
+    """Without a place, it names the line where the user's class or function begins its work."""
+    if not place:
+        target = getattr(factory, "func", factory)
+        methods = (getattr(target, name, None) for name in ("tell", "choose"))
+        code = getattr(inspect.unwrap(next(filter(None, methods), target)), "__code__", None)
+        place = f"{code.co_filename}, line {code.co_firstlineno}" if code else "its code"
+    return NotVectorisable(f"{player} plays slowly, one episode at a time. In {place}, {reason}.")

@@ -1,0 +1,68 @@
+"""One call that the game makes of a player, and the answers of all episodes to it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bco_gym.loading.vectoriser.batched import Batched, as_batched
+
+Seat = list[Any]
+"""Holds the user's object. Before the first move it holds the factory, the problem and `rng`."""
+
+
+class Misfit(Exception):
+    """An answer that is not numbers of the expected type and shape."""
+
+
+@dataclass(eq=False, slots=True)
+class Move:
+    t: int
+    act: Callable[..., Any]
+    """Takes a seat, and then a row of each of the inputs."""
+    inputs: tuple[Any, ...] = ()
+    answers: Any = None
+    """Receives the results, with the episode on its last axis, as the game's batches have it."""
+
+    def plainly(self, seat: Seat, place: int) -> Any:
+        return self.act(seat, *[given[place].copy() for given in self.inputs])
+
+    def together(self, seat: Seat, places: Any) -> Any:
+        return self.act(seat, *[Batched(given[places].copy()) for given in self.inputs])
+
+    def record(self, answer: Any, places: Any) -> None:
+        if self.answers is not None:
+            _write(answer, self.answers, places)
+
+    def matches(self, answer: Any, place: int) -> bool:
+        """Whether a plain answer is the one that was recorded for its episode."""
+        if self.answers is None:
+            return True
+        plain, recorded = np.asarray(answer), self.answers[..., place]
+        return plain.tobytes() == recorded.tobytes() or (
+            plain.size == recorded.size
+            and plain.dtype.kind in "fi"
+            and np.array_equal(plain.ravel(), recorded.ravel(), equal_nan=True)
+        )
+
+
+def _write(answer: Any, answers: Any, places: Any) -> None:
+    if type(answer) in (tuple, list) and answers.ndim == 3 and len(answer) == len(answers) > 1:
+        for part, target in zip(answer, answers, strict=True):
+            _write(part, target, places)
+        return
+    if type(answer) is Batched:
+        data = answer.data
+    else:
+        data = np.asarray(answer)[None] if type(places) is int else as_batched(answer).data
+    if answers.ndim == 3 and len(answers) == 1 and data.ndim == 2:
+        answers = answers[0]  # A single query may come bare.
+    if data.shape[1:] != answers.shape[:-1] or data.dtype not in (answers.dtype, np.int64):
+        raise Misfit
+    answers[..., places] = data[0] if type(places) is int else data.transpose(*range(1, data.ndim), 0)
+
+
+def begin(seat: Seat) -> None:
+    factory, problem, rng = seat
+    seat[:] = [factory(problem, rng)]

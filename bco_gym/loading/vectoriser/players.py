@@ -1,0 +1,108 @@
+"""Short-form players that play a whole batch, behind the batched protocols."""
+
+from typing import Any
+
+import numpy as np
+
+from bco_gym.arrays import Array
+from bco_gym.loading.short_form import Instances, ShortFormAdversary, ShortFormLearner
+from bco_gym.loading.vectoriser.herd import Herd
+from bco_gym.loading.vectoriser.moves import Move, Seat
+from bco_gym.losses import Loss, Rows, Tilt
+from bco_gym.problem import Problem
+from bco_gym.protocols import Adversary, Learner, Points, Probe, Situation, queries_per_round
+from bco_gym.streams import Stream
+
+State = Herd | Instances
+
+
+class Vectorised:
+    herd = Herd
+    least_batch = 8
+    """Smaller batches are quicker as plain objects. So a replay is always the plain object's."""
+    round_bytes = 0.0
+    """The memory that an episode takes on in each round, if it keeps its whole past."""
+    plain: Any
+    role: str
+
+    @property
+    def name(self) -> str:
+        return str(self.plain.name)
+
+    def start(self, problem: Problem, stream: Stream) -> Any:
+        if len(stream) < self.least_batch:
+            return self.plain.start(problem, stream)
+        return self.herd(f"The {self.role} {self.name}", self.plain.factory, problem, stream)
+
+
+class VectorisedLearner(Vectorised, Learner[State]):
+    plain: ShortFormLearner
+    role = "learner"
+
+    def __init__(self, plain: ShortFormLearner) -> None:
+        self.plain, self.feedback = plain, plain.feedback
+
+    def center(self, state: State, t: int) -> Array:
+        if not isinstance(state, Herd):
+            return self.plain.center(state, t)
+        centers: Array = state.play(Move(t, _center, (), np.empty((state.problem.dim, state.size))))
+        return centers.T
+
+    def probe(self, state: State, t: int, stream: Stream) -> Points:
+        if not isinstance(state, Herd):
+            return self.plain.probe(state, t, stream)
+        if self.feedback == "gradient":
+            return Points([self.center(state, t)])
+        dim = state.problem.dim
+        queries = np.empty((queries_per_round(self.feedback, dim), dim, state.size))
+        return Points([query.T for query in state.play(Move(t, _ask, (), queries))])
+
+    def update(self, state: State, t: int, probe: Probe, values: Array) -> State:
+        if not isinstance(state, Herd):
+            return self.plain.update(state, t, probe, values)
+        state.play(Move(t, _tell, (values,)))
+        state.review(t)
+        return state
+
+
+class VectorisedAdversary(Vectorised, Adversary):
+    plain: ShortFormAdversary
+    role = "adversary"
+    plays_rows = None
+
+    def __init__(self, plain: ShortFormAdversary) -> None:
+        self.plain = plain
+
+    def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
+        if not isinstance(state, Herd):
+            return self.plain.choose(state, situation, stream)
+        problem, t = state.problem, situation.t
+        move = Move(t, lambda seat, x: seat[0].choose(t, x), (situation.center,))
+        if problem.family.table is not None:
+            move.answers = np.empty(state.size, np.int64)
+            return Rows(problem, state.play(move))
+        move.answers = np.empty((problem.dim, state.size))
+        return Tilt(problem, state.play(move).T)
+
+    def observe(self, state: State, t: int, probe: Probe, values: Array) -> None:
+        if not isinstance(state, Herd):
+            return self.plain.observe(state, t, probe, values)
+        if hasattr(state.any_member(), "observe"):
+            state.play(Move(t, _observe, (np.stack(probe.points, axis=1), values)))
+        return state.review(t)
+
+
+def _center(seat: Seat) -> Any:
+    return seat[0].center
+
+
+def _ask(seat: Seat) -> Any:
+    return seat[0].ask()
+
+
+def _tell(seat: Seat, values: Any) -> None:
+    seat[0].tell(values)
+
+
+def _observe(seat: Seat, queries: Any, values: Any) -> None:
+    seat[0].observe(queries, values)

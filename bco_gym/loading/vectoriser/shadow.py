@@ -1,0 +1,224 @@
+"""A second copy of the user's classes, functions and constants, in which a batch can play.
+
+`math.sqrt`, `float` and `np.array` cannot be taught about `Batched`. So the copies run the same
+bytecode against globals of their own, and the user's module stays as it is.
+"""
+
+import contextlib
+import enum
+import functools
+import sys
+import sysconfig
+import types
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+
+import bco_gym
+from bco_gym.loading.vectoriser import layout, libraries
+from bco_gym.loading.vectoriser.attempt import SHADOW_MARK
+from bco_gym.loading.vectoriser.batched import Batched
+
+VALUES = (str, bytes, int, float, complex, type(None), range, slice, frozenset, np.generic)
+CONSTANTS = (*VALUES, np.dtype, enum.Enum, PurePath)
+_HEAP_TYPE = 1 << 9  # Set for every class that is written in Python.
+_LIBRARIES = (Path(sysconfig.get_path("stdlib")), Path(bco_gym.__file__).parent)
+
+
+def is_users(scope: dict[str, Any]) -> bool:
+    """Whether these are the globals of a user's module."""
+    file = scope.get("__file__")
+    return _is_users_file(file) if file else scope.get("__name__") not in sys.stdlib_module_names
+
+
+@functools.cache
+def _is_users_file(file: str) -> bool:
+    installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
+    return not installed and not any(map(Path(file).is_relative_to, _LIBRARIES))
+
+
+def is_users_class(kind: type) -> bool:
+    if issubclass(kind, tuple | enum.Enum | BaseException) or not kind.__flags__ & _HEAP_TYPE:
+        return False
+    for member in vars(kind).values():
+        if type(member) is types.FunctionType and is_users(member.__globals__):
+            return member.__code__.co_filename != "<string>" or _has_users_module(kind)
+    return _has_users_module(kind)
+
+
+def _has_users_module(kind: type) -> bool:
+    module = sys.modules.get(kind.__module__)
+    return module is None or is_users(vars(module))
+
+
+def slots_of(kind: type) -> list[str]:
+    members = [item for base in kind.__mro__ for item in vars(base).items()]
+    return [name for name, member in members if type(member) is types.MemberDescriptorType]
+
+
+def _names(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names(constant)
+
+
+class Shadows:
+    """All that the episodes of one batch share, each with its counterpart."""
+
+    def __init__(self) -> None:
+        self.pairs: dict[int, tuple[Any, Any]] = {}
+        """(plain, shadow) under the id of each of the two."""
+        self.slots: dict[type, list[str]] = {}
+        """For each of the user's classes, plain or shadow, that has been met."""
+        self.domains: dict[Any, Any] = {}
+        self._watched: list[tuple[str, Callable[[], Any], Any]] = []
+
+    def of(self, value: Any) -> Any:
+        if id(value) in self.pairs:
+            return self.pairs[id(value)][1]
+        if isinstance(value, CONSTANTS) or value is Ellipsis:
+            return value
+        if isinstance(value, tuple):
+            return getattr(value, "_make", tuple)(map(self.of, value))
+        shadow = self._copy(value)
+        return shadow if id(value) in self.pairs else self._pair(value, shadow)
+
+    def changed(self) -> str | None:
+        """The name of something shared that the player has changed, if there is one."""
+        return next((name for name, read, then in self._watched if read() != then), None)
+
+    def scope(self, plain: dict[str, Any], code: types.CodeType | None = None) -> dict[str, Any]:
+        """The globals in which `code` plays a batch."""
+        if id(plain) not in self.pairs:
+            theirs = plain.get("__builtins__", sys.modules["builtins"])
+            built_ins = libraries.built_ins(self.of, getattr(theirs, "__dict__", theirs))
+            about = {name: value for name, value in plain.items() if name.startswith("__")}
+            self._pair(plain, {**about, "__builtins__": built_ins, SHADOW_MARK: set()})
+        scope: dict[str, Any] = self.pairs[id(plain)][1]
+        for name in _names(code) if code else ():
+            if name not in scope[SHADOW_MARK] and not name.startswith("__"):
+                scope[SHADOW_MARK].add(name)
+                if name in plain:
+                    scope[name] = self.of(plain[name])
+                    self._watch(name, lambda name=name: (plain.get(name), scope.get(name)))
+        return scope
+
+    def _pair(self, plain: Any, shadow: Any) -> Any:
+        self.pairs[id(plain)] = self.pairs[id(shadow)] = plain, shadow
+        return shadow
+
+    def _watch(self, name: str, read: Callable[..., Any]) -> None:
+        def summary() -> Any:
+            return self._summary(read(), 4)
+
+        self._watched.append((name, summary, summary()))
+
+    def _summary(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if kind is np.ndarray:
+            return hash(value.flat[:: 1 + value.size // 4096].tobytes())
+        if kind in (int, float, str):
+            return value if value == value else None
+        if depth and issubclass(kind, list | tuple | deque | set | dict):
+            parts = value.values() if isinstance(value, dict) else value
+            return [self._summary(part, depth - 1) for part in parts]
+        if depth and (kind in self.slots or kind is types.SimpleNamespace):
+            return self._summary(self.fields(value), depth)
+        return id(value)
+
+    def fields(self, instance: Any) -> dict[str, Any]:
+        fields: dict[str, Any] = getattr(instance, "__dict__", {})
+        for name in self.slots.get(type(instance), ()):
+            with contextlib.suppress(AttributeError):
+                fields = {**fields, name: object.__getattribute__(instance, name)}
+        return fields
+
+    def _copy(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is np.ndarray and value.dtype in layout.DTYPES:
+            data = value[None]
+            data.flags.writeable = False
+            self._watch("an array that all episodes share", lambda: value)
+            return Batched(data)
+        if kind is types.FunctionType and is_users(value.__globals__):
+            return self._function(value)
+        if isinstance(value, type) and is_users_class(value):
+            return self._class(value)
+        if kind in (list, set, deque) or isinstance(value, dict):
+            shadow = self._pair(value, value.copy())
+            if kind is not set:
+                for key in list(value) if isinstance(value, dict) else range(len(value)):
+                    shadow[key] = self.of(value[key])
+            self._watch(f"a {kind.__name__} that all episodes share", lambda: (value, shadow))
+            return shadow
+        if kind is types.SimpleNamespace or is_users_class(kind):
+            shadow = self._pair(value, self.of(kind).__new__(self.of(kind)))
+            for name, field in self.fields(value).items():
+                object.__setattr__(shadow, name, self.of(field))
+            self._watch(f"a {kind.__name__} that all episodes share", lambda: (value, shadow))
+            return shadow
+        return self._wrapper(value)
+
+    def _wrapper(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is functools.partial:
+            options = {name: self.of(option) for name, option in value.keywords.items()}
+            return functools.partial(self.of(value.func), *self.of(value.args), **options)
+        if kind is types.MethodType and is_users(getattr(value.__func__, "__globals__", vars(sys))):
+            return types.MethodType(self.of(value.__func__), self.of(value.__self__))
+        if kind is property:
+            return property(*self.of((value.fget, value.fset, value.fdel)))
+        if kind in (staticmethod, classmethod):
+            return kind(self.of(value.__func__))
+        if kind is functools.cached_property:
+            cached = functools.cached_property(self.of(value.func))
+            cached.attrname = value.attrname
+            return cached
+        if kind is functools._lru_cache_wrapper:
+            return self.of(value.__wrapped__)
+        return libraries.counterpart(value, self.of)
+
+    def _function(self, plain: Any) -> Any:
+        code, cells = plain.__code__, plain.__closure__ or ()
+        scope = self.scope(plain.__globals__)
+        fresh = [cell for cell in cells if id(cell) not in self.pairs]
+        for cell in fresh:
+            self._pair(cell, types.CellType())
+        closure = tuple(self.pairs[id(cell)][1] for cell in cells)
+        shadow = self._pair(plain, types.FunctionType(code, scope, plain.__name__, None, closure))
+        for cell in fresh:
+            both = self.pairs[id(cell)]
+            with contextlib.suppress(ValueError):  # The cell is empty.
+                both[1].cell_contents = self.of(cell.cell_contents)
+                name = code.co_freevars[list(map(id, cells)).index(id(cell))]
+                self._watch(name, lambda both=both: [side.cell_contents for side in both])
+        shadow.__defaults__ = self.of(plain.__defaults__)
+        shadow.__kwdefaults__ = self.of(plain.__kwdefaults__)
+        vars(shadow).update({name: self.of(value) for name, value in vars(plain).items()})
+        self.scope(plain.__globals__, code)
+        return shadow
+
+    def _class(self, plain: Any) -> Any:
+        bases = tuple(self.of(base) if is_users_class(base) else base for base in plain.__bases__)
+        if id(plain) in self.pairs:  # A base's method names this class.
+            return self.of(plain)
+        early = ("__module__", "__slots__", "__orig_bases__")
+        namespace = {name: vars(plain)[name] for name in early if name in vars(plain)}
+        shadow = self._pair(plain, type(plain)(plain.__name__, bases, namespace))
+        self.slots[plain] = self.slots[shadow] = slots_of(plain)
+        for name, member in list(vars(plain).items()):
+            made = name in ("__dict__", "__weakref__", "_abc_impl", *early, *self.slots[plain])
+            if not made:
+                as_it_is = name.startswith("__") and not hasattr(member, "__get__")
+                setattr(shadow, name, member if as_it_is else self.of(member))
+
+        def attributes() -> list[Any]:
+            members = [*vars(plain).items(), *vars(shadow).items()]
+            return [member for name, member in members if not name.startswith("__")]
+
+        self._watch(f"an attribute of the class {plain.__name__}", attributes)
+        return shadow
