@@ -141,8 +141,9 @@ def _buffers(arrays: list[Any], shadows: Shadows, keep_views: bool) -> tuple[Any
         alone = users[id(owner)] == 1 or id(owner) in shadows.pairs or not keep_views
         if not keep_views and not data.flags.c_contiguous:
             data = owner = data.copy("K")
-        if alone and (data[0, ...].flags.c_contiguous or layout.is_spaced(data)):
-            placings.append((len(buffers), layout.is_spaced(data), data.dtype, data.shape[1:]))
+        dense = data[:1].flags.c_contiguous
+        if alone and (dense or layout.is_spaced(data)):
+            placings.append((len(buffers), not dense, data.dtype, data.shape[1:]))
             buffers.append(data)
             continue
         rows = layout.rows_of(data)
@@ -165,7 +166,8 @@ def assemble(anatomy: Anatomy, rng: Any, shadows: Shadows, size: int | None) -> 
         index, where, *_ = next(placings)
         data = buffers[index]
         if isinstance(where, bool):
-            data = layout.spaced(data) if where else np.require(data, requirements="CW")
+            dense = data.flags.c_contiguous and data.flags.writeable
+            data = layout.spaced(data) if where else data if dense else data.copy()
         else:
             if size and len(data) < size:
                 data = buffers[index] = data.repeat(size, axis=0)
@@ -197,7 +199,9 @@ def assemble(anatomy: Anatomy, rng: Any, shadows: Shadows, size: int | None) -> 
         match node:
             case "number" | "truth":
                 number = next(numbers)
-                return number.episode(0) if type(number) is Batched and not size else number
+                if type(number) is not Batched:
+                    return number
+                return number if size else number.episode(0)
             case "array":
                 return made.setdefault(place, array())
             case "rng":

@@ -71,7 +71,7 @@ def _in_python(operation: Function, a: Any, b: Any) -> Any:
 
 
 def _unless(trouble: Any, what: str) -> None:
-    if trouble.any() and agreed(np.atleast_1d(trouble)):
+    if np.count_nonzero(trouble) and agreed(np.atleast_1d(trouble)):
         unsupported(what, "Avoid that case")
 
 
@@ -103,10 +103,10 @@ def mapped(function: Function, *arguments: Any, **options: Any) -> Any:
     return Batched(checked(np.array(list(map(function, *columns)))), PYTHON)
 
 
-def _of_number(function: Function, quick: Function, holds: Function | None = None) -> Function:
+def _of_number(function: Function, quick: Function, fails: Function | None = None) -> Function:
     def rule(*arguments: Any) -> Any:
         [x, *more] = arguments
-        if more or type(x) is not Batched or x.ndim or (holds and not holds(x.data).all()):
+        if more or type(x) is not Batched or x.ndim or (fails and np.count_nonzero(fails(x.data))):
             return mapped(function, *arguments)
         return Batched(quick(x.data), PYTHON)
 
@@ -115,7 +115,7 @@ def _of_number(function: Function, quick: Function, holds: Function | None = Non
 
 def _whole(function: Function, rounding: Function) -> Function:
     return _of_number(
-        function, lambda x: rounding(x * 1).astype(np.int64), lambda x: abs(x) < 2.0**53
+        function, lambda x: rounding(x * 1).astype(np.int64), lambda x: ~(abs(x) < 2.0**53)
     )
 
 
@@ -150,7 +150,7 @@ def _truth(function: Function, reduction: Function) -> Function:
 
 
 MATH: dict[Any, Function] = {
-    math.sqrt: _of_number(math.sqrt, lambda x: np.sqrt(x, dtype=float), lambda x: x >= 0),
+    math.sqrt: _of_number(math.sqrt, lambda x: np.sqrt(x, dtype=float), lambda x: x < 0),
     math.isfinite: _of_number(math.isfinite, np.isfinite),
     math.isnan: _of_number(math.isnan, np.isnan),
     math.floor: _whole(math.floor, np.floor),

@@ -81,7 +81,7 @@ def place_of(frame: FrameType | None) -> str:
 def agreed(values: Any) -> Any:
     """The value that all episodes have. If they differ, they part ways here."""
     first = values[0]
-    if (values != first).any():
+    if np.count_nonzero(values != first):
         raise Stop(MANY_WAYS, values)
     if frame := user_frame():
         ATTEMPT.get().turns.add((frame.f_code, frame.f_lasti, bool(first)))

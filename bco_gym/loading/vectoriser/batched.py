@@ -12,6 +12,7 @@ from bco_gym.loading.vectoriser.attempt import ATTEMPT, agreed, place_of, unsupp
 # What each episode's plain value is. The three differ in their powers, their errors and `+=`.
 PYTHON, SCALAR, ARRAY = range(3)
 SEQUENCES = (list, tuple, deque)
+_NEW_AXES = [(slice(None), *[None] * count) for count in range(64)]
 _PYTHON_TYPES = {"f": float, "i": int, "b": bool}
 
 
@@ -104,7 +105,7 @@ def as_batched(value: Any) -> Batched:
     """What `np.asarray` makes of a value, with the hidden axis."""
     if type(value) is Batched:
         return value
-    if not differs(value):
+    if type(value) not in SEQUENCES or not differs(value):
         return Batched(checked(np.asarray(value))[None])
     parts = [as_batched(part).data for part in value]
     if len({part.shape[1:] for part in parts}) > 1:
@@ -125,7 +126,7 @@ def aligned(*values: Any) -> list[Any]:
 
 def padded(data: Any, ndim: int) -> Any:
     missing = ndim + 1 - data.ndim
-    return data[(slice(None), *[None] * missing)] if missing > 0 else data
+    return data[_NEW_AXES[missing]] if missing > 0 else data
 
 
 def checked(array: Any) -> Any:

@@ -1,5 +1,6 @@
 """Episodes that share one object, whose numbers are batched."""
 
+import contextvars
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,9 @@ from bco_gym.loading.vectoriser.shadow import Shadows
 
 equip()
 RNG = Draws()
+# Python's own floats never warn, so a batch must not. Entering `np.errstate` each time is slow.
+_QUIET = contextvars.Context()
+_QUIET.run(np.seterr, all="ignore")
 
 
 @dataclass(eq=False)
@@ -60,36 +64,47 @@ def merged(parts: list[Part]) -> list[Part]:
 class Cohort:
     def __init__(self, part: Part, shadows: Shadows, batch: int = 0) -> None:
         self.places, self.generators, self.shadows = part.places, part.generators, shadows
+        self.batch = batch
         self.seat = anatomy.assemble(part.state, RNG, shadows, len(part.places))
+        self._source: Part | None = part
+        """What it was made from, until it moves. That spares a snapshot and a dissection."""
         everyone = len(self.places) == batch and (self.places == np.arange(batch)).all()
         self.index: Any = slice(None) if everyone else part.places
         """`places` as an index, which is quicker where they are the whole batch in order."""
 
     def part(self, keep_views: bool = True) -> Part:
+        if self._source and keep_views:
+            return self._source
         state = anatomy.dissect(self.seat, RNG, self.shadows, keep_views)
         return Part(self.places, state, self.generators)
 
     def attempt(self, move: Move) -> Attempt:
-        """Make the move. If the attempt has a `stop`, the state is as it was before."""
-        self._before = Snapshot(self.seat, self.shadows), self.generators
+        """Make the move. If the attempt has a `stop`, `undo` must follow."""
+        before = self._source or Snapshot(self.seat, self.shadows)
+        self._before = before, self.generators
+        self._source = None
         attempt = Attempt(len(self.places), self.generators)
-        token = ATTEMPT.set(attempt)
+        _QUIET.copy().run(self._run, move, attempt)
+        self.generators = attempt.generators
+        return attempt
+
+    def _run(self, move: Move, attempt: Attempt) -> None:
+        ATTEMPT.set(attempt)
         try:
-            with np.errstate(all="ignore"):
-                move.record(move.together(self.seat, self.index), self.index)
+            move.record(move.together(self.seat, self.index), self.index)
         except Stop:
             pass
         except Misfit:
-            Stop("its answer is not float64 numbers of the expected shape. Return those")
+            Stop(Misfit.reason)
         except (Exception, SystemExit) as error:
             Stop.after(error)
-        finally:
-            ATTEMPT.reset(token)
-        self.generators = attempt.generators
-        if attempt.stop:
-            self.undo(attempt)
-        return attempt
 
-    def undo(self, attempt: Attempt) -> None:
-        snapshot, self.generators = self._before
-        snapshot.restore(attempt.overwritten)
+    def undo(self, attempt: Attempt) -> Part:
+        """The episodes as they were before the attempt. The cohort itself is spent."""
+        before, self.generators = self._before
+        for array, content in reversed(attempt.overwritten):
+            array[...] = content
+        if isinstance(before, Part):
+            return before
+        before.restore()
+        return self.part()

@@ -21,13 +21,17 @@ _UNCHANGING = (types.ModuleType, Domain, np.random.Generator, type)
 class UnknownObject(Exception):
     """The state holds something that can be neither copied nor restored."""
 
+    @property
+    def reason(self) -> str:
+        return f"it keeps a {self}. Keep numbers, arrays, containers and objects of your own"
+
 
 def opened(item: Any, shadows: Shadows) -> tuple[Any, list[Any]] | None:
     """A container's label and its contents. The label is all that `refill` needs besides."""
     kind = type(item)
     if kind in shadows.slots or kind is types.SimpleNamespace:
         fields = shadows.fields(item)
-        return tuple(fields), list(fields.values())
+        return (*fields,), [*fields.values()]
     if kind is list or issubclass(kind, tuple):
         return None, list(item)
     if kind is collections.deque:
@@ -68,12 +72,13 @@ def refill(item: Any, label: Any, contents: list[Any], shadows: Shadows) -> None
     """Give a mutable container these contents."""
     kind = type(item)
     if kind in shadows.slots or kind is types.SimpleNamespace:
-        for name in shadows.fields(item).keys() - set(label):
-            object.__delattr__(item, name)
         if shadows.slots.get(kind):
+            for name in shadows.fields(item).keys() - set(label):
+                object.__delattr__(item, name)
             for name, value in zip(label, contents, strict=True):
                 object.__setattr__(item, name, value)
         else:
+            vars(item).clear()
             vars(item).update(zip(label, contents, strict=True))
     elif kind in (list, collections.deque):
         item.clear()
@@ -100,18 +105,18 @@ class Snapshot:
         self.arrays: list[tuple[Any, Any]] = []
         pending, shared = [root], shadows.pairs
         for item in pending:
-            if id(item) in shared or id(item) in self.containers:
+            if id(item) in self.containers:
                 continue
             if parts := opened(item, shadows):
                 self.containers[id(item)] = item, *parts
-                pending += [part for part in parts[1] if type(part) not in _INERT]
+                pending += [x for x in parts[1] if type(x) not in _INERT and id(x) not in shared]
             elif type(item) is np.ndarray:
                 self.arrays.append((item, item.copy()))
             elif not is_fixed(item):
                 raise UnknownObject(type(item).__name__)
 
-    def restore(self, overwritten: list[tuple[Any, Any]]) -> None:
-        for array, before in [*reversed(overwritten), *self.arrays]:
+    def restore(self) -> None:
+        for array, before in self.arrays:
             if array.flags.writeable:
                 array[...] = before
         for item, label, contents in self.containers.values():

@@ -86,10 +86,10 @@ def _spread(size: Any, dtype: type, *parameters: Any) -> tuple[tuple[int, ...], 
     return shape, list(spread.reshape(*spread.shape[:2], -1))
 
 
-def _standard(name: str) -> Function:
+def _standard(name: str, kernel: str = "filled") -> Function:
     def rule(size: Any = None) -> Any:
-        shape, sampler = _shape(size), generators.sampler(f"standard_{name}_fill")
-        return _shaped(generators.filled(sampler, _states(), math.prod(shape)), shape, size)
+        shape, draw = _shape(size), getattr(generators, kernel)
+        return _shaped(draw(generators.sampler(name), _states(), math.prod(shape)), shape, size)
 
     return rule
 
@@ -103,6 +103,12 @@ def _reals(name: str, size: Any, first: Any, scale: Any) -> Any:
 
 def _located(name: str) -> Function:
     return lambda loc=0.0, scale=1.0, size=None: _reals(name, size, loc, scale)
+
+
+def _normal(loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    if type(loc) in (int, float) and type(scale) in (int, float) and (loc, scale) == (0, 1):
+        return _RULES["standard_normal"](size)
+    return _reals("normal", size, loc, scale)
 
 
 def _uniform(low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
@@ -177,11 +183,12 @@ def _distinct(count: int, size: Any) -> Any:
 
 
 _RULES: dict[str, Function] = {
-    "random": _standard("uniform"),
-    "standard_normal": _standard("normal"),
-    "standard_exponential": _standard("exponential"),
-    **{name: _located(name) for name in ("normal", "laplace", "logistic", "gumbel")},
+    "random": _standard("standard_uniform_fill"),
+    "standard_normal": _standard("standard_normal", "normals"),
+    "standard_exponential": _standard("standard_exponential_fill"),
+    **{name: _located(name) for name in ("laplace", "logistic", "gumbel")},
     "exponential": lambda scale=1.0, size=None: _reals("exponential", size, scale, scale),
+    "normal": _normal,
     "uniform": _uniform,
     "integers": _integers,
     "permutation": _permutation,

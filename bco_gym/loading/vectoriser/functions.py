@@ -24,6 +24,7 @@ from bco_gym.loading.vectoriser.batched import (
     differs,
     each,
     found_in,
+    gathered,
     result,
 )
 
@@ -41,11 +42,14 @@ def call(function: Function, *arguments: Any, **options: Any) -> Any:
                 return _into(out, function, arguments, options)
             np.copyto(out.writable(), aligned(call(function, *arguments, **options), out)[0])
             return out
-        differ = function in _CHANGING
-        for value in found_in((arguments, tuple(options.values())) if options else arguments):
-            if differ := differ or len(value.data) > 1:
-                break
-        answer = _ruled(function, arguments, options) if differ else NotImplemented
+        answer = NotImplemented
+        if arguments and type(arguments[0]) is Batched and len(arguments[0].data) > 1:
+            answer = _ruled(function, arguments, options)
+        elif inputs := list(found_in((*arguments, *options.values()))):
+            if function in _CHANGING or any(len(given.data) > 1 for given in inputs):
+                answer = _ruled(function, arguments, options)
+        else:
+            return gathered([function(*arguments, **options)])
         return each(function, *arguments, **options) if answer is NotImplemented else answer
     except Exception as error:
         failed(error)

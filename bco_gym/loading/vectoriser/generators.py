@@ -12,6 +12,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
+from numba.np.random._constants import ki_double, wi_double
 
 from bco_gym.kernels import kernel
 
@@ -57,6 +58,12 @@ def _advance(context: Any, state: Any) -> Any:
         return build.or_(build.lshr(mixed, turn), build.shl(mixed, back))
 
     return numba.uint64(state), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _pointer(context: Any, address: Any) -> Any:
+    pointer = ir.IntType(64).as_pointer()
+    return _STATE(address), lambda _, build, __, given: build.inttoptr(given[0], pointer)
 
 
 def _caller(returns: Any) -> Any:
@@ -120,6 +127,25 @@ def filled(addresses: Any, states: Any, width: int) -> Any:
     for i in range(len(states)):
         bitgen[0] = states[i].ctypes.data
         _call_for_word(addresses[0], (bitgen.ctypes.data, width, draws[i].ctypes.data))
+    return draws
+
+
+@kernel
+def normals(addresses: Any, states: Any, width: int) -> Any:
+    """The ziggurat's first try, which settles 99 draws in 100. NumPy's sampler does the others."""
+    bitgen, draws = addresses.copy(), np.empty((len(states), width))
+    for j in range(width):
+        for i in range(len(states)):
+            state = _pointer(states.ctypes.data + np.uint64(i * states.strides[0]))
+            high, low = state[0], state[1]
+            word = _advance(state)
+            layer, size = word & np.uint64(255), word >> np.uint64(9) & np.uint64(2**52 - 1)
+            sign = 1 - np.int64(word >> np.uint64(7) & np.uint64(2))
+            draws[i, j] = sign * np.int64(size) * wi_double[layer]
+            if not 0 < size < ki_double[layer]:
+                state[0], state[1] = high, low
+                bitgen[0] = states[i].ctypes.data
+                draws[i, j] = _call_for_real(addresses[0], (bitgen.ctypes.data,))
     return draws
 
 

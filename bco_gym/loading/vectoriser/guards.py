@@ -30,18 +30,22 @@ class Guards:
             if not move.matches(self.play(move, seat, place), place):
                 raise Disagreement("")
 
-    def audit(self, cohort: Cohort, move: Move, attempt: Attempt) -> None:
-        """Escorts seldom enter a rare branch. So check each side at its 1st, 4th, 16th... visit."""
+    def audit(self, cohort: Cohort, move: Move, attempt: Attempt) -> Cohort:
+        """Escorts seldom enter a rare branch. So check each side at its 1st, 4th, 16th... visit.
+
+        Returns the cohort that goes on.
+        """
         self.visits.update(attempt.turns)
         due = [turn for turn in attempt.turns if _is_power_of_four(self.visits[turn])]
         if not due:
-            return
+            return cohort
         row = move.t % len(cohort.places)
         place = int(cohort.places[row])
-        cohort.undo(attempt)
-        seat, rng = cohort.part().plain(row, cohort.shadows)
+        before = cohort.undo(attempt)
+        seat, rng = before.plain(row, cohort.shadows)
         answer = self.play(move, seat, place)
         theirs = Part.of_plain(place, seat, rng, cohort.shadows)
+        cohort = Cohort(before, cohort.shadows, cohort.batch)
         stopped = cohort.attempt(move).stop
         ours = cohort.part().take(np.array([row]))
         if stopped or not (
@@ -52,6 +56,7 @@ class Guards:
             code, offset, _ = min(due, key=lambda turn: (self.visits[turn], turn[1]))
             line = next(line for start, end, line in code.co_lines() if start <= offset < end)
             raise Disagreement(f"{code.co_filename}, line {line}")
+        return cohort
 
 
 def _is_power_of_four(count: int) -> bool:

@@ -15,6 +15,7 @@ from bco_gym.errors import InputError, user_frames
 from bco_gym.loading.short_form import Factory, Instances
 from bco_gym.loading.vectoriser import anatomy, generators
 from bco_gym.loading.vectoriser.attempt import NotVectorisable, SideEffect, Slip, Stop
+from bco_gym.loading.vectoriser.batched import Batched
 from bco_gym.loading.vectoriser.cohort import RNG, Cohort, Part, merged
 from bco_gym.loading.vectoriser.containers import UnknownObject
 from bco_gym.loading.vectoriser.guards import Disagreement, Guards
@@ -27,6 +28,10 @@ REVIEW_EVERY = 16
 # Rough costs, in calls of a plain object.
 _ATTEMPT_COST, _NODE_COST = 10, 0.3
 _LOOPED = "this function works on one episode at a time. Use NumPy's common ones"
+
+# Freeing one large block tells glibc to keep freed memory. Otherwise it hands a round's arrays back
+# to the system, and a third of the time goes to page faults.
+np.empty(30_000_000, np.uint8)
 
 
 class Herd:
@@ -62,17 +67,21 @@ class Herd:
             for place in self.alone:
                 move.record(self._play_plainly(move, self.loners.members[place], place), place)
             self.guards.escort(move)
-        except Misfit:
-            reason = "its answer is not float64 numbers of the expected shape. Return those"
-            raise self.refusal("", reason) from None
-        except UnknownObject as error:
-            reason = f"it keeps a {error}. Keep numbers, arrays, containers and your own objects"
-            raise self.refusal("", reason) from None
+        except (Misfit, UnknownObject) as error:
+            raise self.refusal("", error.reason) from None
         except Disagreement as error:
             self.check_shared()
             reason = f"a batch and a plain object part ways in round {move.t}. Copy any view"
             raise self.refusal(str(error), reason + " before you change its array") from None
         return move.answers
+
+    def stored(self, name: str) -> Any:
+        """The data of an attribute, if one array holds it for the whole batch in order."""
+        if len(self.cohorts) != 1 or self.cohorts[0].index is self.cohorts[0].places:
+            return None
+        member = self.cohorts[0].seat[0]
+        value = getattr(member, "__dict__", {}).get(name)
+        return value.data if type(value) is Batched and not hasattr(type(member), name) else None
 
     def _play_cohorts(self, move: Move) -> None:
         pending, done, parted = self.cohorts.copy(), [], False
@@ -82,20 +91,17 @@ class Herd:
             for place in attempt.loops:
                 self.delays[place, _LOOPED] += len(cohort.places) / 3
             if attempt.stop:
-                pending += self._divide(cohort, attempt.stop)
+                pending += self._divide(cohort.undo(attempt), attempt.stop)
                 parted = True
-                continue
-            if attempt.turns:
-                self.guards.audit(cohort, move, attempt)
-            done.append(cohort)
+            else:
+                done.append(self.guards.audit(cohort, move, attempt) if attempt.turns else cohort)
         self.cohorts = done
         if parted and len(done) > 1:
             self._arrange([cohort.part() for cohort in done])
 
-    def _divide(self, cohort: Cohort, stop: Stop) -> list[Cohort]:
+    def _divide(self, part: Part, stop: Stop) -> list[Cohort]:
         if isinstance(stop, Slip) or (isinstance(stop, SideEffect) and not self.thrifty):
             raise self.refusal(stop.place, stop.reason)
-        part = cohort.part()
         if stop.sides is None:
             self.delays[stop.place, stop.reason] += len(part.places)
             self._set_loose(part)
@@ -152,8 +158,7 @@ class Herd:
                 seat, rng = self.loners.members[place], self.loners.generators[place]
                 parts.append(Part.of_plain(place, seat, rng, self.shadows))
         except UnknownObject as error:
-            reason = f"it keeps a {error}. Keep numbers, arrays, containers and your own objects"
-            raise self.refusal("", reason) from None
+            raise self.refusal("", error.reason) from None
         self.alone, self.cohorts = [], []
         self.loners.members, self.loners.generators = [None] * self.size, [RNG] * self.size
         for part in merged(parts):

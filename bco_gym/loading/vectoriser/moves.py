@@ -13,7 +13,7 @@ Seat = list[Any]
 
 
 class Misfit(Exception):
-    """An answer that is not numbers of the expected type and shape."""
+    reason = "its answer is not float64 numbers of the usual shape. Return a plain array"
 
 
 @dataclass(eq=False, slots=True)
@@ -29,7 +29,7 @@ class Move:
         return self.act(seat, *[given[place].copy() for given in self.inputs])
 
     def together(self, seat: Seat, places: Any) -> Any:
-        return self.act(seat, *[Batched(given[places].copy()) for given in self.inputs])
+        return self.act(seat, *[Batched(np.array(given[places], order="C")) for given in self.inputs])
 
     def record(self, answer: Any, places: Any) -> None:
         if self.answers is not None:

@@ -12,11 +12,12 @@ from bco_gym.loading.vectoriser.attempt import agreed, failed, unsupported
 from bco_gym.loading.vectoriser.batched import (
     ARRAY,
     PYTHON,
+    SCALAR,
     Batched,
     aligned,
     checked,
     each,
-    result,
+    padded,
 )
 
 _OPERANDS = (np.ndarray, np.generic, float, int, list, tuple)
@@ -37,16 +38,20 @@ def guarded(function: Function) -> Function:
 
 
 def _binary(operation: Function, reflected: bool) -> Function:
-    plain_order = operation is not operator.pow
+    simple = operation is not operator.pow
 
     def method(self: Batched, other: Any) -> Any:
         try:
             kind = type(other)
             # The common cases first: this is the innermost step of every round.
-            if plain_order and self.kind != PYTHON and (kind is float or kind is Batched):
-                mine, theirs = self.data, other if kind is float else other.data
-                if kind is float or theirs.ndim == mine.ndim:
-                    return result(operation(theirs, mine) if reflected else operation(mine, theirs))
+            if simple and (kind is Batched or kind is float or kind is int):
+                mine, theirs = self.data, other.data if kind is Batched else other
+                if kind is Batched and mine.ndim != theirs.ndim:
+                    ndim = max(mine.ndim, theirs.ndim) - 1
+                    mine, theirs = padded(mine, ndim), padded(theirs, ndim)
+                if self.kind != PYTHON or (kind is Batched and other.kind != PYTHON):
+                    data = operation(theirs, mine) if reflected else operation(mine, theirs)
+                    return Batched(data, ARRAY if data.ndim > 1 else SCALAR)
             if kind is not Batched and not isinstance(other, _OPERANDS):
                 return NotImplemented
             return operate(operation, other, self) if reflected else operate(operation, self, other)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bco_gym.arrays import Array
 from bco_gym.loading.short_form import Instances, ShortFormAdversary, ShortFormLearner
-from bco_gym.loading.vectoriser.herd import Herd
+from bco_gym.loading.vectoriser.herd import REVIEW_EVERY, Herd
 from bco_gym.loading.vectoriser.moves import Move, Seat
 from bco_gym.losses import Loss, Rows, Tilt
 from bco_gym.problem import Problem
@@ -45,7 +45,10 @@ class VectorisedLearner(Vectorised, Learner[State]):
     def center(self, state: State, t: int) -> Array:
         if not isinstance(state, Herd):
             return self.plain.center(state, t)
-        centers: Array = state.play(Move(t, _center, (), np.empty((state.problem.dim, state.size))))
+        shape, stored = (state.size, state.problem.dim), state.stored("center")
+        if stored is not None and stored.shape == shape and t % REVIEW_EVERY:
+            return np.array(stored, float, order="F")
+        centers: Array = state.play(Move(t, _center, (), np.empty(shape[::-1])))
         return centers.T
 
     def probe(self, state: State, t: int, stream: Stream) -> Points:
