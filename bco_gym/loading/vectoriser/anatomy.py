@@ -7,6 +7,7 @@ The skeleton records which names share an object or a buffer, so changes in plac
 import collections
 import functools
 import types
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ from bco_gym.domains import Domain
 from bco_gym.loading.vectoriser import layout
 from bco_gym.loading.vectoriser.arithmetic import kind_of
 from bco_gym.loading.vectoriser.batched import ARRAY, Batched
-from bco_gym.loading.vectoriser.containers import UnknownObject, is_fixed, opened, refill
+from bco_gym.loading.vectoriser.containers import is_fixed, opened, refill, unknown
 from bco_gym.loading.vectoriser.libraries import Facade
 from bco_gym.loading.vectoriser.shadow import CONSTANTS, Shadows
 
@@ -29,13 +30,33 @@ class Anatomy:
     nodes: tuple[Any, ...]
     """The containers and their contents, in the order of a walk."""
     placings: tuple[Any, ...]
-    """For each array of the walk: the number of its buffer, and how it lies there."""
+    """For each array of the walk: the number of its buffer, and how it lies there.
+
+    That is a `Placing`, or for an array with a buffer of its own, whether it has gaps.
+    """
     numbers: list[Any]
     buffers: list[Any]
 
     @property
     def skeleton(self) -> Any:
         return self.nodes, self.placings
+
+    @property
+    def nbytes(self) -> int:
+        scalars = [x.data for x in self.numbers if type(x) is Batched]
+        return sum(data.nbytes for data in [*scalars, *self.buffers])
+
+    def arrays(self, size: int) -> Iterator[Any]:
+        buffers = self.buffers.copy()
+        for index, where, *_ in self.placings:
+            data = buffers[index]
+            if where is True:
+                yield layout.spaced(data)
+            elif where is False:
+                yield data if data.flags.c_contiguous and data.flags.writeable else data.copy()
+            else:
+                buffers[index] = data if len(data) == size else data.repeat(size, axis=0)
+                yield layout.placed(buffers[index], where)
 
     def take(self, rows: Any) -> "Anatomy":
         numbers = [
@@ -126,7 +147,7 @@ def _fixed(item: Any, shadows: Shadows) -> Any:
         key = type(domain), domain.inner_radius, domain.outer_radius, domain.anchor.tobytes()
         return "domain", shadows.domains.setdefault(key, domain)
     if not is_fixed(item) or isinstance(getattr(item, "__self__", None), np.random.Generator):
-        raise UnknownObject(type(item).__name__)
+        raise unknown(item)
     shadows.of(item)
     return "shared", id(item)
 
@@ -159,20 +180,8 @@ def assemble(anatomy: Anatomy, rng: Any, shadows: Shadows, size: int | None) -> 
     """The state of `size` episodes, or with None the plain state of one. It keeps the buffers."""
     side = 0 if size is None else 1
     nodes, numbers = enumerate(anatomy.nodes), iter(anatomy.numbers)
-    placings, buffers = iter(anatomy.placings), list(anatomy.buffers)
+    arrays = anatomy.arrays(size or 1)
     made: dict[int, Any] = {}
-
-    def array() -> Any:
-        index, where, *_ = next(placings)
-        data = buffers[index]
-        if isinstance(where, bool):
-            dense = data.flags.c_contiguous and data.flags.writeable
-            data = layout.spaced(data) if where else data if dense else data.copy()
-        else:
-            if size and len(data) < size:
-                data = buffers[index] = data.repeat(size, axis=0)
-            data = layout.placed(data, where)
-        return Batched(data) if size else data[0, ...]
 
     def container(place: int, kind: Any, label: Any, length: int) -> Any:
         if kind is types.FunctionType:
@@ -203,7 +212,7 @@ def assemble(anatomy: Anatomy, rng: Any, shadows: Shadows, size: int | None) -> 
                     return number
                 return number if size else number.episode(0)
             case "array":
-                return made.setdefault(place, array())
+                return made.setdefault(place, Batched(next(arrays)) if size else next(arrays)[0, ...])
             case "rng":
                 return rng
             case "container", kind, label, length:
@@ -228,9 +237,14 @@ def same(first: Anatomy, second: Anatomy) -> bool:
 
     def values(anatomy: Anatomy) -> list[Any]:
         numbers = [x.data if type(x) is Batched else [x] for x in anatomy.numbers]
-        return numbers + anatomy.buffers
+        return [*numbers, *anatomy.arrays(1)]
 
     return first.nodes == second.nodes and all(
         np.array_equal(ours, theirs, equal_nan=True)
         for ours, theirs in zip(values(first), values(second), strict=True)
     )
+
+
+def same_sharing(first: Anatomy, second: Anatomy) -> bool:
+    """Whether the same arrays are views of one buffer."""
+    return [where[0] for where in first.placings] == [where[0] for where in second.placings]

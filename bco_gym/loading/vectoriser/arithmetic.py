@@ -18,8 +18,8 @@ from bco_gym.loading.vectoriser.batched import (
     SEQUENCES,
     Batched,
     aligned,
-    as_batched,
     checked,
+    differs,
     each,
     result,
 )
@@ -56,7 +56,9 @@ def operate(operation: Function, left: Any, right: Any) -> Any:
 def _in_python(operation: Function, a: Any, b: Any) -> Any:
     """Python's own numbers count with booleans, never wrap around, and raise where NumPy warns."""
     if operation in _DIVISIONS:
-        _unless(np.equal(b, 0), "a division by zero")
+        _unless(b == 0, "a division by zero")
+    if operation is operator.truediv:
+        return Batched(a / b, PYTHON)
     dtype = np.result_type(a, b)
     if dtype.kind == "b" and operation not in _LOGIC:
         a, b = a * 1, b * 1
@@ -70,8 +72,12 @@ def _in_python(operation: Function, a: Any, b: Any) -> Any:
     return Batched(operation(a, b), PYTHON)
 
 
+def _holds(rare: Any) -> bool:
+    return bool(np.count_nonzero(rare) and agreed(np.atleast_1d(rare)))
+
+
 def _unless(trouble: Any, what: str) -> None:
-    if np.count_nonzero(trouble) and agreed(np.atleast_1d(trouble)):
+    if _holds(trouble):
         unsupported(what, "Avoid that case")
 
 
@@ -106,7 +112,7 @@ def mapped(function: Function, *arguments: Any, **options: Any) -> Any:
 def _of_number(function: Function, quick: Function, fails: Function | None = None) -> Function:
     def rule(*arguments: Any) -> Any:
         [x, *more] = arguments
-        if more or type(x) is not Batched or x.ndim or (fails and np.count_nonzero(fails(x.data))):
+        if more or type(x) is not Batched or x.data.ndim > 1 or (fails and _holds(fails(x.data))):
             return mapped(function, *arguments)
         return Batched(quick(x.data), PYTHON)
 
@@ -122,12 +128,12 @@ def _whole(function: Function, rounding: Function) -> Function:
 def _extreme(function: Function, beats: Function) -> Function:
     def rule(*arguments: Any, **options: Any) -> Any:
         items = list(arguments[0]) if len(arguments) == 1 else arguments
-        if options or not items or any(kind_of(item) == ARRAY for item in items):
+        if options or not differs(*items) or any(kind_of(item) == ARRAY for item in items):
             return function(items, **options)
         best = _data(items[0])
         for item in map(_data, items[1:]):
             best = np.where(beats(item, best), item, best)
-        return Batched(best, max(map(kind_of, items))) if np.ndim(best) else function(items)
+        return Batched(best, max(map(kind_of, items)))
 
     return rule
 
@@ -143,7 +149,7 @@ def _sum(items: Any, start: Any = 0) -> Any:
 def _truth(function: Function, reduction: Function) -> Function:
     def rule(items: Any) -> Any:
         if type(items) is Batched and items.ndim == 1:
-            return Batched(reduction(as_batched(items).data, axis=1), PYTHON)
+            return Batched(reduction(items.data, axis=1), PYTHON)
         return function(items)
 
     return rule

@@ -19,6 +19,10 @@ class NotVectorisable(InputError):
     """The player needs one plain object for each episode. The text says where, and why."""
 
 
+class Obstacle(Exception):
+    """Something in a player that no batch can hold. The text gives the reason and the remedy."""
+
+
 class Stop(BaseException):
     """Ends an attempt. It is no `Exception`, so that the user's handlers let it pass."""
 
@@ -34,7 +38,7 @@ class Stop(BaseException):
     @classmethod
     def after(cls, error: BaseException) -> "Stop":
         """For an exception in the user's own code. Plain objects will tell whether it is real."""
-        stop = cls(_described(error))
+        stop = cls(reason_for(error))
         for frame, line in traceback.walk_tb(error.__traceback__):
             if SHADOW_MARK in frame.f_globals:
                 stop.place = f"{frame.f_code.co_filename}, line {line}"
@@ -96,9 +100,11 @@ def failed(error: Exception) -> NoReturn:
     """An operation raised. Perhaps only one episode is to blame, and halving finds it."""
     size = ATTEMPT.get().size
     halves = np.arange(size) < size // 2 if size > 8 else None
-    raise Stop(_described(error), halves)
+    raise Stop(reason_for(error), halves)
 
 
-def _described(error: BaseException) -> str:
+def reason_for(error: BaseException) -> str:
+    if isinstance(error, Obstacle):
+        return str(error)
     text = " ".join(str(error).split())[:80]
     return f"a batch meets {type(error).__name__} ({text}). Avoid that case"

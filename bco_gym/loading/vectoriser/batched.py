@@ -140,10 +140,12 @@ def each(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
     inputs = list(found_in([arguments, list(options.values())]))
 
     def call(index: int) -> Any:
-        named = {name: _plain(value, index) for name, value in options.items()}
-        return function(*_plain(arguments, index), **named)
+        plain = _plain(arguments, index)
+        answer = function(*plain, **{name: _plain(x, index) for name, x in options.items()})
+        return arguments[0] if type(answer) is np.ndarray and plain and answer is plain[0] else answer
 
-    first = call(0)
+    if type(first := call(0)) is Batched:
+        return first
     for given in inputs:
         if _looks_at(first, given.data):
             if len(inputs) > 1:

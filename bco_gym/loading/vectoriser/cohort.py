@@ -12,7 +12,7 @@ from bco_gym.loading.vectoriser.anatomy import Anatomy
 from bco_gym.loading.vectoriser.attempt import ATTEMPT, Attempt, Stop
 from bco_gym.loading.vectoriser.containers import Snapshot
 from bco_gym.loading.vectoriser.draws import Draws
-from bco_gym.loading.vectoriser.moves import Misfit, Move, Seat
+from bco_gym.loading.vectoriser.moves import Move, Seat
 from bco_gym.loading.vectoriser.operators import equip
 from bco_gym.loading.vectoriser.shadow import Shadows
 
@@ -94,8 +94,6 @@ class Cohort:
             move.record(move.together(self.seat, self.index), self.index)
         except Stop:
             pass
-        except Misfit:
-            Stop(Misfit.reason)
         except (Exception, SystemExit) as error:
             Stop.after(error)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.domains import Domain
+from bco_gym.loading.vectoriser.attempt import Obstacle
 from bco_gym.loading.vectoriser.batched import Batched
 from bco_gym.loading.vectoriser.draws import Draws
 from bco_gym.loading.vectoriser.libraries import Facade
@@ -18,12 +19,9 @@ _INERT = {Batched, Draws, float, int, bool, str, type(None), np.float64, np.int6
 _UNCHANGING = (types.ModuleType, Domain, np.random.Generator, type)
 
 
-class UnknownObject(Exception):
-    """The state holds something that can be neither copied nor restored."""
-
-    @property
-    def reason(self) -> str:
-        return f"it keeps a {self}. Keep numbers, arrays, containers and objects of your own"
+def unknown(item: Any) -> Obstacle:
+    name = type(item).__name__ + (f" of {item.dtype}" if type(item) is np.ndarray else "")
+    return Obstacle(f"it keeps a {name}. Keep numbers, float64 arrays, containers and own objects")
 
 
 def opened(item: Any, shadows: Shadows) -> tuple[Any, list[Any]] | None:
@@ -64,7 +62,7 @@ def _key(key: Any) -> Any:
     if type(key) is Batched:
         return key.episode(0)  # Hashing it has parted the episodes that disagree.
     if not isinstance(key, CONSTANTS):
-        raise UnknownObject(f"{type(key).__name__} as a key")
+        raise unknown(key)
     return key
 
 
@@ -113,7 +111,7 @@ class Snapshot:
             elif type(item) is np.ndarray:
                 self.arrays.append((item, item.copy()))
             elif not is_fixed(item):
-                raise UnknownObject(type(item).__name__)
+                raise unknown(item)
 
     def restore(self) -> None:
         for array, before in self.arrays:

@@ -116,8 +116,8 @@ def _entrywise(function: Function, a: Any, *more: Any, **options: Any) -> Any:
 
 @rule(np.isclose, np.allclose)
 def _close(function: Function, a: Any, b: Any, **options: Any) -> Any:
-    close = result(np.isclose(*aligned(a, b), **options))
-    return close if function is np.isclose else call(np.all, close)
+    close: Any = result(np.isclose(*aligned(a, b), **options))
+    return close if function is np.isclose else call(np.all, close).item()
 
 
 @rule(np.array, np.asarray, np.asanyarray, np.copy)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.vectoriser import anatomy
+from bco_gym.loading.vectoriser import anatomy, layout
 from bco_gym.loading.vectoriser.attempt import Attempt
 from bco_gym.loading.vectoriser.cohort import Cohort, Part
 from bco_gym.loading.vectoriser.moves import Move, Seat
@@ -24,6 +24,8 @@ class Guards:
         self.escorts: dict[int, Seat] = {}
         """By place: objects that play whole episodes beside the batch."""
         self.visits: collections.Counter[Any] = collections.Counter()
+        self.rows_change = False
+        """`matrix[i]` is a copy if i differs between episodes. That matters once rows change."""
 
     def escort(self, move: Move) -> None:
         for place, seat in self.escorts.items():
@@ -35,6 +37,10 @@ class Guards:
 
         Returns the cohort that goes on.
         """
+        self.rows_change = self.rows_change or any(
+            data.ndim > 2 or (data.ndim == 2 and data.nbytes < layout.owner(data).nbytes)
+            for data, _ in attempt.overwritten
+        )
         self.visits.update(attempt.turns)
         due = [turn for turn in attempt.turns if _is_power_of_four(self.visits[turn])]
         if not due:
@@ -51,6 +57,7 @@ class Guards:
         if stopped or not (
             move.matches(answer, place)
             and anatomy.same(ours.state, theirs.state)
+            and (not self.rows_change or anatomy.same_sharing(ours.state, theirs.state))
             and (ours.generators == theirs.generators).all()
         ):
             code, offset, _ = min(due, key=lambda turn: (self.visits[turn], turn[1]))

@@ -14,19 +14,18 @@ from bco_gym.arrays import Indices
 from bco_gym.errors import InputError, user_frames
 from bco_gym.loading.short_form import Factory, Instances
 from bco_gym.loading.vectoriser import anatomy, generators
-from bco_gym.loading.vectoriser.attempt import NotVectorisable, SideEffect, Slip, Stop
+from bco_gym.loading.vectoriser.attempt import NotVectorisable, SideEffect, Slip, Stop, reason_for
 from bco_gym.loading.vectoriser.batched import Batched
 from bco_gym.loading.vectoriser.cohort import RNG, Cohort, Part, merged
-from bco_gym.loading.vectoriser.containers import UnknownObject
 from bco_gym.loading.vectoriser.guards import Disagreement, Guards
-from bco_gym.loading.vectoriser.moves import Misfit, Move, Seat, begin
+from bco_gym.loading.vectoriser.moves import Move, Seat, begin
 from bco_gym.loading.vectoriser.shadow import Shadows
 from bco_gym.problem import Problem
 from bco_gym.streams import Stream
 
 REVIEW_EVERY = 16
 # Rough costs, in calls of a plain object.
-_ATTEMPT_COST, _NODE_COST = 10, 0.3
+_ATTEMPT_COST, _NODE_COST, _BYTE_COST = 10, 0.3, 3e-5
 _LOOPED = "this function works on one episode at a time. Use NumPy's common ones"
 
 # Freeing one large block tells glibc to keep freed memory. Otherwise it hands a round's arrays back
@@ -67,12 +66,14 @@ class Herd:
             for place in self.alone:
                 move.record(self._play_plainly(move, self.loners.members[place], place), place)
             self.guards.escort(move)
-        except (Misfit, UnknownObject) as error:
-            raise self.refusal("", error.reason) from None
+        except InputError:
+            raise
         except Disagreement as error:
             self.check_shared()
             reason = f"a batch and a plain object part ways in round {move.t}. Copy any view"
             raise self.refusal(str(error), reason + " before you change its array") from None
+        except Exception as error:
+            raise self.refusal("", reason_for(error)) from error
         return move.answers
 
     def stored(self, name: str) -> Any:
@@ -94,7 +95,8 @@ class Herd:
                 pending += self._divide(cohort.undo(attempt), attempt.stop)
                 parted = True
             else:
-                done.append(self.guards.audit(cohort, move, attempt) if attempt.turns else cohort)
+                eventful = attempt.turns or attempt.overwritten
+                done.append(self.guards.audit(cohort, move, attempt) if eventful else cohort)
         self.cohorts = done
         if parted and len(done) > 1:
             self._arrange([cohort.part() for cohort in done])
@@ -107,8 +109,8 @@ class Herd:
             self._set_loose(part)
             return []
         sides = (False, True) if stop.sides.dtype == bool else np.unique(stop.sides)
-        cost = _ATTEMPT_COST + _NODE_COST * len(part.state.nodes)
-        self.delays[stop.place, stop.reason] += cost * len(sides)
+        cost = len(sides) * (_ATTEMPT_COST + _NODE_COST * len(part.state.nodes))
+        self.delays[stop.place, stop.reason] += cost + _BYTE_COST * part.state.nbytes
         return [Cohort(part.take((stop.sides == side).nonzero()[0]), self.shadows) for side in sides]
 
     def _play_plainly(self, move: Move, seat: Seat, place: int) -> Any:
@@ -157,8 +159,8 @@ class Herd:
             for place in self.alone:
                 seat, rng = self.loners.members[place], self.loners.generators[place]
                 parts.append(Part.of_plain(place, seat, rng, self.shadows))
-        except UnknownObject as error:
-            raise self.refusal("", error.reason) from None
+        except Exception as error:
+            raise self.refusal("", reason_for(error)) from error
         self.alone, self.cohorts = [], []
         self.loners.members, self.loners.generators = [None] * self.size, [RNG] * self.size
         for part in merged(parts):
@@ -166,6 +168,8 @@ class Herd:
                 self._set_loose(part)
             else:
                 self.cohorts.append(Cohort(part, self.shadows, self.size))
+        if not self.guards.escorts:
+            self._post_escorts()
 
     def any_member(self) -> Any:
         return (self.cohorts[0].seat if self.cohorts else self.loners.members[0])[0]
@@ -212,7 +216,6 @@ class Herd:
     def __setstate__(self, state: tuple[Factory, Instances]) -> None:
         self._furnish(*state)
         self._regroup()
-        self._post_escorts()
 
 
 def refusal(player: str, factory: Any, place: str, reason: str) -> NotVectorisable:

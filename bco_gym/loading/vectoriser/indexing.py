@@ -65,7 +65,7 @@ def _selection(data: Any, parts: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]
         count = agreed(picks[0].sum(axis=1))
         picks = [picks[0].nonzero()[1].reshape(len(picks[0]), count)]
     ndim = max(pick.ndim for pick in picks) - 1
-    leading = axes[-1] == len(axes) and data.flags.c_contiguous
+    leading = data.ndim == 2 or (axes[-1] == len(axes) and data.flags.c_contiguous)
     if any(pick.dtype != np.int64 for pick in picks) or (ndim and not leading):
         return None
     sliced = data[_ALL, *(part if type(part) is slice else _ALL for part in parts)]

@@ -24,6 +24,7 @@ def rows_of(data: Any) -> Any:
     rows = owner(data).ravel("K").view(np.uint8).reshape(len(data), -1)
     if len(data) > 1 and data.size and data.strides[0] != rows.strides[0]:
         raise ValueError("the episodes' numbers are interleaved")
+    rows.flags.writeable = rows.flags.writeable and data.flags.writeable
     return rows
 
 

@@ -98,7 +98,9 @@ class Function:
         return answer
 
     def __getattr__(self, name: str) -> Any:
-        return self._translate(getattr(self._wrapped, name))
+        if name == "at":  # It writes even to an array that is read-only.
+            unsupported("ufunc.at")
+        return vars(self).setdefault(name, self._translate(getattr(self._wrapped, name)))
 
 
 class _NumberType(type):

@@ -6,14 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from bco_gym.loading.vectoriser.attempt import Obstacle
 from bco_gym.loading.vectoriser.batched import Batched, as_batched
 
 Seat = list[Any]
 """Holds the user's object. Before the first move it holds the factory, the problem and `rng`."""
-
-
-class Misfit(Exception):
-    reason = "its answer is not float64 numbers of the usual shape. Return a plain array"
 
 
 @dataclass(eq=False, slots=True)
@@ -59,7 +56,7 @@ def _write(answer: Any, answers: Any, places: Any) -> None:
     if answers.ndim == 3 and len(answers) == 1 and data.ndim == 2:
         answers = answers[0]  # A single query may come bare.
     if data.shape[1:] != answers.shape[:-1] or data.dtype not in (answers.dtype, np.int64):
-        raise Misfit
+        raise Obstacle("its answer is not an array of float64 in the usual shape. Return one")
     answers[..., places] = data[0] if type(places) is int else data.transpose(*range(1, data.ndim), 0)
 
 

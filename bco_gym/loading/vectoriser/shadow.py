@@ -10,6 +10,7 @@ import functools
 import sys
 import sysconfig
 import types
+import typing
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePath
@@ -24,7 +25,7 @@ from bco_gym.loading.vectoriser.batched import Batched
 
 VALUES = (str, bytes, int, float, complex, type(None), range, slice, frozenset, np.generic)
 CONSTANTS = (*VALUES, np.dtype, enum.Enum, PurePath)
-_HEAP_TYPE = 1 << 9  # Set for every class that is written in Python.
+_NATIVE = 1 << 8  # The flag of immutable types, which no class written in Python has.
 _LIBRARIES = (Path(sysconfig.get_path("stdlib")), Path(bco_gym.__file__).parent)
 
 
@@ -41,15 +42,15 @@ def _is_users_file(file: str) -> bool:
 
 
 def is_users_class(kind: type) -> bool:
-    if issubclass(kind, tuple | enum.Enum | BaseException) or not kind.__flags__ & _HEAP_TYPE:
+    """Whether it is a user's class whose instances hold nothing but their attributes."""
+    if issubclass(kind, enum.Enum) or type(vars(kind).get("__module__")) is not str:
+        return False
+    if any(base.__flags__ & _NATIVE for base in kind.__mro__[:-1] if base is not typing.Generic):
         return False
     for member in vars(kind).values():
-        if type(member) is types.FunctionType and is_users(member.__globals__):
-            return member.__code__.co_filename != "<string>" or _has_users_module(kind)
-    return _has_users_module(kind)
-
-
-def _has_users_module(kind: type) -> bool:
+        if type(member) is types.FunctionType and member.__code__.co_filename[0] != "<":
+            if is_users(member.__globals__):
+                return True
     module = sys.modules.get(kind.__module__)
     return module is None or is_users(vars(module))
 
@@ -146,8 +147,8 @@ class Shadows:
             return Batched(data)
         if kind is types.FunctionType and is_users(value.__globals__):
             return self._function(value)
-        if isinstance(value, type) and is_users_class(value):
-            return self._class(value)
+        if isinstance(value, type):
+            return self._class(value) if is_users_class(value) else self._wrapper(value)
         if kind in (list, set, deque) or isinstance(value, dict):
             shadow = self._pair(value, value.copy())
             if kind is not set:
@@ -199,6 +200,7 @@ class Shadows:
         shadow.__defaults__ = self.of(plain.__defaults__)
         shadow.__kwdefaults__ = self.of(plain.__kwdefaults__)
         vars(shadow).update({name: self.of(value) for name, value in vars(plain).items()})
+        self._watch(f"an attribute of {plain.__name__}", lambda: [vars(plain), vars(shadow)])
         self.scope(plain.__globals__, code)
         return shadow
 

@@ -6,18 +6,20 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Array, dot, take
-from bco_gym.errors import PlayerError
+from bco_gym.errors import InputError
 from bco_gym.loading.short_form import ShortFormLearner
-from bco_gym.loading.vectoriser.attempt import MANY_WAYS
+from bco_gym.loading.vectoriser.attempt import MANY_WAYS, NotVectorisable, reason_for
 from bco_gym.loading.vectoriser.herd import REVIEW_EVERY, Herd, refusal
 from bco_gym.loading.vectoriser.players import VectorisedAdversary, VectorisedLearner
 from bco_gym.problem import Problem
 from bco_gym.protocols import Pair, Situation
 from bco_gym.streams import Stream
 
-_EPISODES, _ROUNDS = 48, 3 * REVIEW_EVERY
-# Then one episode plays on, to meet what comes later and to see whether the state keeps growing.
-_LAST_ROUND, _NUMBERS = 512, 2**16
+_EPISODES, _ROUNDS, _LAST_ROUND = 48, 48, 400
+_MOST_DELAY = 500
+"""In calls of a plain object a round: about 16 branches at which episodes part ways."""
+_MOST_PAST = 64_000
+"""In bytes an episode. Past this, copying it at each branch costs more than a batch saves."""
 
 
 class _Examined(Herd):
@@ -31,10 +33,14 @@ def examined(player: Any, problem: Problem) -> Any:
     candidate = copy.copy(vectorised)
     candidate.herd = _Examined
     try:
-        vectorised.round_bytes = _examine(candidate, problem)
-    except PlayerError:
+        with np.errstate(all="ignore"):
+            vectorised.round_bytes = _examine(candidate, problem)
+    except NotVectorisable:
+        raise
+    except Exception as error:  # If the fault is the user's, plain objects report it in the game.
+        reason = "it fails in a trial" if isinstance(error, InputError) else reason_for(error)
         label = f"The {vectorised.role} {player.name}"
-        raise refusal(label, player.factory, "", "it fails in a trial. Mend that first") from None
+        raise refusal(label, player.factory, "", reason) from error
     return vectorised
 
 
@@ -42,38 +48,43 @@ def _examine(player: Any, problem: Problem) -> float:
     """Returns the bytes by which an episode grows in a round."""
     stream = Stream.of(0, "vectorising", player.role, np.arange(_EPISODES))
     herd = player.start(problem, stream)
-    play = _play_learner if player.role == "learner" else _play_adversary
-    rounds = min(_ROUNDS, problem.horizon)
-    alone = 0
+    rounds, alone, delays = min(_ROUNDS, problem.horizon), 0, []
     for t in range(1, rounds + 1):
-        play(player, herd, t, stream)
+        _play(player, herd, t, stream)
         alone += len(herd.alone)
-        _check_delays(herd, 8 * _EPISODES * max(t, REVIEW_EVERY))
-    # Branches cost no more in a large batch than in this one, but all else grows with the batch.
-    branching = {key: cost for key, cost in herd.delays.items() if key[1] == MANY_WAYS}
-    others = {key: cost for key, cost in herd.delays.items() if key not in branching}
+        delays.append(herd.delays.total())
+        if delays[-1] > _MOST_DELAY * max(t, REVIEW_EVERY):
+            raise herd.refusal(*herd.delays.most_common(1)[0][0])
+    # Branches cost little more in a large batch than in this one, but all else grows with it.
+    others = {key: cost for key, cost in herd.delays.items() if key[1] != MANY_WAYS}
     if sum(others.values()) > _EPISODES * rounds or alone > _EPISODES * rounds / 2:
         raise herd.refusal(*max(others, key=others.__getitem__))
-    last = min(problem.horizon, max(2 * rounds, min(_LAST_ROUND, _NUMBERS // problem.dim)))
-    one, sizes = take(herd, np.arange(1)), []
-    for t in range(rounds + 1, last + 1):
-        play(player, one, t, stream.take(np.arange(1)))
-        if t in ((rounds + last) // 2, last):
-            sizes.append(_size(one))
-    one.check_shared()
-    growth = 2 * (sizes[1] - sizes[0]) / (last - rounds) if len(sizes) == 2 else 0.0
-    return max(0.0, growth)
+    growth = _growth(player, take(herd, np.arange(1)), rounds, stream.take(np.arange(1)))
+    branches_often = len(set(delays[rounds // 2 :])) > rounds / 8
+    if growth * problem.horizon > _MOST_PAST and branches_often:
+        reason = "each branch copies a list that keeps growing. Make it a deque with a maxlen"
+        raise herd.refusal(herd.delays.most_common(1)[0][0][0], reason)
+    return growth
 
 
-def _check_delays(herd: Herd, allowed: float) -> None:
-    if herd.delays.total() > allowed:
-        raise herd.refusal(*herd.delays.most_common(1)[0][0])
+def _growth(player: Any, herd: Herd, played: int, stream: Stream) -> float:
+    """One episode plays on, to meet what comes later and to show whether its state has a bound."""
+    last = min(herd.problem.horizon, max(2 * played, min(_LAST_ROUND, 2**16 // herd.problem.dim)))
+    sizes = []
+    for t in range(played + 1, last + 1):
+        _play(player, herd, t, stream)
+        if t % 17 == 0:  # A prime, so as not to fall in step with the player's own cycles.
+            states = [cohort.part().state for cohort in herd.cohorts]
+            sizes += [32 * len(x.nodes) + 112 * len(x.buffers) + x.nbytes for x in states]
+    herd.check_shared()
+    third = len(sizes) // 3
+    if not third or min(sizes[-third:]) <= max(sizes[:-third]):
+        return 0.0
+    return (sizes[-1] - sizes[0]) / (17 * (len(sizes) - 1))
 
 
-def _size(herd: Herd) -> int:
-    """Roughly the bytes of a plain object."""
-    states = [cohort.part().state for cohort in herd.cohorts]
-    return sum(32 * len(x.nodes) + sum(112 + data.nbytes for data in x.buffers) for x in states)
+def _play(player: Any, herd: Herd, t: int, stream: Stream) -> None:
+    (_play_learner if player.role == "learner" else _play_adversary)(player, herd, t, stream)
 
 
 def _tilts(problem: Problem, t: int, stream: Stream) -> Array:

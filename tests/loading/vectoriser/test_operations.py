@@ -1,0 +1,118 @@
+"""Each operation gives every episode the very bits, and the type, that its plain values give."""
+
+import math  # noqa: F401
+import statistics  # noqa: F401
+
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.special  # noqa: F401
+
+import bco_gym
+from bco_gym.loading.vectoriser.herd import Herd
+from bco_gym.streams import Stream
+
+TABLE = np.linspace(0.1, 1, 400).reshape(200, 2)
+SETUP = """
+x, y, A = rng.normal(size=d), rng.normal(size=d), rng.normal(size=(d, d))
+s, p, k = x[0], rng.random(), rng.integers(d)
+S = A @ A.T + np.eye(d)
+"""
+# One operation a line, or several with commas between. A last `;` part is the result.
+AT_ONCE = """
+x + y, s * x, x / p, 2 - x, -x, abs(x), x % 0.3, x // 0.3, s * A + x, A.T * 2, x + [1.0] * d
+x**2, abs(x) ** 0.5, x**-1, x**3, abs(x) ** y if d > 1 else 0, 2.0**x if d > 1 else 0
+s**2, p**2, p**0.5, abs(s) ** 0.3, 2**p, p**s, p**-1, np.float64(1.1) ** s, k**2, 2 ** int(k % 9)
+2 ** -int(k % 9 + 1), int(k) // 2, int(k) / 3, (p > 0.5) + (p > 0.2), -(p > 0.5), (s > 0) + (s > 1)
+(x > 0) & (y > 0), ~(x > 0), (p > 0.5) | (s > 0), 2 * (x > 0) - 1, (x > 0).astype(float)
+np.exp(x), np.exp(s), np.log(p), np.log1p(abs(x)), np.tanh(x[::2]), np.sin(A.T), np.cos(p)
+np.power(abs(x), 0.3), np.power(p, 2), np.hypot(s, x), np.sign(x), np.maximum(x, 0), np.floor(s)
+math.exp(s), math.log(p), math.log(p, 2), math.sqrt(p), math.hypot(s, 1), math.copysign(1, s)
+math.floor(s), math.ceil(p), int(s), round(s), float(k), math.isfinite(s), np.float64(p)
+min(s, y[0]), max(x), max(p, 0.5), sum(x), any(x > 1), all(x > -1), scipy.special.expit(x)
+x @ y, np.dot(x, y), x.dot(x), np.inner(x, y), A[:, 0] @ x, np.dot(A[:, 0], x), x[::-1] @ y
+A @ x, x @ A, A.T @ x, A @ S, A.T @ A, A @ A.T, A[:2] @ x, A[:, :2].T @ x, A[:1] @ x
+TABLE[:d].T @ x, x @ TABLE[:d], np.outer(x, y), np.trace(A), x[:, None] * y[None, :], x @ A @ x
+(np.dot(A, x), np.dot(x, A), np.dot(A.T, x), np.dot(A, S), np.dot(A.T, A)) if d > 1 else 0
+np.linalg.norm(x), np.linalg.norm(A[:, 0]), np.linalg.norm(A), np.linalg.norm(x, ord=2)
+np.linalg.norm(x, 1), np.linalg.norm(x, np.inf), np.linalg.norm(A, axis=1, keepdims=True)
+np.linalg.qr(A), np.linalg.inv(S), np.linalg.solve(S, x), np.linalg.solve(S, A), np.linalg.det(A)
+np.linalg.eigh(S), np.linalg.eigvalsh(S), np.linalg.cholesky(S), np.linalg.svd(A)
+np.linalg.pinv(A), np.linalg.qr(A)[0][:, k] @ x, np.linalg.eigh(S)[1] @ x, np.linalg.inv(S) @ x
+x.sum(), A.sum(), A.sum(axis=0), A.sum(1), A[:, 0].sum(), x[::-1].sum(), np.prod(x), (x > 0).sum()
+x.mean(), A.mean(), np.mean([x, y, x], axis=0), np.mean([s, p]), x.std(), np.var(A, axis=0)
+np.median(x), np.median([x, y, -x], axis=0), x.max(), A.argmax(), A.min(axis=-1, keepdims=True)
+np.sort(x), np.argsort(x), x.cumsum(), np.diff(x), np.cumsum(A, axis=0), np.count_nonzero(x > 0)
+np.clip(x, -p, p), x.clip(0, None), np.clip(s, 0, 1), np.where(x > 0, x, p), np.where(s > 0, s, 0) ** 2
+np.round(x, 2), np.nan_to_num(x), np.isclose(x, y), np.allclose(x, y), np.full(d, s)
+np.array([x, y]), np.array([s, 1]), np.stack([x, y]), np.stack((x, y), axis=1), np.vstack([x, A])
+np.concatenate([x, [s]]), np.append(x, p), np.column_stack([x, y]), np.hstack([x, 0]), np.tile(x, (2, 1))
+np.roll(x, 1), np.diag(x), np.diag(A), np.triu(A), np.flip(x), A.ravel(), A.flatten(), x.reshape(-1, 1)
+np.zeros_like(x), np.asarray(x, dtype=float), np.copy(x), x.tolist(), s.item(), np.atleast_2d(x)
+x[k], x[-1], A[k], A[:, k], A[k, k], A[0, k], A[k, 1:], np.eye(d)[k], TABLE[k], x[np.argsort(y)]
+A[np.argsort(y)[:2]] @ x, x[[0, 0]], x[:3][y[:3] > 0], [1, 2, 3][k % 3], {0: s, 1: p}[k % 2]
+isinstance(p, float), isinstance(x, np.ndarray), np.isscalar(s), np.finfo(float).eps, np.shape(A)
+z = np.zeros(d); z[k] = s; z
+z = np.zeros((d, d)); z[k] = x; z[:, k] += y; z[k, 0] -= p; z
+z = np.ones(d); view = z[:1]; z *= x; view += p; z, view
+x[x > 0] = p; y[:3][y[:3] > 0] *= -1; x, y
+x[np.argsort(y)] = y; np.fill_diagonal(A, s); np.multiply(y, p, out=y); x, A, y
+x **= 2; y.sort(); A.fill(p); np.divide(x, y, out=x, where=y > 0); x, y, A
+rng.random(), rng.random((2, d)), rng.standard_normal(), rng.standard_normal(300), rng.normal(x, p)
+rng.uniform(-1, 1, d), rng.uniform(x, x + p), rng.exponential(2, d), rng.laplace(size=d), rng.gumbel()
+rng.integers(2, size=d), rng.integers(k + 1), rng.integers(-5, 2**40), rng.integers(0, 3, endpoint=True)
+rng.permutation(d), rng.permutation(x), rng.permutation(A), rng.random()
+rng.choice([-1, 1], d), rng.choice(d), rng.choice(x), rng.choice(A), rng.choice(d, (d + 1) // 2, False)
+rng.choice(d, p=x**2 / (x @ x)), rng.choice([1.0, 2.0], size=(2, d), p=[0.3, 0.7]), rng.random()
+order = list(range(d)); rng.shuffle(order); rng.shuffle(x); order, x
+"""
+ONE_BY_ONE = """
+np.einsum("ij,j", A, x), np.linalg.lstsq(S, x)[0], np.percentile(x, 30), A.T.sum(), abs(x) ** p
+scipy.linalg.cho_solve(scipy.linalg.cho_factor(S), x), scipy.linalg.qr(A)[0] @ x, np.roll(x, k)
+rng.binomial(3, p), rng.dirichlet(np.ones(3)), rng.multivariate_normal(x, S), rng.random()
+statistics.fmean([s, p]), round(p, 2), math.fsum(x), np.maximum.accumulate(x), A[:, [0, 0]]
+"""
+
+
+class Everything(Herd):
+    thrifty = False
+
+
+def factory_for(line):
+    *steps, last = line.split("; ")
+    body = ["d = problem.dim", *SETUP.split("\n"), *steps, f"return [{last}]"]
+    scope = dict(globals())
+    exec("def factory(problem, rng):\n    " + "\n    ".join(body), scope)
+    return scope["factory"]
+
+
+def assert_identical(ours, theirs, where):
+    if isinstance(theirs, tuple | list):
+        for index, pair in enumerate(zip(ours, theirs, strict=True)):
+            assert_identical(*pair, f"{where}[{index}]")
+    else:
+        assert isinstance(ours, type(theirs)), where
+        np.testing.assert_array_equal(ours, theirs, where, strict=True)
+
+
+def play(line, dim):
+    problem, factory = bco_gym.make_problem(dim=dim), factory_for(line)
+    stream = Stream.of(dim, "test", "learner", np.arange(21))
+    herd = Everything("It", factory, problem, stream)
+    delays = [reason for _, reason in herd.delays if "too many ways" not in reason]
+    for index, [ours] in enumerate(herd.__getstate__()[1].members):
+        assert_identical(ours, factory(problem, stream.generator(index)), f"d = {dim}, result")
+    return delays
+
+
+@pytest.mark.parametrize("line", AT_ONCE.strip().split("\n"))
+def test_common_operations_serve_all_episodes_at_once(line):
+    for dim in (1, 3, 8, 37):
+        assert not play(line, dim)
+
+
+@pytest.mark.parametrize("line", ONE_BY_ONE.strip().split("\n"))
+def test_other_functions_are_called_for_each_episode(line):
+    assert [reason.split(".")[0] for reason in play(line, 19)] == [
+        "this function works on one episode at a time"
+    ]
