@@ -120,8 +120,9 @@ def dissect(root: Any, rng: Any, shadows: Shadows, keep_views: bool = True) -> A
             seen[id(item)] = len(nodes)
             nodes.append("array")
             arrays.append(item.data if kind is Batched else item[None])
-        elif getattr(item, "__self__", None) is rng:
-            nodes.append(("draw", item.__name__))
+        elif isinstance(getattr(item, "__self__", None), np.random.Generator | Domain):
+            nodes.append(("method", item.__name__))
+            walk(item.__self__)
         elif parts := opened(item, shadows):
             if not issubclass(kind, tuple | types.MethodType):
                 seen[id(item)] = len(nodes)
@@ -146,7 +147,7 @@ def _fixed(item: Any, shadows: Shadows) -> Any:
         domain = item._wrapped if type(item) is Facade else item
         key = type(domain), domain.inner_radius, domain.outer_radius, domain.anchor.tobytes()
         return "domain", shadows.domains.setdefault(key, domain)
-    if not is_fixed(item) or isinstance(getattr(item, "__self__", None), np.random.Generator):
+    if not is_fixed(item):
         raise unknown(item)
     shadows.of(item)
     return "shared", id(item)
@@ -221,8 +222,8 @@ def assemble(anatomy: Anatomy, rng: Any, shadows: Shadows, size: int | None) -> 
                 return shadows.pairs[key][side]
             case "again", earlier:
                 return made[earlier]
-            case "draw", name:
-                return getattr(rng, name)
+            case "method", name:
+                return getattr(build(), name)
             case "domain", domain:
                 return Facade(domain, shadows.of) if size else domain
             case "slice", *ends:

@@ -201,4 +201,5 @@ def gathered(answers: list[Any]) -> Any:
         return Batched(checked(np.array(answers)))
     if all(answer is first for answer in answers):
         return first
-    return Batched(checked(np.array(answers)), SCALAR if isinstance(first, np.generic) else PYTHON)
+    numbers = np.array(answers, np.int64 if type(first) is np.int32 else None)  # A rank, say.
+    return Batched(checked(numbers), SCALAR if isinstance(first, np.generic) else PYTHON)

@@ -3,7 +3,6 @@
 import builtins
 import enum
 import functools
-import random
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -30,7 +29,6 @@ _OUTSIDE = {
     *(print, open, input, exec, eval, breakpoint, np.seterr, np.set_printoptions),
     *(np.save, np.savez, np.savez_compressed, np.savetxt, np.load, np.loadtxt, np.fromfile),
 }
-_RANDOM = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
 
 
 class Facade:
@@ -47,6 +45,7 @@ class Facade:
         value = getattr(self._wrapped, name)
         if isinstance(self._wrapped, Domain) and name in ("project", "contains"):
             value = guarded(functools.partial(_in_domain, self._wrapped, name))
+            value.__self__, value.__name__ = self, name
         else:
             value = self._translate(value)
         vars(self)[name] = value
@@ -80,7 +79,7 @@ class Outside:
         name = getattr(wrapped, "__name__", type(wrapped).__name__)
         if wrapped is sys.exit:
             unsupported("sys.exit")
-        if isinstance(getattr(wrapped, "__self__", wrapped), _RANDOM) or _is_random(wrapped):
+        if _is_random(wrapped):
             raise Slip(f"{name} has randomness of its own. Draw from the `rng` that it is given")
         raise SideEffect(f"{name} may act outside the player, and a batch repeats calls. Remove it")
 
@@ -137,7 +136,8 @@ _REPLACED: dict[Any, Any] = {
 
 
 def _module_of(value: Any) -> str:
-    return str(getattr(value, "__module__", None) or type(value).__module__).lstrip("_")
+    owner = type(getattr(value, "__self__", value))  # A method written in C names no module.
+    return str(getattr(value, "__module__", None) or owner.__module__).lstrip("_")
 
 
 def _is_random(value: Any) -> bool:
@@ -162,7 +162,7 @@ def counterpart(value: Any, translate: Callable[[Any], Any]) -> Any:
             getattr(value, "__self__", None), np.ufunc | Problem | Domain
         ):
             return Function(value, translate)
-    if module.partition(".")[0] in _NEUTRAL and not isinstance(value, _RANDOM):
+    if module.partition(".")[0] in _NEUTRAL:
         return value
     return value if module.startswith("numpy") and not _is_random(value) else Outside(value)
 

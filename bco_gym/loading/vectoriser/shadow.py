@@ -122,14 +122,14 @@ class Shadows:
         kind = type(value)
         if kind is np.ndarray:
             return hash(value.flat[:: 1 + value.size // 4096].tobytes())
-        if kind in (int, float, str):
-            return value if value == value else None
+        if issubclass(kind, CONSTANTS):
+            return repr(value)
         if depth and issubclass(kind, list | tuple | deque | set | dict):
             parts = value.values() if isinstance(value, dict) else value
             return [self._summary(part, depth - 1) for part in parts]
         if depth and (kind in self.slots or kind is types.SimpleNamespace):
             return self._summary(self.fields(value), depth)
-        return id(value)
+        return id(value) if kind is Batched else kind  # Unpickling may renew a class's functions.
 
     def fields(self, instance: Any) -> dict[str, Any]:
         fields: dict[str, Any] = getattr(instance, "__dict__", {})

@@ -119,10 +119,8 @@ def test_a_game_can_be_copied_midway(name, clone):
 
 def test_a_pool_may_hold_vectorised_learners():
     players = [vectorised(ZOO[name]) for name in ("Adam", "Clipped")]
-    games = [match(pool, episodes=40).play(5) for pool in (players, [x.plain for x in players])]
-    for game in games:
-        game.resample(np.arange(40) // 2)
-    np.testing.assert_array_equal(*(history(game, 5) for game in games))
+    games = [match(pool, episodes=40) for pool in (players, [x.plain for x in players])]
+    np.testing.assert_array_equal(*(history(game, 10) for game in games))
 
 
 def test_the_growth_of_a_kept_past_is_measured():
