@@ -8,7 +8,7 @@ import collections
 import functools
 import types
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,7 @@ class Anatomy:
         numbers = [
             Batched(_rows(x.data, rows), x.kind) if type(x) is Batched else x for x in self.numbers
         ]
-        return Anatomy(*self.skeleton, numbers, [_rows(data, rows) for data in self.buffers])
+        return replace(self, numbers=numbers, buffers=[_rows(x, rows) for x in self.buffers])
 
 
 def _rows(data: Any, rows: Any) -> Any:
@@ -83,7 +83,9 @@ def joined(parts: list[Anatomy], sizes: list[int]) -> Anatomy:
 
     def number(values: Any) -> Any:
         first = values[0]
-        if type(first) is not Batched and all(type(x) is type(first) and x == first for x in values):
+        if type(first) is not Batched and all(
+            type(x) is type(first) and x == first for x in values
+        ):
             return first
         pieces = [x.data if type(x) is Batched else np.full(1, x) for x in values]
         wide = [x if len(x) == n else x.repeat(n) for x, n in zip(pieces, sizes, strict=True)]
@@ -92,7 +94,7 @@ def joined(parts: list[Anatomy], sizes: list[int]) -> Anatomy:
     ends = np.cumsum(sizes).tolist()
     numbers = map(number, zip(*(part.numbers for part in parts), strict=True))
     buffers = map(stacked, zip(*(part.buffers for part in parts), strict=True))
-    return Anatomy(*parts[0].skeleton, list(numbers), list(buffers))
+    return replace(parts[0], numbers=list(numbers), buffers=list(buffers))
 
 
 def dissect(root: Any, rng: Any, shadows: Shadows, keep_views: bool = True) -> Anatomy:
@@ -144,7 +146,7 @@ def _fixed(item: Any, shadows: Shadows) -> Any:
     if type(item) is slice:
         return "slice", item.start, item.stop, item.step
     if isinstance(item, Domain):  # Each plain object has made its own, and equal ones must join.
-        domain = item._wrapped if type(item) is Facade else item
+        domain = getattr(item, "_wrapped", item)
         key = type(domain), domain.inner_radius, domain.outer_radius, domain.anchor.tobytes()
         return "domain", shadows.domains.setdefault(key, domain)
     if not is_fixed(item):
@@ -213,7 +215,9 @@ def assemble(anatomy: Anatomy, rng: Any, shadows: Shadows, size: int | None) -> 
                     return number
                 return number if size else number.episode(0)
             case "array":
-                return made.setdefault(place, Batched(next(arrays)) if size else next(arrays)[0, ...])
+                return made.setdefault(
+                    place, Batched(next(arrays)) if size else next(arrays)[0, ...]
+                )
             case "rng":
                 return rng
             case "container", kind, label, length:

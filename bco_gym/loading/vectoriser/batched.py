@@ -142,7 +142,9 @@ def each(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
     def call(index: int) -> Any:
         plain = _plain(arguments, index)
         answer = function(*plain, **{name: _plain(x, index) for name, x in options.items()})
-        return arguments[0] if type(answer) is np.ndarray and plain and answer is plain[0] else answer
+        return (
+            arguments[0] if type(answer) is np.ndarray and plain and answer is plain[0] else answer
+        )
 
     if type(first := call(0)) is Batched:
         return first

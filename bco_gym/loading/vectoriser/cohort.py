@@ -17,7 +17,7 @@ from bco_gym.loading.vectoriser.operators import equip
 from bco_gym.loading.vectoriser.shadow import Shadows
 
 equip()
-RNG = Draws()
+RNG: Any = Draws()
 # Python's own floats never warn, so a batch must not. Entering `np.errstate` each time is slow.
 _QUIET = contextvars.Context()
 _QUIET.run(np.seterr, all="ignore")

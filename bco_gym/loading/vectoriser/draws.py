@@ -14,11 +14,12 @@ from bco_gym.loading.vectoriser.batched import (
     SCALAR,
     Batched,
     as_batched,
+    differs,
     each,
     padded,
 )
-from bco_gym.loading.vectoriser.functions import accepts
-from bco_gym.loading.vectoriser.operators import guarded
+from bco_gym.loading.vectoriser.functions import accepts, call
+from bco_gym.loading.vectoriser.operators import as_method
 
 
 class Draws:
@@ -43,10 +44,7 @@ class Draws:
                 answer = rule(*arguments, **options)
             return _one_by_one(name, arguments, options) if answer is NotImplemented else answer
 
-        method: Any = guarded(draw)
-        method.__self__, method.__name__ = self, name
-        vars(self)[name] = method
-        return method
+        return vars(self).setdefault(name, as_method(draw, self, name))
 
 
 def _states() -> Any:
@@ -112,7 +110,8 @@ def _normal(loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
 
 
 def _uniform(low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
-    return _reals("uniform", size, low, as_batched(high) - as_batched(low))
+    width = call(np.subtract, high, low) if differs(high, low) else np.subtract(high, low)
+    return _reals("uniform", size, low, width)
 
 
 def _up_to(most: Any) -> Any:
@@ -137,7 +136,7 @@ def _permutation(x: Any) -> Any:
 def _shuffle(x: Any) -> None:
     if type(x) is Batched:
         indexing.put(x, ..., _permutation(x))
-    elif all(type(item) is int or type(item) is Batched and item.kind == PYTHON for item in x):
+    elif all(type(item) is int or (type(item) is Batched and item.kind == PYTHON) for item in x):
         x[:] = _permutation(x).tolist()
     else:
         x[:] = [x[index] for index in _permutation(len(x))]

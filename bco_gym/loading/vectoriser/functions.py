@@ -160,7 +160,9 @@ def _axis(axis: Any, data: Any) -> Any:
 
 @rule(np.sum, np.mean, np.prod, np.max, np.min, np.amax, np.amin, np.any, np.all, np.ptp)
 @rule(np.std, np.var, np.median, np.count_nonzero, np.average, np.argmax, np.argmin)
-def _reduce(function: Function, a: Any, axis: Any = None, *, keepdims: bool = False, **more: Any) -> Any:
+def _reduce(
+    function: Function, a: Any, axis: Any = None, *, keepdims: bool = False, **more: Any
+) -> Any:
     data = as_batched(a).data
     if more.keys() - {"ddof"} or data.ndim == 1 or (data.ndim > 2 and not data.flags.c_contiguous):
         return NotImplemented
@@ -245,7 +247,9 @@ def _trace(function: Function, a: Any) -> Any:
 
 
 @rule(np.linalg.norm)
-def _norm(function: Function, x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+def _norm(
+    function: Function, x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False
+) -> Any:
     data = as_batched(x).data.astype(float, copy=False)
     if data.ndim > 2 and not data.flags.c_contiguous:
         return NotImplemented

@@ -90,7 +90,7 @@ class Herd:
             cohort = pending.pop()
             attempt = cohort.attempt(move)
             for place in attempt.loops:
-                self.delays[place, _LOOPED] += len(cohort.places) / 3
+                self.delays[place, _LOOPED] += len(cohort.places) // 3
             if attempt.stop:
                 pending += self._divide(cohort.undo(attempt), attempt.stop)
                 parted = True
@@ -110,8 +110,10 @@ class Herd:
             return []
         sides = (False, True) if stop.sides.dtype == bool else np.unique(stop.sides)
         cost = len(sides) * (_ATTEMPT_COST + _NODE_COST * len(part.state.nodes))
-        self.delays[stop.place, stop.reason] += cost + _BYTE_COST * part.state.nbytes
-        return [Cohort(part.take((stop.sides == side).nonzero()[0]), self.shadows) for side in sides]
+        self.delays[stop.place, stop.reason] += round(cost + _BYTE_COST * part.state.nbytes)
+        return [
+            Cohort(part.take((stop.sides == side).nonzero()[0]), self.shadows) for side in sides
+        ]
 
     def _play_plainly(self, move: Move, seat: Seat, place: int) -> Any:
         try:
@@ -126,7 +128,9 @@ class Herd:
 
     def _set_loose(self, part: Part) -> None:
         for row, place in enumerate(part.places.tolist()):
-            self.loners.members[place], self.loners.generators[place] = part.plain(row, self.shadows)
+            self.loners.members[place], self.loners.generators[place] = part.plain(
+                row, self.shadows
+            )
         self.alone = sorted([*self.alone, *part.places.tolist()])
 
     def _post_escorts(self) -> None:

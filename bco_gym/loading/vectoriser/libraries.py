@@ -15,7 +15,7 @@ from bco_gym.domains.base import TOLERANCE
 from bco_gym.loading.vectoriser import arithmetic, functions
 from bco_gym.loading.vectoriser.attempt import SideEffect, Slip, unsupported
 from bco_gym.loading.vectoriser.batched import PYTHON, SCALAR, Batched, as_batched, differs
-from bco_gym.loading.vectoriser.operators import guarded
+from bco_gym.loading.vectoriser.operators import as_method, guarded
 from bco_gym.problem import Family, Problem
 from bco_gym.tables import Table
 
@@ -26,7 +26,7 @@ _NEUTRAL = {
     *("functools", "heapq", "itertools", "numbers", "operator", "reprlib", "types", "typing"),
 }
 _OUTSIDE = {
-    *(print, open, input, exec, eval, breakpoint, np.seterr, np.set_printoptions),
+    *(print, open, input, np.seterr, np.set_printoptions),
     *(np.save, np.savez, np.savez_compressed, np.savetxt, np.load, np.loadtxt, np.fromfile),
 }
 
@@ -42,10 +42,9 @@ class Facade:
         return type(self._wrapped)
 
     def __getattr__(self, name: str) -> Any:
-        value = getattr(self._wrapped, name)
+        value: Any = getattr(self._wrapped, name)
         if isinstance(self._wrapped, Domain) and name in ("project", "contains"):
-            value = guarded(functools.partial(_in_domain, self._wrapped, name))
-            value.__self__, value.__name__ = self, name
+            value = as_method(functools.partial(_in_domain, self._wrapped, name), self, name)
         else:
             value = self._translate(value)
         vars(self)[name] = value

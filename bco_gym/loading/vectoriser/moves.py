@@ -26,7 +26,9 @@ class Move:
         return self.act(seat, *[given[place].copy() for given in self.inputs])
 
     def together(self, seat: Seat, places: Any) -> Any:
-        return self.act(seat, *[Batched(np.array(given[places], order="C")) for given in self.inputs])
+        return self.act(
+            seat, *[Batched(np.array(given[places], order="C")) for given in self.inputs]
+        )
 
     def record(self, answer: Any, places: Any) -> None:
         if self.answers is not None:
@@ -57,7 +59,9 @@ def _write(answer: Any, answers: Any, places: Any) -> None:
         answers = answers[0]  # A single query may come bare.
     if data.shape[1:] != answers.shape[:-1] or data.dtype not in (answers.dtype, np.int64):
         raise Obstacle("its answer is not an array of float64 in the usual shape. Return one")
-    answers[..., places] = data[0] if type(places) is int else data.transpose(*range(1, data.ndim), 0)
+    answers[..., places] = (
+        data[0] if type(places) is int else data.transpose(*range(1, data.ndim), 0)
+    )
 
 
 def begin(seat: Seat) -> None:

@@ -37,6 +37,13 @@ def guarded(function: Function) -> Function:
     return method
 
 
+def as_method(function: Function, owner: object, name: str) -> Function:
+    """A player may keep a bound method. With these two names it is found again elsewhere."""
+    method: Any = guarded(function)
+    method.__self__, method.__name__ = owner, name
+    return method  # type: ignore[no-any-return]
+
+
 def _binary(operation: Function, reflected: bool) -> Function:
     simple = operation is not operator.pow
 
@@ -178,7 +185,9 @@ def equip() -> None:
     for name in ("lt", "le", "gt", "ge", "eq", "ne"):
         methods[f"__{name}__"] = _binary(getattr(operator, name), reflected=False)
     for name in ("neg", "pos", "abs", "invert"):
-        methods[f"__{name}__"] = guarded(functools.partial(arithmetic.unary, getattr(operator, name)))
+        methods[f"__{name}__"] = guarded(
+            functools.partial(arithmetic.unary, getattr(operator, name))
+        )
     for name in _AS_FUNCTIONS.split():
         methods[name] = guarded(functools.partial(functions.call, getattr(np, name)))
     methods["__iter__"] = lambda self: (self[index] for index in range(len(self)))

@@ -48,9 +48,9 @@ def is_users_class(kind: type) -> bool:
     if any(base.__flags__ & _NATIVE for base in kind.__mro__[:-1] if base is not typing.Generic):
         return False
     for member in vars(kind).values():
-        if type(member) is types.FunctionType and member.__code__.co_filename[0] != "<":
-            if is_users(member.__globals__):
-                return True
+        written = type(member) is types.FunctionType and member.__code__.co_filename[0] != "<"
+        if written and is_users(member.__globals__):
+            return True
     module = sys.modules.get(kind.__module__)
     return module is None or is_users(vars(module))
 

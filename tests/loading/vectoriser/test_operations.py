@@ -43,11 +43,12 @@ x.sum(), A.sum(), A.sum(axis=0), A.sum(1), A[:, 0].sum(), x[::-1].sum(), np.prod
 x.mean(), A.mean(), np.mean([x, y, x], axis=0), np.mean([s, p]), x.std(), np.var(A, axis=0)
 np.median(x), np.median([x, y, -x], axis=0), x.max(), A.argmax(), A.min(axis=-1, keepdims=True)
 np.sort(x), np.argsort(x), x.cumsum(), np.diff(x), np.cumsum(A, axis=0), np.count_nonzero(x > 0)
-np.clip(x, -p, p), x.clip(0, None), np.clip(s, 0, 1), np.where(x > 0, x, p), np.where(s > 0, s, 0) ** 2
+np.clip(x, -p, p), x.clip(0, None), np.clip(s, 0, 1), np.where(x > 0, x, p)
+np.where(s > 0, s, 0) ** 2, np.tile(x, (2, 1)), x.reshape(-1, 1), rng.gumbel()
 np.round(x, 2), np.nan_to_num(x), np.isclose(x, y), np.allclose(x, y), np.full(d, s)
 np.array([x, y]), np.array([s, 1]), np.stack([x, y]), np.stack((x, y), axis=1), np.vstack([x, A])
-np.concatenate([x, [s]]), np.append(x, p), np.column_stack([x, y]), np.hstack([x, 0]), np.tile(x, (2, 1))
-np.roll(x, 1), np.diag(x), np.diag(A), np.triu(A), np.flip(x), A.ravel(), A.flatten(), x.reshape(-1, 1)
+np.concatenate([x, [s]]), np.append(x, p), np.column_stack([x, y]), np.hstack([x, 0])
+np.roll(x, 1), np.diag(x), np.diag(A), np.triu(A), np.flip(x), A.ravel(), A.flatten()
 np.zeros_like(x), np.asarray(x, dtype=float), np.copy(x), x.tolist(), s.item(), np.atleast_2d(x)
 x[k], x[-1], A[k], A[:, k], A[k, k], A[0, k], A[k, 1:], np.eye(d)[k], TABLE[k], x[np.argsort(y)]
 A[np.argsort(y)[:2]] @ x, x[[0, 0]], x[:3][y[:3] > 0], [1, 2, 3][k % 3], {0: s, 1: p}[k % 2]
@@ -59,10 +60,11 @@ x[x > 0] = p; y[:3][y[:3] > 0] *= -1; x, y
 x[np.argsort(y)] = y; np.fill_diagonal(A, s); np.multiply(y, p, out=y); x, A, y
 x **= 2; y.sort(); A.fill(p); np.divide(x, y, out=x, where=y > 0); x, y, A
 rng.random(), rng.random((2, d)), rng.standard_normal(), rng.standard_normal(300), rng.normal(x, p)
-rng.uniform(-1, 1, d), rng.uniform(x, x + p), rng.exponential(2, d), rng.laplace(size=d), rng.gumbel()
-rng.integers(2, size=d), rng.integers(k + 1), rng.integers(-5, 2**40), rng.integers(0, 3, endpoint=True)
-rng.permutation(d), rng.permutation(x), rng.permutation(A), rng.random()
-rng.choice([-1, 1], d), rng.choice(d), rng.choice(x), rng.choice(A), rng.choice(d, (d + 1) // 2, False)
+rng.uniform(-1, 1, d), rng.uniform(x, x + p), rng.exponential(2, d), rng.laplace(size=d)
+rng.integers(2, size=d), rng.integers(k + 1), rng.integers(-5, 2**40)
+rng.permutation(d), rng.permutation(x), rng.permutation(A), rng.integers(0, 3, endpoint=True)
+rng.choice([-1, 1], d), rng.choice(d), rng.choice(x), rng.choice(A)
+rng.choice(d, (d + 1) // 2, False), rng.random()
 rng.choice(d, p=x**2 / (x @ x)), rng.choice([1.0, 2.0], size=(2, d), p=[0.3, 0.7]), rng.random()
 order = list(range(d)); rng.shuffle(order); rng.shuffle(x); order, x
 """

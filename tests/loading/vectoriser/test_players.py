@@ -53,7 +53,9 @@ def test_a_learner_plays_as_its_plain_objects_do(learner):
     assert len(herd.alone) <= 2
 
 
-@pytest.mark.parametrize("adversary", ADVERSARIES, ids=lambda kind: getattr(kind, "__name__", "file"))
+@pytest.mark.parametrize(
+    "adversary", ADVERSARIES, ids=lambda kind: getattr(kind, "__name__", "file")
+)
 def test_an_adversary_plays_as_its_plain_objects_do(adversary):
     assert not assert_same_play(vectorised(adversary, "adversary"), "adversary", episodes=24).alone
 
@@ -87,7 +89,9 @@ def test_an_episode_is_the_same_alone_and_in_batches_of_any_size(name):
     player = vectorise(vectorised(ZOO[name]).plain, bco_gym.make_problem(horizon=64))
     whole = history(match(player, episodes=150), 64)
     for episodes in ([77], [3, 77, 3, 149, 0, 8, 9, 10, 11, 12]):
-        np.testing.assert_array_equal(history(match(player, episodes=episodes), 64), whole[episodes])
+        np.testing.assert_array_equal(
+            history(match(player, episodes=episodes), 64), whole[episodes]
+        )
 
 
 def test_episodes_that_left_for_a_rare_operation_come_back():
@@ -125,5 +129,8 @@ def test_a_pool_may_hold_vectorised_learners():
 
 def test_the_growth_of_a_kept_past_is_measured():
     problem = bco_gym.make_problem(horizon=400)
-    growth = [vectorise(vectorised(ZOO[name]).plain, problem).round_bytes for name in ("Window", "Shuffled")]
+    growth = [
+        vectorise(vectorised(ZOO[name]).plain, problem).round_bytes
+        for name in ("Window", "Shuffled")
+    ]
     assert growth == [32, 0]

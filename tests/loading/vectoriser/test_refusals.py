@@ -1,4 +1,4 @@
-"""What must not play as a batch is refused, with its line, and the guards do catch a wrong batch."""
+"""What must not play as a batch is refused, with its line, and the guards catch a wrong batch."""
 
 import itertools
 import math

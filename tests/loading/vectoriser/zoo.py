@@ -66,7 +66,12 @@ class Spsa:
 
     def tell(self, values):
         plus, minus = values
-        self.center -= self.a / (self.k + 1 + self.A) ** self.ALPHA * (plus - minus) / (2 * self.ck * self.delta)
+        self.center -= (
+            self.a
+            / (self.k + 1 + self.A) ** self.ALPHA
+            * (plus - minus)
+            / (2 * self.ck * self.delta)
+        )
         self.center[:] = 0.9 * self.domain.project(self.center / 0.9)
         self.k += 1
 
@@ -319,11 +324,16 @@ class NoNumpy:
     def ask(self):
         draws = [self.rng.normal() for _ in self.center]
         self.u = [x / math.sqrt(sum(y * y for y in draws)) for x in draws]
-        return [[c + s * 0.01 * u for c, u in zip(self.center, self.u, strict=True)] for s in (1, -1)]
+        return [
+            [c + s * 0.01 * u for c, u in zip(self.center, self.u, strict=True)] for s in (1, -1)
+        ]
 
     def tell(self, values):
         self.t += 1
-        slope, most = float(values[0] - values[1]) / 0.02, 0.5 * self.problem.domain.inner_radius / len(self.u)
+        slope, most = (
+            float(values[0] - values[1]) / 0.02,
+            0.5 * self.problem.domain.inner_radius / len(self.u),
+        )
         for i, u in enumerate(self.u):
             self.center[i] = max(-most, min(most, self.center[i] - slope * u / self.t))
 
