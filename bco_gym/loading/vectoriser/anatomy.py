@@ -165,7 +165,7 @@ def _buffers(arrays: list[Any], shadows: Shadows, keep_views: bool) -> tuple[Any
         alone = users[id(owner)] == 1 or id(owner) in shadows.pairs or not keep_views
         if not keep_views and not data.flags.c_contiguous:
             data = owner = data.copy("K")
-        dense = data[:1].flags.c_contiguous
+        dense = layout.is_dense(data)
         if alone and (dense or layout.is_spaced(data)):
             placings.append((len(buffers), not dense, data.dtype, data.shape[1:]))
             buffers.append(data)

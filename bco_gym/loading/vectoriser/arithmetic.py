@@ -126,13 +126,18 @@ def _whole(function: Function, rounding: Function) -> Function:
 
 
 def _extreme(function: Function, beats: Function) -> Function:
-    def rule(*arguments: Any, **options: Any) -> Any:
+    def rule(*arguments: Any, key: Function | None = None, **options: Any) -> Any:
         items = list(arguments[0]) if len(arguments) == 1 else arguments
-        if options or not differs(*items) or any(kind_of(item) == ARRAY for item in items):
+        keys = items if key is None else list(map(key, items))
+        if not items:
             return function(items, **options)
-        best = _data(items[0])
-        for item in map(_data, items[1:]):
-            best = np.where(beats(item, best), item, best)
+        if len(items) == 1 or not differs(*keys) or ARRAY in map(kind_of, [*items, *keys]):
+            return items[function(range(len(items)), key=keys.__getitem__)]
+        best, record = _data(items[0]), _data(keys[0])
+        for item, score in zip(items[1:], map(_data, keys[1:]), strict=True):
+            better = beats(score, record)
+            record = np.where(better, score, record)
+            best = record if key is None else np.where(better, _data(item), best)
         return Batched(best, max(map(kind_of, items)))
 
     return rule

@@ -85,7 +85,9 @@ def _spread(size: Any, dtype: type, *parameters: Any) -> tuple[tuple[int, ...], 
 
 
 def _standard(name: str, kernel: str = "filled") -> Function:
-    def rule(size: Any = None) -> Any:
+    def rule(size: Any = None, dtype: Any = float) -> Any:
+        if np.dtype(dtype) != float:
+            return NotImplemented
         shape, draw = _shape(size), getattr(generators, kernel)
         return _shaped(draw(generators.sampler(name), _states(), math.prod(shape)), shape, size)
 
@@ -116,6 +118,22 @@ def _uniform(low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
 
 def _up_to(most: Any) -> Any:
     return generators.bounded(generators.sampler("bounded_uint64"), _states(), most)
+
+
+def _binomial(n: Any, p: Any, size: Any = None) -> Any:
+    shape, [trials, chances] = _spread(size, float, n, p)
+    if as_batched(n).dtype != int or not ((trials >= 0) & (chances >= 0) & (chances <= 1)).all():
+        return NotImplemented
+    sampler = generators.sampler("binomial")
+    return _shaped(
+        generators.binomials(sampler, _states(), trials.astype(int), chances), shape, size
+    )
+
+
+def _multivariate_normal(mean: Any, cov: Any) -> Any:
+    axes, scales, _ = call(np.linalg.svd, call(np.array, cov, float))
+    normals = _RULES["standard_normal"]((1, len(scales)))
+    return mean + (normals @ (axes * call(np.sqrt, scales)).T)[0]
 
 
 def _integers(low: Any, high: Any = None, size: Any = None, *, endpoint: bool = False) -> Any:
@@ -189,6 +207,9 @@ _RULES: dict[str, Function] = {
     "exponential": lambda scale=1.0, size=None: _reals("exponential", size, scale, scale),
     "normal": _normal,
     "uniform": _uniform,
+    "standard_cauchy": lambda size=None: _reals("standard_cauchy", size, 0, 0),
+    "binomial": _binomial,
+    "multivariate_normal": _multivariate_normal,
     "integers": _integers,
     "permutation": _permutation,
     "shuffle": _shuffle,

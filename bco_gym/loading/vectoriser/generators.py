@@ -173,6 +173,18 @@ def bounded(addresses: Any, states: Any, most: Any) -> Any:
 
 
 @kernel
+def binomials(addresses: Any, states: Any, trials: Any, chances: Any) -> Any:
+    bitgen, draws = addresses.copy(), np.empty(trials.shape, np.int64)
+    cache = np.zeros(32)  # Room for NumPy's `binomial_t`.
+    for i in range(len(states)):
+        bitgen[0] = states[i].ctypes.data
+        for j in range(trials.shape[1]):
+            given = (bitgen.ctypes.data, chances[i, j], trials[i, j], cache.ctypes.data)
+            draws[i, j] = _call_for_word(addresses[0], given)
+    return draws
+
+
+@kernel
 def orders(addresses: Any, states: Any, length: int) -> Any:
     """Permutations, from `interval`."""
     bitgen, draws = addresses.copy(), np.empty((len(states), length), np.int64)

@@ -90,7 +90,7 @@ class Herd:
             cohort = pending.pop()
             attempt = cohort.attempt(move)
             for place in attempt.loops:
-                self.delays[place, _LOOPED] += len(cohort.places) // 3
+                self.delays[place, _LOOPED] += len(cohort.places)
             if attempt.stop:
                 pending += self._divide(cohort.undo(attempt), attempt.stop)
                 parted = True

@@ -47,6 +47,11 @@ def put(array: Batched, index: Any, value: Any) -> None:
         unsupported("this assignment", "Index with whole numbers, slices or one vector")
 
 
+def places_of(mask: Any) -> Any:
+    """Where each episode's mask is true. Episodes with different counts part ways."""
+    return np.array(mask.nonzero()[1]).reshape(len(mask), agreed(mask.sum(axis=1)))
+
+
 def _is_basic(part: Any) -> bool:
     return type(part) in (int, slice, np.int64) or part is None or part is Ellipsis
 
@@ -62,10 +67,9 @@ def _selection(data: Any, parts: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]
     axes = [axis for axis, part in enumerate(parts, 1) if type(part) is not slice]
     picks = [as_batched(parts[axis - 1]).data for axis in axes]
     if len(parts) == 1 and picks[0].dtype == bool and picks[0].shape[1:] == data.shape[1:2]:
-        count = agreed(picks[0].sum(axis=1))
-        picks = [picks[0].nonzero()[1].reshape(len(picks[0]), count)]
+        picks = [places_of(picks[0])]
     ndim = max(pick.ndim for pick in picks) - 1
-    leading = data.ndim == 2 or (axes[-1] == len(axes) and data.flags.c_contiguous)
+    leading = data.ndim == 2 or (axes[-1] == len(axes) and layout.is_dense(data))
     if any(pick.dtype != np.int64 for pick in picks) or (ndim and not leading):
         return None
     sliced = data[_ALL, *(part if type(part) is slice else _ALL for part in parts)]

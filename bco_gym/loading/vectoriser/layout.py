@@ -54,3 +54,8 @@ def spaced(vectors: Any) -> Any:
 
 def is_spaced(data: Any) -> bool:
     return bool(data.ndim == 2 and data.shape[1] > 1 and data.strides[1] > data.itemsize)
+
+
+def is_dense(data: Any) -> bool:
+    """Whether each episode's part lies in C order, without gaps."""
+    return bool(data[:1].flags.c_contiguous)

@@ -14,7 +14,8 @@ from bco_gym.domains import Domain
 from bco_gym.domains.base import TOLERANCE
 from bco_gym.loading.vectoriser import arithmetic, functions
 from bco_gym.loading.vectoriser.attempt import SideEffect, Slip, unsupported
-from bco_gym.loading.vectoriser.batched import PYTHON, SCALAR, Batched, as_batched, differs
+from bco_gym.loading.vectoriser.batched import ARRAY, PYTHON, SCALAR, Batched, as_batched, differs
+from bco_gym.loading.vectoriser.draws import Draws
 from bco_gym.loading.vectoriser.operators import as_method, guarded
 from bco_gym.problem import Family, Problem
 from bco_gym.tables import Table
@@ -59,12 +60,14 @@ class Facade:
 
 def _in_domain(domain: Domain, method: str, x: Any) -> Any:
     points = as_batched(x)
-    if points.shape != (domain.dim,):
+    if points.shape[-1:] != (domain.dim,) or points.ndim > 2:
         return functions.call(getattr(domain, method), x)
-    batch = np.asfortranarray(points.data, dtype=float)
+    batch = np.asfortranarray(points.data.reshape(-1, domain.dim), dtype=float)
     if method == "contains":
-        return Batched(domain.inside(batch, TOLERANCE), PYTHON)
-    return Batched(np.array(domain.nearest(batch), order="C"))
+        answers = domain.inside(batch, TOLERANCE).reshape(points.data.shape[:-1])
+        return Batched(answers, PYTHON if points.ndim == 1 else ARRAY)
+    nearest = domain.nearest(batch).reshape(points.data.shape)
+    return Batched(nearest.copy() if points.ndim == 1 else nearest.mT.copy().mT)
 
 
 class Outside:
@@ -125,12 +128,23 @@ class _NumberType(type):
         return hash(cls.plain)
 
 
+class _Joiner:
+    def __getitem__(self, parts: Any) -> Any:
+        if differs(parts) and type(parts) is tuple and not {slice, str} & set(map(type, parts)):
+            return functions.call(np.hstack, parts)
+        return functions.call(np.r_.__getitem__, parts)
+
+
 _REPLACED: dict[Any, Any] = {
     **{
         plain: _NumberType(plain.__name__, (), {"plain": plain, "dtype": np.dtype(plain)})
         for plain in (float, int, np.float64, np.int64)
     },
     **arithmetic.OVER_ITEMS,
+    np.r_: _Joiner(),
+    np.random.default_rng: lambda seed=None: (
+        seed if type(seed) is Draws else Outside(np.random.default_rng)(seed)
+    ),
 }
 
 
@@ -148,7 +162,7 @@ def counterpart(value: Any, translate: Callable[[Any], Any]) -> Any:
     if isinstance(value, ModuleType | Problem | Domain | Family | Table):
         return Facade(value, translate)
     module = _module_of(value)
-    if callable(value) and getattr(value, "__hash__", None):
+    if (callable(value) or value is np.r_) and getattr(value, "__hash__", None):
         if value in _REPLACED:
             return _REPLACED[value]
         if value in _OUTSIDE or _is_random(value):

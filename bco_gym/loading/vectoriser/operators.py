@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.vectoriser import arithmetic, functions, indexing
+from bco_gym.loading.vectoriser import algebra_rules, arithmetic, functions, indexing, layout
+from bco_gym.loading.vectoriser import array_rules as array_rules  # It registers its rules.
 from bco_gym.loading.vectoriser.arithmetic import Function, operate
 from bco_gym.loading.vectoriser.attempt import agreed, failed, unsupported
 from bco_gym.loading.vectoriser.batched import (
@@ -117,7 +118,7 @@ def _copy(self: Batched, order: str = "C") -> Batched:
 
 
 def _reshape(self: Batched, *shape: Any) -> Any:
-    if not self.data.flags.c_contiguous or self.kind != ARRAY:
+    if not layout.is_dense(self.data) or self.kind != ARRAY:
         return each(np.reshape, self, shape[0] if len(shape) == 1 else shape)
     data = self.viewable()
     return Batched(data.reshape(len(data), *self.episode(0).reshape(*shape).shape))
@@ -156,8 +157,8 @@ _METHODS: dict[str, Function] = {
     "__contains__": lambda self, item: bool(functions.call(np.any, self == item)),
     "__getitem__": indexing.get,
     "__setitem__": indexing.put,
-    "__matmul__": lambda self, other: functions.matmul(None, self, other),
-    "__rmatmul__": lambda self, other: functions.matmul(None, other, self),
+    "__matmul__": lambda self, other: algebra_rules.matmul(None, self, other),
+    "__rmatmul__": lambda self, other: algebra_rules.matmul(None, other, self),
     "__imatmul__": _in_place(operator.matmul, operator.imatmul),
     "__array__": _as_plain_array,
     "__array_ufunc__": _ufunc,

@@ -57,7 +57,7 @@ def _examine(player: Any, problem: Problem) -> float:
             raise herd.refusal(*herd.delays.most_common(1)[0][0])
     # Branches cost little more in a large batch than in this one, but all else grows with it.
     others = {key: cost for key, cost in herd.delays.items() if key[1] != MANY_WAYS}
-    if sum(others.values()) > _EPISODES * rounds or alone > _EPISODES * rounds / 2:
+    if max(sum(others.values()), alone) > _EPISODES * rounds / 2:
         raise herd.refusal(*max(others, key=others.__getitem__))
     growth = _growth(player, take(herd, np.arange(1)), rounds, stream.take(np.arange(1)))
     branches_often = len(set(delays[rounds // 2 :])) > rounds / 8

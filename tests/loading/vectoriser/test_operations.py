@@ -53,6 +53,12 @@ np.zeros_like(x), np.asarray(x, dtype=float), np.copy(x), x.tolist(), s.item(), 
 x[k], x[-1], A[k], A[:, k], A[k, k], A[0, k], A[k, 1:], np.eye(d)[k], TABLE[k], x[np.argsort(y)]
 A[np.argsort(y)[:2]] @ x, x[[0, 0]], x[:3][y[:3] > 0], [1, 2, 3][k % 3], {0: s, 1: p}[k % 2]
 isinstance(p, float), isinstance(x, np.ndarray), np.isscalar(s), np.finfo(float).eps, np.shape(A)
+np.average(x, weights=y**2), np.average([x, y], 0, [1, 2]), np.average(A, axis=0, weights=y**2)
+np.quantile(x, 0.3), np.percentile(A, 80, axis=0), np.clip(x, min=-p), np.r_[x, 1.0], np.r_[:3] * s
+np.nonzero(x[:3] > 0), np.flatnonzero(x[:3] > 0), max(range(d), key=lambda j: x[j]), min([s])
+A[:2].mean(axis=0), A[:2].sum(), np.linalg.norm(A[:2]), A[:2].reshape(-1), np.vstack([A[1:], x])
+problem.domain.project(x), problem.domain.project(A) @ x, problem.domain.contains(A / d)
+rng.binomial(1, 0.5, d), rng.binomial(100, p), rng.standard_cauchy(d), rng.multivariate_normal(x, S)
 z = np.zeros(d); z[k] = s; z
 z = np.zeros((d, d)); z[k] = x; z[:, k] += y; z[k, 0] -= p; z
 z = np.ones(d); view = z[:1]; z *= x; view += p; z, view
@@ -69,9 +75,9 @@ rng.choice(d, p=x**2 / (x @ x)), rng.choice([1.0, 2.0], size=(2, d), p=[0.3, 0.7
 order = list(range(d)); rng.shuffle(order); rng.shuffle(x); order, x
 """
 ONE_BY_ONE = """
-np.einsum("ij,j", A, x), np.linalg.lstsq(S, x)[0], np.percentile(x, 30), A.T.sum(), abs(x) ** p
+np.einsum("ij,j", A, x), np.linalg.lstsq(S, x)[0], A.T.sum(), abs(x) ** p
 scipy.linalg.cho_solve(scipy.linalg.cho_factor(S), x), scipy.linalg.qr(A)[0] @ x, np.roll(x, k)
-rng.binomial(3, p), rng.dirichlet(np.ones(3)), rng.multivariate_normal(x, S), rng.random()
+rng.poisson(p), rng.dirichlet(np.ones(3)), rng.gamma(2, p, d), rng.random()
 statistics.fmean([s, p]), round(p, 2), math.fsum(x), np.maximum.accumulate(x), A[:, [0, 0]]
 """
 

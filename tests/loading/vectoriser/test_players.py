@@ -69,13 +69,15 @@ def test_an_adversary_picks_rows():
 @given(
     learner=st.sampled_from(LEARNERS),
     episodes=st.lists(st.integers(0, 30), min_size=8, max_size=14),
-    domain=st.sampled_from([*DOMAINS[:4], "ball,dim=2", "box,dim=21"]),
+    domain=st.sampled_from(
+        [{"domain": name} for name in DOMAINS] + [{"dim": 2}, {"domain": "box", "dim": 21}]
+    ),
     adversary=st.sampled_from(["greedy", "random", "constant"]),
     seed=st.integers(0, 99),
     noise=st.sampled_from([0.0, 0.01]),
 )
-def test_any_batch_on_any_problem_matches_plain_objects(learner, **options):
-    assert_same_play(vectorised(learner), rounds=20, horizon=500, **options)
+def test_any_batch_on_any_problem_matches_plain_objects(learner, domain, **options):
+    assert_same_play(vectorised(learner), rounds=20, horizon=500, **domain, **options)
 
 
 def test_options_reach_the_learner():
