@@ -106,8 +106,12 @@ def _ufunc(self: Batched, ufunc: Any, method: str, *inputs: Any, **options: Any)
 def _attribute(self: Batched, name: str) -> Any:
     if name.startswith("_") or not hasattr(self.__class__, name):
         raise AttributeError(name)
+    if name == "real":
+        return self
+    if name == "flat" and layout.is_dense(self.data):
+        return _reshape(self, -1)
     if not callable(getattr(self.__class__, name)):
-        return functions.call(getattr, self, name)
+        unsupported(f"the attribute {name}")
     return functools.partial(functions.call, getattr(self.__class__, name), self)
 
 

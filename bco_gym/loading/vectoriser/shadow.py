@@ -26,7 +26,7 @@ from bco_gym.loading.vectoriser.batched import Batched
 VALUES = (str, bytes, int, float, complex, type(None), range, slice, frozenset, np.generic)
 CONSTANTS = (*VALUES, np.dtype, enum.Enum, PurePath)
 _NATIVE = 1 << 8  # The flag of immutable types, which no class written in Python has.
-_LIBRARIES = (Path(sysconfig.get_path("stdlib")), Path(bco_gym.__file__).parent)
+_LIBRARIES = (sysconfig.get_path("stdlib"), *bco_gym.__path__, *np.__path__)
 
 
 def is_users(scope: dict[str, Any]) -> bool:

@@ -42,7 +42,7 @@ np.linalg.pinv(A), np.linalg.qr(A)[0][:, k] @ x, np.linalg.eigh(S)[1] @ x, np.li
 x.sum(), A.sum(), A.sum(axis=0), A.sum(1), A[:, 0].sum(), x[::-1].sum(), np.prod(x), (x > 0).sum()
 x.mean(), A.mean(), np.mean([x, y, x], axis=0), np.mean([s, p]), x.std(), np.var(A, axis=0)
 np.median(x), np.median([x, y, -x], axis=0), x.max(), A.argmax(), A.min(axis=-1, keepdims=True)
-np.sort(x), np.argsort(x), x.cumsum(), np.diff(x), np.cumsum(A, axis=0), np.count_nonzero(x > 0)
+np.sort(x), np.argsort(x), x.cumsum(), np.diff(x), A.cumsum(axis=0), int(np.count_nonzero(x > 0))
 np.clip(x, -p, p), x.clip(0, None), np.clip(s, 0, 1), np.where(x > 0, x, p)
 np.where(s > 0, s, 0) ** 2, np.tile(x, (2, 1)), x.reshape(-1, 1), rng.gumbel()
 np.round(x, 2), np.nan_to_num(x), np.isclose(x, y), np.allclose(x, y), np.full(d, s)
@@ -59,7 +59,7 @@ np.nonzero(x[:3] > 0), np.flatnonzero(x[:3] > 0), max(range(d), key=lambda j: x[
 A[:2].mean(axis=0), A[:2].sum(), np.linalg.norm(A[:2]), A[:2].reshape(-1), np.vstack([A[1:], x])
 problem.domain.project(x), problem.domain.project(A) @ x, problem.domain.contains(A / d)
 rng.binomial(1, 0.5, d), rng.binomial(100, p), rng.standard_cauchy(d), rng.multivariate_normal(x, S)
-z = np.zeros(d); z[k] = s; z
+z = np.zeros(d); z[k] = s; A.flat[:: d + 1] += p; z, A, x.real
 z = np.zeros((d, d)); z[k] = x; z[:, k] += y; z[k, 0] -= p; z
 z = np.ones(d); view = z[:1]; z *= x; view += p; z, view
 x[x > 0] = p; y[:3][y[:3] > 0] *= -1; x, y
