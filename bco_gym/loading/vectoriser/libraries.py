@@ -66,8 +66,9 @@ def _in_domain(domain: Domain, method: str, x: Any) -> Any:
     if method == "contains":
         answers = domain.inside(batch, TOLERANCE).reshape(points.data.shape[:-1])
         return Batched(answers, PYTHON if points.ndim == 1 else ARRAY)
-    nearest = domain.nearest(batch).reshape(points.data.shape)
-    return Batched(nearest.copy() if points.ndim == 1 else nearest.mT.copy().mT)
+    if points.ndim == 1:
+        return Batched(domain.nearest(batch).copy())
+    return Batched(domain.nearest(batch).reshape(points.data.shape).mT.copy().mT)  # Column-major.
 
 
 class Outside:

@@ -9,6 +9,8 @@ import numpy as np
 from bco_gym.loading.vectoriser.attempt import Obstacle
 from bco_gym.loading.vectoriser.batched import Batched, as_batched
 
+_EPISODE_LAST = {1: (0,), 2: (1, 0), 3: (1, 2, 0)}
+
 Seat = list[Any]
 """Holds the user's object. Before the first move it holds the factory, the problem and `rng`."""
 
@@ -48,20 +50,16 @@ class Move:
 
 def _write(answer: Any, answers: Any, places: Any) -> None:
     if type(answer) in (tuple, list) and answers.ndim == 3 and len(answer) == len(answers) > 1:
-        for part, target in zip(answer, answers, strict=True):
-            _write(part, target, places)
+        for index in range(len(answer)):
+            _write(answer[index], answers[index], places)
         return
-    if type(answer) is Batched:
-        data = answer.data
-    else:
-        data = np.asarray(answer)[None] if type(places) is int else as_batched(answer).data
-    if answers.ndim == 3 and len(answers) == 1 and data.ndim == 2:
+    plain = type(places) is int
+    data = np.asarray(answer)[None] if plain else as_batched(answer).data
+    if data.ndim == 2 and answers.ndim == 3 and len(answers) == 1:
         answers = answers[0]  # A single query may come bare.
     if data.shape[1:] != answers.shape[:-1] or data.dtype not in (answers.dtype, np.int64):
         raise Obstacle("its answer is not an array of float64 in the usual shape. Return one")
-    answers[..., places] = (
-        data[0] if type(places) is int else data.transpose(*range(1, data.ndim), 0)
-    )
+    answers[..., places] = data[0] if plain else data.transpose(_EPISODE_LAST[data.ndim])
 
 
 def begin(seat: Seat) -> None:
