@@ -33,6 +33,8 @@ _CHANGING = (np.fill_diagonal, np.copyto)
 def call(function: Function, *arguments: Any, **options: Any) -> Any:
     """Any function without side effects, on arguments that may be batched."""
     try:
+        if type(function) is np.ufunc and len(arguments) > function.nin:
+            arguments, options["out"] = arguments[: function.nin], arguments[function.nin :]
         if (out := options.pop("out", None)) is not None:
             [out] = out if type(out) is tuple else [out]
             if type(out) is not Batched or "where" in options:

@@ -64,6 +64,7 @@ z = np.zeros((d, d)); z[k] = x; z[:, k] += y; z[k, 0] -= p; z
 z = np.ones(d); view = z[:1]; z *= x; view += p; z, view
 x[x > 0] = p; y[:3][y[:3] > 0] *= -1; x, y
 x[np.argsort(y)] = y; np.fill_diagonal(A, s); np.multiply(y, p, out=y); x, A, y
+np.add(x, p, x); y += 1 if s > 0 else 2; x, y
 x **= 2; y.sort(); A.fill(p); np.divide(x, y, out=x, where=y > 0); x, y, A
 rng.random(), rng.random((2, d)), rng.standard_normal(), rng.standard_normal(300), rng.normal(x, p)
 rng.uniform(-1, 1, d), rng.uniform(x, x + p), rng.exponential(2, d), rng.laplace(size=d)
