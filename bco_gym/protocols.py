@@ -76,6 +76,8 @@ class Player(Shared):
     """False where Python code runs for each episode. Default budgets are then smaller."""
     short_form: bool = False
     """Whether it stands for a user's plain class, whose episodes are exact in any batch."""
+    round_bytes: float = 0.0
+    """The memory that an episode takes on in each round, if the player keeps its whole past."""
 
     @property
     def name(self) -> str:

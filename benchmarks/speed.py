@@ -15,6 +15,7 @@ import baselines
 import gymnasium
 import numpy as np
 from measuring import EXAMPLES, TABLE, call, main, match, row, scratch, seconds
+from vectorising import vectorised
 
 RNG = np.random.default_rng(0)
 
@@ -244,4 +245,4 @@ def start_up():
 
 
 if __name__ == "__main__":
-    main([workers, start_up, table, one_episode, short_form, ppo, environments, engine])
+    main([workers, start_up, table, one_episode, short_form, vectorised, ppo, environments, engine])

@@ -104,7 +104,7 @@ def _annotation(command: str, parameter: inspect.Parameter, help: str) -> Any:
 
     details = Parameter(
         help=help,
-        negative=(),
+        negative=None if base is bool and default is not False else (),
         show_default=default not in ((), None, False),
         converter=None if base is bool else convert,
         allow_leading_hyphen=parameter.name == "comparator",

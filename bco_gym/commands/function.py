@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 
 from bco_gym.errors import InputError, unknown
 from bco_gym.loading import inputs
+from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.report.text import Lines
 
 P = ParamSpec("P")
@@ -40,7 +42,11 @@ def command(
                 if declared in _CHECKED_HERE and not isinstance(value, declared):
                     raise InputError(f"{name} must be {_CHECKED_HERE[declared]}, not {value!r}.")
             with inputs.recording():
-                return body(options(*positional, **given))
+                try:
+                    return body(options(*positional, **given))
+                except NotVectorisable as refusal:  # It passed its trial, but not the whole game.
+                    print(refusal, file=sys.stderr)
+                return body(options(*positional, **given | {"vectorise": False}))
 
         vars(function).update(
             __signature__=signature.replace(return_annotation=result),

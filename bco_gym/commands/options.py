@@ -8,6 +8,8 @@ from typing import Any
 
 from bco_gym.analysis.bounds import PROVED_CONSTANT, Bounds, Yardstick
 from bco_gym.errors import count, positive, probability
+from bco_gym.loading.players import Loaded, Role, load_player
+from bco_gym.loading.preparing import prepared
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import Problem
 
@@ -54,9 +56,15 @@ class Stored(Configurable):
     """The folder for results, by default a new one in results/. The same config resumes there."""
     quiet: bool = False
     """Show no progress."""
+    vectorise: bool = True
+    """Play a short-form class as one batch. Without it, each episode gets a plain object."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", count("seed", self.seed, least=0))
+
+    def load(self, role: Role, given: object, problem: Problem) -> Loaded[Any]:
+        """A player that is checked, and ready to play this problem."""
+        return prepared(load_player(role, given), problem, self.vectorise)
 
 
 def budget(name: str, given: int | None, default: int, least: int = 1, most: int = 10**12) -> int:
@@ -102,5 +110,6 @@ def command_line(name: str, options: dict[str, Any]) -> str:
             value = ",".join(map(str, several(value)))
         for entry in several(value):
             entry = int(entry) if isinstance(entry, float) and entry.is_integer() else entry
-            words += [flag] if entry is True else [flag, str(entry)]
+            switch = flag if entry else flag.replace("--", "--no-")
+            words += [switch] if isinstance(entry, bool) else [flag, str(entry)]
     return shlex.join(words)

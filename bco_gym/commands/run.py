@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Stored, budget
 from bco_gym.commands.stored import open_run, publish
-from bco_gym.loading.contracts import load_vetted
 from bco_gym.problem import REGRETS
 from bco_gym.report import text
 from bco_gym.runs.jobs import MAX_EPISODES, Job
@@ -22,9 +21,9 @@ class Pairing(Stored, Bounded):
     def job(self, episodes: int | None) -> Job:
         problem = self.problem()
         self.bounds(problem)
-        learner = load_vetted("learner", self.learner, problem)
+        learner = self.load("learner", self.learner, problem)
         given = problem.family.default_attack if self.adversary is None else self.adversary
-        adversary = load_vetted("adversary", given, problem)
+        adversary = self.load("adversary", given, problem)
         usual = 1000 if learner.player.batched and adversary.player.batched else 128
         episodes = budget("episodes", episodes, usual, most=MAX_EPISODES)
         return Job(self.setting(), problem, learner, adversary, self.seed, episodes)

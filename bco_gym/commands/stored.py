@@ -10,6 +10,7 @@ import bco_gym
 from bco_gym.commands import COMMANDS
 from bco_gym.commands.options import Stored, changed_options
 from bco_gym.errors import InputError, one_of
+from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.plumbing import files
 from bco_gym.runs.folder import Config, open_folder
 from bco_gym.runs.results import Result
@@ -17,17 +18,32 @@ from bco_gym.runs.runner import Runner
 from bco_gym.runs.workers import Workers
 
 R = TypeVar("R", bound=Result)
+_GIVEN_UP = ".vectorised"
 
 
 @contextlib.contextmanager
 def open_run(name: str, options: Stored, config: dict[str, Any]) -> Iterator[Runner]:
     """A runner on the command's folder. `config` is all that decides the numbers, but the seed."""
-    config = config | {"seed": options.seed}
+    config = config | {"seed": options.seed, "vectorise": options.vectorise}
+    if (
+        options.vectorise
+        and options.out
+        and (reason := Path(options.out, _GIVEN_UP, "why")).exists()
+    ):
+        raise NotVectorisable(reason.read_bytes().decode())
     with (
         Workers(options.workers, options.scheduler) as workers,
         open_folder(options.out, name, config, changed_options(options)) as folder,
     ):
-        yield Runner(folder, workers, options.quiet)
+        try:
+            yield Runner(folder, workers, options.quiet)
+        except NotVectorisable as refusal:
+            # What the batches gave so far is in doubt, and the command will begin again.
+            files.write(folder / _GIVEN_UP / "why", str(refusal).encode())
+            for entry in list(folder.glob("[!.]*")):
+                if entry.name != "config.json":
+                    entry.rename(folder / _GIVEN_UP / entry.name)
+            raise
 
 
 def publish(folder: Path, result: R, charts: object = None) -> R:

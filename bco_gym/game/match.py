@@ -19,6 +19,10 @@ _CACHED_NUMBERS = 32_768
 _SHOWN = ("anchor", "features", "targets")
 """What players may read of a user's own domain or family, whose other arrays are its own affair."""
 
+# Freeing one large block tells glibc to keep freed memory. Otherwise it hands each round's arrays
+# back to the system, and takes page faults to get them again.
+np.empty(30_000_000, np.uint8)
+
 
 class Match:
     """A batch of episodes. `purpose` keeps the streams of training, screening and play apart."""
@@ -113,7 +117,8 @@ class Match:
         assert total is not None
         footprint = total.footprint() + 16 * dim * len(self.probe.points)
         _check_memory(footprint)
-        return max(1, _BATCH_BYTES // footprint)
+        kept = (self.learner.round_bytes + self.adversary.round_bytes) * self.problem.horizon
+        return max(1, int(_BATCH_BYTES / (footprint + kept / 4)))  # Players may hold 600 MB.
 
     @property
     def batched(self) -> bool:

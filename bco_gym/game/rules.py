@@ -8,6 +8,7 @@ from bco_gym.arrays import Array, Indices, Mask, norm, take
 from bco_gym.domains.base import FLOAT32_TOLERANCE
 from bco_gym.errors import PlayerError
 from bco_gym.game.ledger import Ledger
+from bco_gym.kernels import kernel
 from bco_gym.losses import Loss
 from bco_gym.losses.custom import FunctionError
 from bco_gym.problem import Problem
@@ -71,8 +72,10 @@ class Game:
             if isinstance(probe, Pair) and self._is_plain(probe):
                 values = loss.pair_values(probe.center, probe.direction, probe.radius)
             else:
-                self._check_queries(probe if isinstance(probe, Points) else Points(probe.points))
-                values = np.array([loss.values(points) for points in probe.points]).T
+                points = probe if isinstance(probe, Points) else Points(probe.points)
+                if not self._are_plain(points):
+                    self._check_queries(points)
+                values = np.array([loss.values(query) for query in points.points]).T
             seen = loss.gradients(self._center) if self.feedback == "gradient" else values
             self.ledger.record(loss, values)
         except FunctionError as error:
@@ -94,6 +97,16 @@ class Game:
             and self.feedback == "two-point"
             and pair.direction.shape == self._shape
             and self.problem.domain.holds_pairs(pair.center, pair.direction, pair.radius)
+        )
+
+    def _are_plain(self, probe: Points) -> bool:
+        """The same for two points around the centre, as the short form gives them."""
+        domain, points = self.problem.domain, probe.points
+        return (
+            self.feedback == "two-point"
+            and [getattr(query, "shape", None) for query in points] == [self._shape] * 2
+            and _straddle(points[0], points[1], self._center, probe.tolerance * domain.outer_radius)
+            and all(domain.inside(query, probe.tolerance).all() for query in points)
         )
 
     def _check_queries(self, probe: Points) -> None:
@@ -148,3 +161,16 @@ class Game:
 
     def _out_of_turn(self, move: str) -> NoReturn:
         raise RuntimeError(f"`{move}` is out of turn. The next move is {self.turn}.")
+
+
+@kernel
+def _straddle(plus: Array, minus: Array, centers: Array, slack: float) -> bool:
+    """Whether each centre is the midpoint of its two queries. A NaN is not."""
+    episodes, dim = centers.shape
+    squares, held = np.zeros(episodes), 0
+    for j in range(dim):
+        for i in range(episodes):
+            squares[i] += ((plus[i, j] + minus[i, j]) / 2 - centers[i, j]) ** 2
+    for i in range(episodes):
+        held += squares[i] <= slack * slack
+    return bool(held == episodes)

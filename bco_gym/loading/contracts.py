@@ -8,7 +8,7 @@ from bco_gym.agents.shamir import Shamir
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError, PlayerError
 from bco_gym.game.match import Match
-from bco_gym.loading.players import Loaded, Role, load_adversary, load_learner, load_player
+from bco_gym.loading.players import load_adversary, load_learner
 from bco_gym.loading.rehearsal import Rehearsal
 from bco_gym.loading.setting import make_problem
 from bco_gym.losses.custom import spot_check
@@ -34,14 +34,6 @@ def check_adversary(adversary: object, **options: Any) -> None:
     problem, player = make_problem(**{"horizon": 256, **options}), load_adversary(adversary).player
     vet_adversary(player, problem)
     Rehearsal.of(problem, "idle", player).match().play().game.ledger.best_point()
-
-
-def load_vetted(role: Role, given: object, problem: Problem) -> Loaded[Any]:
-    """A player, with a user's own checked for the mistakes that would go unseen."""
-    loaded = load_player(role, given)
-    if not loaded.trusted:
-        (vet_learner if role == "learner" else vet_adversary)(loaded.player, problem)
-    return loaded
 
 
 def vet_learner(learner: Learner[Any], problem: Problem, rounds: int | None = None) -> None:
@@ -87,7 +79,10 @@ def check_copies_diverge(problem: Problem, learner: Learner[Any], adversary: Adv
     }
     for player, players in cases.items():
         match = Rehearsal.of(problem, *players).match()
-        if not match.batched and _part_ways(match, min(problem.horizon // 2, 1000)):
+        plain = any(
+            seat.short_form or not seat.batched for seat in (match.learner, match.adversary)
+        )
+        if plain and _part_ways(match, min(problem.horizon // 2, 1000)):
             match.resample(np.zeros(2, dtype=np.int64))
             if not _part_ways(match, min(problem.horizon, 5000)):
                 raise PlayerError(

@@ -48,6 +48,9 @@ class Outcome:
             bounds=yardstick.bounds(problem),
             rounds_per_second=job.episodes * problem.horizon / self.seconds,
             regret=Regrets(fixed, hindsight, self.pseudo),
+            vectorised=next(
+                (p.batched for p in (match.learner, match.adversary) if p.short_form), False
+            ),
             optimum=match.adversary.value if isinstance(match.adversary, SolvedOptimal) else None,
         )
 

@@ -96,4 +96,6 @@ class RunResult(Result):
     regret: Regrets
     optimum: float | None = None
     """The dynamic program's own value, where the adversary is `optimal`."""
+    vectorised: bool = False
+    """Whether the short-form learner, or else the short-form adversary, played as one batch."""
     out: str | None = None

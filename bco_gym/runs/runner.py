@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bco_gym.errors import InputError
+from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import progress
 from bco_gym.runs import records
@@ -113,5 +114,7 @@ class Runner:
 def or_error(work: Callable[[], T]) -> T | InputError:
     try:
         return work()
+    except NotVectorisable:  # No failure of the player: the whole command falls back.
+        raise
     except InputError as error:
         return error

@@ -12,6 +12,7 @@ import numpy as np
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError, PlayerError
 from bco_gym.loading.rehearsal import ROUNDING, Rehearsal
+from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.runs.episode import rewatch
 from bco_gym.runs.jobs import Job, course_rounds
 
@@ -72,6 +73,11 @@ class Witness:
             players = job.dry_run.learner, job.dry_run.adversary
             game = Rehearsal(job.problem, *players, job.problem.horizon, job.seed, job.purpose)
             game.check(player, self.episode)
+            if parting.jump and any(seat.short_form and seat.batched for seat in players):
+                raise NotVectorisable(
+                    f"{player} plays slowly, one episode at a time, as its episode {self.episode} "
+                    f"differs in a batch by round {parting.round}."
+                )
             if parting.jump and not _rounds_by_batch(job):
                 raise PlayerError(
                     f"{player} plays episode {self.episode} differently alone and in its batch, by "

@@ -12,7 +12,6 @@ from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Stored, budget, changed_options, command_line, several
 from bco_gym.commands.stored import open_run, publish
 from bco_gym.errors import InputError, one_of, unknown
-from bco_gym.loading.contracts import load_vetted
 from bco_gym.loading.players import Loaded, load_learner
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import regret_named
@@ -59,7 +58,7 @@ def compare(options: CompareOptions) -> CompareResult:
         own = options.bounds(problem).own
         named = several(options.adversary) or problem.family.attacks
         attacks = list(
-            {a.label: a for a in (load_vetted("adversary", n, problem) for n in named)}.values()
+            {a.label: a for a in (options.load("adversary", n, problem) for n in named)}.values()
         )
         for attack, learner in itertools.product(attacks, learners):
             attack.player.against(problem, learner.player)  # A misfit is no learner's crash.
@@ -73,11 +72,13 @@ def compare(options: CompareOptions) -> CompareResult:
         "summary": [regret, options.delta, options.constant],
     }
     with open_run("compare", options, config) as runner:
-        cases = Sweep(episodes, rounds, regret, options.seed).play(entries, runner)
+        cases = Sweep(episodes, rounds, regret, options.seed, options.vectorise).play(
+            entries, runner
+        )
         screened = [outcome for case in cases.values() for outcome in case.screened]
         finals = [outcome for case in cases.values() for outcome in case.worst.values()]
         changed = changed_options(options)
-        kept = changed.keys() <= {"learner", "suite", "seed", "delta", "constant"}
+        kept = changed.keys() <= {"learner", "suite", "seed", "vectorise", "delta", "constant"}
         result = CompareResult(
             suite=options.suite if kept else None,
             regret=regret,

@@ -9,8 +9,8 @@ from typing import Any
 from bco_gym.analysis.statistics import mean_interval, standard_error
 from bco_gym.commands.compare.result import Standing
 from bco_gym.errors import InputError
-from bco_gym.loading.contracts import vet_learner
 from bco_gym.loading.players import Loaded, load_adversary
+from bco_gym.loading.preparing import prepared
 from bco_gym.loading.setting import Setting
 from bco_gym.plumbing.progress import progress
 from bco_gym.policies.saved import Policy
@@ -24,7 +24,7 @@ from bco_gym.streams import derive
 from bco_gym.training.tuning import tune
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Entry:
     """One learner on one problem, with the attacks that it meets."""
 
@@ -40,15 +40,17 @@ class Sweep:
     tune_rounds: int
     regret: Regret
     seed: int
+    vectorise: bool
 
     def play(self, entries: Sequence[Entry], runner: Runner) -> dict[Entry, WorstCase]:
         """A learner that fails keeps its error, and the rest go on."""
-        errors = {
-            entry: error
-            for entry in entries
-            if not entry.learner.built_in
-            and (error := or_error(partial(vet_learner, entry.learner.player, entry.problem)))
-        }
+        errors = {}
+        for entry in entries:
+            ready = or_error(partial(prepared, entry.learner, entry.problem, self.vectorise))
+            if isinstance(ready, InputError):
+                errors[entry] = ready
+            else:
+                entry.learner = ready
         if self.tune_rounds:
             errors |= self._tune([entry for entry in entries if entry not in errors], runner)
         sound = [entry for entry in entries if entry not in errors]

@@ -10,7 +10,6 @@ from bco_gym.commands.reproduce.lab import FULL, QUICK, Lab
 from bco_gym.commands.reproduce.result import Charts, Claim, ReproduceResult, summary
 from bco_gym.commands.stored import open_run, publish
 from bco_gym.errors import InputError
-from bco_gym.loading.contracts import load_vetted
 from bco_gym.loading.setting import Setting, make_problem
 
 
@@ -25,7 +24,7 @@ class ReproduceOptions(Stored):
 @command(ReproduceOptions, summary)
 def reproduce(options: ReproduceOptions) -> ReproduceResult:
     """Check the paper's claims one by one."""
-    learner = load_vetted("learner", options.learner, make_problem())
+    learner = options.load("learner", options.learner, make_problem())
     if learner.player.feedback != "two-point":
         raise InputError(f"The claims are about two-point feedback, which {learner.label} has not.")
     sizes, config = QUICK if options.quick else FULL, {"learner": learner.identity}

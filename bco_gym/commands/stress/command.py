@@ -14,7 +14,7 @@ from bco_gym.commands.stress.judging import judge, reason
 from bco_gym.commands.stress.result import BASELINES, StressResult, summary
 from bco_gym.errors import count, one_of, require
 from bco_gym.game.cost import is_quick
-from bco_gym.loading.contracts import check_copies_diverge, load_vetted
+from bco_gym.loading.contracts import check_copies_diverge
 from bco_gym.loading.players import Loaded, load_adversary, load_learner
 from bco_gym.policies.saved import Policy
 from bco_gym.problem import REGRETS, PerRegret, Regret
@@ -82,9 +82,9 @@ class Plan:
         problem = options.problem()
         family = problem.family
         options.bounds(problem)
-        learner = load_vetted("learner", options.learner, problem)
+        learner = options.load("learner", options.learner, problem)
         named = [*family.attacks, *family.tail_attacks, *several(options.adversary)]
-        attacks = {a.identity: a for a in (load_vetted("adversary", n, problem) for n in named)}
+        attacks = {a.identity: a for a in (options.load("adversary", n, problem) for n in named)}
         split = options.delta < PLAIN_SAMPLING_DOWN_TO
         episodes = math.ceil(4.75 / (0.01 if split else options.delta))
         if is_quick(problem, learner.player):

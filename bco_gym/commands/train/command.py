@@ -12,7 +12,6 @@ from bco_gym.commands.train.policy_map import policy_map
 from bco_gym.commands.train.result import Charts, TrainResult, summary
 from bco_gym.errors import InputError, count, one_of
 from bco_gym.game.cost import is_quick
-from bco_gym.loading.contracts import load_vetted
 from bco_gym.loading.players import Loaded, load_player
 from bco_gym.policies.saved import Policy
 from bco_gym.policies.views import adversary_view, learner_view
@@ -133,11 +132,11 @@ def _opponent(options: TrainOptions, problem: Problem) -> Loaded[Any]:
             raise InputError(
                 "--adversary goes with --seat learner. To start from one, use --start."
             )
-        return load_vetted("learner", options.learner or "ogd-two-point", problem)
+        return options.load("learner", options.learner or "ogd-two-point", problem)
     if options.learner is not None or options.optimal or options.mix:
         raise InputError("--learner, --optimal and --mix go with --seat adversary.")
     pool = several(options.adversary) or problem.family.scripts
-    return load_vetted("adversary", pool if len(pool) > 1 else pool[0], problem)
+    return options.load("adversary", pool if len(pool) > 1 else pool[0], problem)
 
 
 def _task(options: TrainOptions, problem: Problem, opponent: Loaded[Any]) -> Task:

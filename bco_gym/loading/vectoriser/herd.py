@@ -28,10 +28,6 @@ REVIEW_EVERY = 16
 _ATTEMPT_COST, _NODE_COST, _BYTE_COST = 10, 0.3, 3e-5
 _LOOPED = "this function works on one episode at a time. Use NumPy's common ones"
 
-# Freeing one large block tells glibc to keep freed memory. Otherwise it hands a round's arrays back
-# to the system, and a third of the time goes to page faults.
-np.empty(30_000_000, np.uint8)
-
 
 class Herd:
     thrifty = True

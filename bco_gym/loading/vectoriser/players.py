@@ -17,11 +17,10 @@ State = Herd | Instances
 
 
 class Vectorised:
+    short_form = True
     herd = Herd
     least_batch = 8
     """Smaller batches are quicker as plain objects. So a replay is always the plain object's."""
-    round_bytes = 0.0
-    """The memory that an episode takes on in each round, if it keeps its whole past."""
     plain: Any
     role: str
 

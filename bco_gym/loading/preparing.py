@@ -1,0 +1,31 @@
+"""The last step of loading: check a user's player on its problem, and let it play as one batch."""
+
+import sys
+from dataclasses import replace
+from typing import Any
+
+from bco_gym.loading import vectoriser
+from bco_gym.loading.contracts import vet_adversary, vet_learner
+from bco_gym.loading.players import Loaded
+from bco_gym.problem import Problem
+from bco_gym.protocols import Learner
+
+
+def prepared(loaded: Loaded[Any], problem: Problem, vectorise: bool = True) -> Loaded[Any]:
+    player = loaded.player
+    if not loaded.trusted:
+        (vet_learner if isinstance(player, Learner) else vet_adversary)(player, problem)
+    return replace(loaded, player=vectorised(player, problem)) if vectorise else loaded
+
+
+def vectorised(player: Any, problem: Problem) -> Any:
+    """The player itself where it is batched already or cannot be, which one line then says."""
+    if hasattr(player, "members"):
+        return type(player)([vectorised(member, problem) for member in player.members])
+    if player.batched or not player.short_form:
+        return player
+    try:
+        return vectoriser.vectorise(player, problem)
+    except vectoriser.NotVectorisable as refusal:
+        print(refusal, file=sys.stderr)
+        return player

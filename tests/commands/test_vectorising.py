@@ -1,0 +1,78 @@
+"""Every command plays a short-form class as one batch, and its numbers are the plain objects'."""
+
+import json
+
+import numpy as np
+import pandas
+import pytest
+from support import EXAMPLES, HERE, MY_LEARNER, Plain
+
+import bco_gym
+from bco_gym.cli import main
+
+
+def test_it_is_on_by_default_and_changes_no_number(capsys):
+    def run(*flags):
+        words = ["run", "--learner", MY_LEARNER, "--horizon", "64", "--workers", "1", "--json"]
+        main([*words, "--adversary", f"{EXAMPLES}/my_adversary.py:MyAdversary", *flags])
+        return json.loads(capsys.readouterr().out)
+
+    batch, few, plain = run(), run("--episodes", "2"), run("--no-vectorise")
+    assert [found["vectorised"] for found in (batch, few, plain)] == [True, True, False]
+    assert (batch["episodes"], plain["episodes"]) == (1000, 128)
+    tables = [pandas.read_parquet(f"{found['out']}/episodes") for found in (batch, plain)]
+    assert tables[0].regret_hindsight[:128].tolist() == tables[1].regret_hindsight.tolist()
+    assert bco_gym.replay(batch["out"]).regret["hindsight"] == batch["regret"]["hindsight"]["max"]
+
+
+def test_compare_vectorises_too():
+    options = {"adversary": "greedy", "horizon": 16, "episodes": 16, "tune_rounds": 0, **HERE}
+    result = bco_gym.compare(learner=[Plain, "idle"], **options)
+    assert [run.vectorised for run in result.finals] == [True, False]
+
+
+def test_what_fails_the_trial_falls_back_with_one_line(capsys):
+    class Prints(Plain):
+        def tell(self, values):
+            print(end="")
+            super().tell(values)
+
+    assert not bco_gym.run(learner=Prints, horizon=16, **HERE).vectorised
+    [line] = capsys.readouterr().err.splitlines()
+    assert f"test_vectorising.py, line {Prints.tell.__code__.co_firstlineno + 1}" in line
+
+
+class KeepsARow(Plain):
+    """Only after the trial, it keeps a view of a row, which a batch copies."""
+
+    def tell(self, values):
+        super().tell(values)
+        if self.t == 450:
+            self.rows = np.zeros((2, self.problem.dim))
+            self.row = self.rows[self.rng.integers(2)]
+        if self.t > 450:
+            self.rows += 1e-3
+            self.center = self.center * (1 - self.row[0])
+
+
+def test_a_late_disagreement_starts_the_command_again_and_the_folder_still_resumes(capsys):
+    options = {"learner": KeepsARow, "horizon": 470, "episodes": 16, **HERE}
+    plain = bco_gym.run(vectorise=False, **options)
+    for _ in range(2):
+        result = bco_gym.run(out="out", **options)
+        assert (result.vectorised, result.regret) == (False, plain.regret)
+        assert capsys.readouterr().err.count("one episode at a time") == 1
+    assert len(pandas.read_parquet("out/episodes")) == 16
+
+
+def test_a_frozen_copy_is_still_refused_by_splitting():
+    class DrawsAhead(Plain):
+        def __init__(self, problem, rng):
+            super().__init__(problem, rng)
+            self.normals = rng.standard_normal((problem.horizon, problem.dim))
+
+        def direction(self):
+            return self.normals[self.t] / np.linalg.norm(self.normals[self.t])
+
+    with pytest.raises(bco_gym.PlayerError, match="copies of it play on alike"):
+        bco_gym.tail(learner=DrawsAhead, horizon=32, **HERE)
