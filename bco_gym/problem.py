@@ -79,6 +79,11 @@ class Family(Shared):
     """The largest curvature of the quadratic term, over μ."""
     table: Table | None = None
 
+    @property
+    def general_attacks(self) -> tuple[object, ...]:
+        """What `stress` adds where any tilt may be played: the rest of what the theorem allows."""
+        return ("cone", "levels", "forecast") if set(Family.scripts) <= set(self.attacks) else ()
+
     def shape(self, tilt: Any, centers: Array, action: Array) -> Any:
         """The loss that an agent plays, from its `Tilt` and the extra entry of its action."""
         return tilt

@@ -36,6 +36,7 @@ class Peeker(Clairvoyant):
 
 
 HONEST = [name for name in REGISTRY["adversary"] if not name.startswith(("data", "optimal"))]
+HONEST = [*(name for name in HONEST if name not in ("cone", "phases")), "phases,chase=1"]  # Tilts.
 
 
 @pytest.mark.parametrize("adversary", HONEST)

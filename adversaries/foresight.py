@@ -1,0 +1,161 @@
+"""What a learner's past queries give away of its next direction, learnt from practice games.
+
+For each round, u_t·u_tᵀ is regressed on the same products of earlier rounds, with one weight for
+each lag. That needs only the squares (u_s·u_t)², and never a d×d matrix.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bco_gym.adversaries.oblivious import Constant
+from bco_gym.arrays import Array, Indices, Shared, along
+from bco_gym.game.match import Match
+from bco_gym.kernels import kernel
+from bco_gym.problem import Problem
+from bco_gym.protocols import Learner, Pair, Probe
+
+PRACTICE_ROUNDS = 20_160
+"""A longer game repeats the forecasts of their second half, whose length most cycles divide."""
+_DEEPEST = 64
+_RIDGE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Foresight(Shared):
+    lags: Indices
+    """Those that say something."""
+    weights: Array
+    """Shape (rounds, lags)."""
+    shared: Array
+    """Shape (rounds, dim): the round's direction if all episodes take the same, and else 0."""
+    share: float
+    """R² on other episodes than were fitted: how much of a direction can be foreseen."""
+
+    @property
+    def depth(self) -> int:
+        return int(self.lags.max(initial=0))
+
+    def __bool__(self) -> bool:
+        return self.share > 0
+
+    def start(self, episodes: int) -> Array:
+        """The ring of past directions that `remember` and `visible` take."""
+        return np.zeros((episodes, self.shared.shape[1], self.depth + 1), order="F")
+
+    def remember(self, past: Array, t: int, offsets: Array) -> None:
+        past[:, :, t % past.shape[2]] = along(offsets, 1.0)
+
+    def visible(self, past: Array, t: int, tilts: Array) -> Array:
+        """d·E[u_t·u_tᵀ]·b: the gradient that the learner will measure, on average, of a tilt b."""
+        row, (rounds, dim) = t - 1, self.shared.shape
+        if row >= rounds:
+            cycle = max(1, rounds // 2 // dim) * dim
+            row = rounds - 1 - (rounds - 1 - row) % min(cycle, rounds)
+        if self.shared[row].any():
+            past[:, :, t % past.shape[2]] = self.shared[row]
+            return _visible(past, t, np.zeros(1, dtype=np.int64), np.ones(1), tilts)
+        return _visible(past, t, self.lags, self.weights[row], tilts)
+
+
+def offsets_of(probe: Probe, center: Array) -> Array:
+    """From the centre to a lone query, or from the last query to the first."""
+    if isinstance(probe, Pair):
+        return probe.radius * probe.direction
+    return probe.points[0] - (probe.points[-1] if len(probe.points) > 1 else center)
+
+
+def practice_episodes(learner: Learner[Any]) -> int:
+    return 128 if learner.batched else 32
+
+
+def foresee(problem: Problem, learner: Learner[Any]) -> Foresight:
+    """Watch the learner's queries in practice games, which are the same for every seed."""
+    dim = problem.dim
+    if dim == 1 or learner.feedback not in ("one-point", "two-point"):  # It sees every direction.
+        return Foresight(np.zeros(0, dtype=np.int64), np.zeros((1, 0)), np.zeros((1, dim)), 0.0)
+    halves, shared = _watch(problem, learner)
+    free = np.count_nonzero(shared, axis=1) == 0
+    # The product of two independent estimates has a mean of 0 where there is nothing to see.
+    signal = halves[0, :, 1:] * halves[1, :, 1:] * free[:, None]
+    strength = signal.mean(axis=0)
+    clear = np.flatnonzero(strength > 5 * signal.std(axis=0) / np.sqrt(len(signal)) + 1e-12)
+    lags = np.sort(clear[np.argsort(-strength[clear], kind="stable")][: 2 * dim + 8]) + 1
+    weights, explained = np.zeros((len(free), len(lags))), np.zeros(len(free))
+    for rounds in np.array_split(np.arange(len(free)), -(-len(free) // 256)) if len(lags) else ():
+        (gram, target), (test_gram, test_target) = (_equations(h, rounds, lags) for h in halves)
+        trial = _solve(gram, target)
+        explained[rounds] = np.einsum("tk,tk->t", trial, 2 * test_target) - np.einsum(
+            "tj,tjk,tk->t", trial, test_gram, trial
+        )
+        weights[rounds] = _solve((gram + test_gram) / 2, (target + test_target) / 2)
+    return Foresight(lags, weights, shared, max(0.0, float(np.where(free, explained, 1).mean())))
+
+
+def _watch(problem: Problem, learner: Learner[Any]) -> tuple[Array, Array]:
+    """For each half of the episodes, round and lag, the correlation of the two rounds' u·uᵀ."""
+    dim, episodes = problem.dim, practice_episodes(learner)
+    rounds = min(problem.horizon, PRACTICE_ROUNDS)
+    match = Match(problem, learner, Constant(), 0, np.arange(episodes), "practice")
+    past = np.zeros((episodes, dim, _DEEPEST + 1), order="F")
+    squares, shared = np.zeros((2, rounds, _DEEPEST + 1)), np.zeros((rounds, dim))
+    for t in range(1, rounds + 1):
+        center = match.commit().center.copy(order="F")
+        match.play_round()
+        directions = along(offsets_of(match.probe, center), 1.0)
+        past[:, :, t % past.shape[2]] = directions
+        squares[:, t - 1] = _mean_squares(past, t)
+        if np.abs(directions @ directions[0]).min() > 1 - 1e-6:
+            shared[t - 1] = directions[0]
+    played = np.arange(_DEEPEST + 1) <= np.arange(rounds)[:, None]
+    return played * (dim * squares - 1) / (dim - 1), shared
+
+
+def _equations(correlations: Array, rounds: Indices, lags: Indices) -> tuple[Array, Array]:
+    """The normal equations of each round."""
+    later = rounds[:, None, None] - np.minimum.outer(lags, lags)
+    gram = correlations[np.maximum(later, 0), np.abs(np.subtract.outer(lags, lags))]
+    return gram, correlations[rounds[:, None], lags]
+
+
+def _solve(gram: Array, target: Array) -> Array:
+    ridge = _RIDGE * np.eye(target.shape[1])
+    return np.asarray(np.linalg.solve(gram + ridge, target[..., None])[..., 0])
+
+
+@kernel
+def _mean_squares(past: Array, t: int) -> Array:
+    episodes, dim, depth = past.shape
+    means, now, half = np.zeros((2, depth)), t % depth, episodes // 2
+    products = np.empty(episodes)
+    for lag in range(depth):
+        then = (t - lag) % depth
+        products[:] = 0.0
+        for j in range(dim):
+            for i in range(episodes):
+                products[i] += past[i, j, now] * past[i, j, then]
+        first = second = 0.0
+        for i in range(half):
+            first += products[i] ** 2
+            second += products[half + i] ** 2
+        means[0, lag], means[1, lag] = first / half, second / half
+    return means
+
+
+@kernel
+def _visible(past: Array, t: int, lags: Indices, weights: Array, tilts: Array) -> Array:
+    episodes, dim, depth = past.shape
+    seen, rest = np.empty((dim, episodes)).T, 1 - weights.sum()
+    for j in range(dim):
+        for i in range(episodes):
+            seen[i, j] = rest * tilts[i, j]
+    for k in range(len(lags)):
+        then, weight, products = (t - lags[k]) % depth, dim * weights[k], np.zeros(episodes)
+        for j in range(dim):
+            for i in range(episodes):
+                products[i] += past[i, j, then] * tilts[i, j]
+        for j in range(dim):
+            for i in range(episodes):
+                seen[i, j] += weight * products[i] * past[i, j, then]
+    return seen

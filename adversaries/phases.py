@@ -1,0 +1,207 @@
+"""One script with many options, which between them reach most ways to mislead a learner."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bco_gym.adversaries.foresight import Foresight, offsets_of
+from bco_gym.adversaries.practice import Practice, practice_against
+from bco_gym.arrays import Array, along, batch, dot, norm, zeros
+from bco_gym.domains.base import numbers
+from bco_gym.errors import InputError, count, real
+from bco_gym.kernels import kernel
+from bco_gym.losses import Loss, Tilt
+from bco_gym.losses.cone import Cone
+from bco_gym.losses.raised import Raised, highest_level
+from bco_gym.problem import Problem
+from bco_gym.protocols import Adversary, Learner, Probe, Situation
+from bco_gym.streams import Stream
+
+Both = tuple[float, float]
+PER_PHASE = ("push", "chase", "shake", "cone", "level")
+"""Each takes one number, or one for each phase."""
+RANGES = {
+    **dict.fromkeys(("push", "chase", "level", "echo"), (-1.0, 1.0)),
+    **dict.fromkeys(("shake", "cone", "flicker", "turn", "tip"), (0.0, 1.0)),
+    "weight": (-1.0, 2.0),
+    "bend": (0.0, 4.0),
+}
+
+
+@dataclass(frozen=True)
+class Phases(Adversary):
+    """Plays one way for the share `turn` of each `period`, and another way for the rest.
+
+    The tilt is β times push·aim + chase·(the way from weight·leader to the centre) + shake·(a
+    random direction), cut to length β. `aim` is a vector, or the number of an axis. The share
+    `cone` of β goes to a cone, whose tip lies the share `tip` of the way to K's wall along the aim.
+    The loss is raised by GD times level + flicker·(a random sign) + echo·(the side of the aim on
+    which the last query lay). `bend` turns the tilt from what the next query is forecast to see.
+    """
+
+    aim: int | tuple[float, ...] = 1
+    push: Both = (0.0, 0.0)
+    chase: Both = (0.0, 0.0)
+    shake: Both = (0.0, 0.0)
+    cone: Both = (0.0, 0.0)
+    level: Both = (0.0, 0.0)
+    turn: float = 1.0
+    period: int | None = None
+    weight: float = 1.0
+    tip: float = 0.0
+    flicker: float = 0.0
+    echo: float = 0.0
+    bend: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in RANGES.items():
+            given = getattr(self, name)
+            several = name in PER_PHASE and isinstance(given, list | tuple) and len(given) == 2
+            first, second = (real(name, value) for value in (given if several else [given] * 2))
+            if not (low <= first <= high and low <= second <= high):
+                raise InputError(f"{name} must lie between {low:g} and {high:g}, not {given}.")
+            object.__setattr__(self, name, (first, second) if name in PER_PHASE else first)
+        if self.period is not None:
+            object.__setattr__(self, "period", count("period", self.period))
+        if not isinstance(self.aim, int):
+            object.__setattr__(self, "aim", tuple(numbers("aim", self.aim).tolist()))
+
+    def __str__(self) -> str:
+        """As `--adversary` takes it."""
+
+        def written(value: Any) -> str:
+            return f"[{','.join(map(repr, value))}]" if isinstance(value, tuple) else repr(value)
+
+        options = ((f.name, getattr(self, f.name), f.default) for f in dataclasses.fields(self))
+        return "phases" + "".join(f",{n}={written(v)}" for n, v, usual in options if v != usual)
+
+    def direction(self, dim: int) -> Array:
+        if isinstance(self.aim, int):
+            return np.eye(1, dim, count("aim", self.aim, most=dim) - 1).ravel()
+        if len(self.aim) != dim or not any(self.aim):
+            raise InputError(f"aim must be an axis from 1 to {dim}, or {dim} numbers, not all 0.")
+        return np.asarray(along(batch([self.aim]), 1.0)[0])
+
+    def against(self, problem: Problem, learner: Learner[Any]) -> "Playbook":
+        self.check_fits(problem)
+        self.direction(problem.dim)
+        return Playbook([self], practice_against(problem, learner) if self.bend else None)
+
+    def choose(self, state: None, situation: Situation, stream: Stream) -> Loss:
+        raise NotImplementedError("`against` gives the adversary that plays.")
+
+
+@dataclass(eq=False)
+class State:
+    options: dict[str, Array]
+    aims: Array
+    tips: Array
+    per_phase: Array
+    """Shape (episodes, options, phases)."""
+    center: Array
+    side: Array
+    """The side of the aim on which the last query lay."""
+    past: Array | None
+
+
+class Playbook(Adversary):
+    """Episode k plays script k, counted round and round. So one batch tries many scripts."""
+
+    def __init__(self, scripts: Sequence[Phases], practice: Practice | None) -> None:
+        self.scripts, self.practice = scripts, practice
+
+    @property
+    def name(self) -> str:
+        return "phases"
+
+    @cached_property
+    def uses(self) -> set[str]:
+        return {name for name in RANGES if np.any([getattr(s, name) for s in self.scripts])}
+
+    @cached_property
+    def foresight(self) -> Foresight | None:
+        return self.practice.foresight if self.practice and "bend" in self.uses else None
+
+    def start(self, problem: Problem, stream: Stream) -> State:
+        scripts = [self.scripts[k] for k in stream.episodes % len(self.scripts)]
+        options = {name: np.array([getattr(s, name) for s in scripts]) for name in RANGES}
+        options["period"] = np.array([float(s.period or problem.horizon) for s in scripts])
+        per_phase = batch(np.stack([options.pop(name) for name in PER_PHASE], axis=1))
+        aims = batch([script.direction(problem.dim) for script in scripts])
+        tips = options["tip"][:, None] * problem.domain.nearest(problem.domain.outer_radius * aims)
+        past = self.foresight.start(len(stream)) if self.foresight else None
+        origin = zeros(len(stream), problem.dim)
+        return State(options, aims, batch(tips), per_phase, origin, np.zeros(len(stream)), past)
+
+    def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
+        problem, t, options, uses = situation.problem, situation.t, state.options, self.uses
+        state.center = center = situation.center
+        now = _in_force(state.per_phase, options["period"], options["turn"], t)
+        leader = situation.leader() if "chase" in uses else center
+        noise = stream.sphere(t, problem.dim) if "shake" in uses else center
+        tilts = _tilts(now, options["weight"], state.aims, center, leader, noise)
+        if self.foresight and state.past is not None:
+            bent = tilts - options["bend"][:, None] * self.foresight.visible(state.past, t, tilts)
+            tilts = along(bent, 1.0) * norm(tilts)[:, None]
+        tilts *= problem.tilt_budget
+        if not uses & {"cone", "level", "flicker", "echo"}:
+            return Tilt(problem, tilts)
+        levels = now[:, 4] + options["echo"] * state.side
+        if "flicker" in uses:
+            levels += np.copysign(options["flicker"], stream.uniform(t)[:, 0] - 0.5)
+        levels = highest_level(problem) * np.minimum(np.maximum(levels, -1), 1)
+        if "cone" not in uses:
+            return Raised(problem, tilts, levels=levels)
+        slopes = problem.tilt_budget * now[:, 3]
+        return Cone(problem, tilts, levels=levels, slopes=slopes, tips=state.tips)
+
+    def observe(self, state: State, t: int, probe: Probe, values: Array) -> None:
+        if self.foresight or "echo" in self.uses:
+            offsets = offsets_of(probe, state.center)
+            state.side = np.sign(dot(offsets, state.aims))
+            if self.foresight and state.past is not None:
+                self.foresight.remember(state.past, t, offsets)
+
+
+@kernel
+def _in_force(per_phase: Array, period: Array, turn: Array, t: int) -> Array:
+    episodes, width, _ = per_phase.shape
+    first, now = np.empty(episodes, dtype=np.bool_), np.empty((width, episodes)).T
+    for i in range(episodes):
+        first[i] = t - 0.5 - period[i] * np.floor((t - 0.5) / period[i]) < turn[i] * period[i]
+    for k in range(width):
+        for i in range(episodes):
+            now[i, k] = per_phase[i, k, 0] if first[i] else per_phase[i, k, 1]
+    return now
+
+
+@kernel
+def _tilts(
+    now: Array, weight: Array, aims: Array, center: Array, leader: Array, noise: Array
+) -> Array:
+    """In units of β. Where there is nothing to chase yet, the chase is along the aim."""
+    episodes, dim = center.shape
+    chase, push, size = np.zeros(episodes), np.empty(episodes), np.zeros(episodes)
+    for j in range(dim):
+        for i in range(episodes):
+            chase[i] += (center[i, j] - weight[i] * leader[i, j]) ** 2
+    for i in range(episodes):
+        push[i] = now[i, 0] + now[i, 1] * (chase[i] < 1e-280)
+        chase[i] = now[i, 1] * (chase[i] >= 1e-280) / np.sqrt(chase[i] + 1e-300)
+    tilts = np.empty((dim, episodes)).T
+    for j in range(dim):
+        for i in range(episodes):
+            away = center[i, j] - weight[i] * leader[i, j]
+            tilts[i, j] = push[i] * aims[i, j] + chase[i] * away + now[i, 2] * noise[i, j]
+        for i in range(episodes):
+            size[i] += tilts[i, j] ** 2
+    for i in range(episodes):
+        size[i] = (1 - now[i, 3]) / max(1.0, np.sqrt(size[i]))
+    for j in range(dim):
+        for i in range(episodes):
+            tilts[i, j] *= size[i]
+    return tilts

@@ -1,0 +1,123 @@
+"""Losses that are not smooth: a raised tilt plus s·|x - p|, where |b| + s ≤ β.
+
+The tip p stays put for a whole episode, so the losses add up to a cone, with no history.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bco_gym.arrays import Array, batch, norm, repeat, zeros
+from bco_gym.errors import InputError
+from bco_gym.kernels import kernel
+from bco_gym.losses.base import Fault, Loss
+from bco_gym.losses.raised import Raised, RaisedTotal
+from bco_gym.problem import Problem
+
+_HALVINGS = 56
+
+
+@dataclass(eq=False, kw_only=True)
+class Cone(Raised):
+    slopes: Array
+    tips: Array
+
+    def values(self, points: Array) -> Array:
+        return super().values(points) + _rise(self.slopes, self.tips, points, points, 0.0)
+
+    def pair_values(self, centers: Array, directions: Array, radius: float) -> Array:
+        values = super().pair_values(centers, directions, radius)
+        values[:, 0] += _rise(self.slopes, self.tips, centers, directions, radius)
+        values[:, 1] += _rise(self.slopes, self.tips, centers, directions, -radius)
+        return values
+
+    def gradients(self, points: Array) -> Array:
+        away = points - self.tips
+        return super().gradients(points) + self.slopes[:, None] * (
+            away / (norm(away)[:, None] + 1e-300)
+        )
+
+    def fault(self, episodes: int, t: int) -> Fault | None:
+        if fault := super().fault(episodes, t):
+            return fault
+        room = self.problem.tilt_budget + self.tolerance * self.problem.lipschitz
+        legal = (self.slopes >= 0) & (self.slopes + norm(self.tilts) <= room)
+        if not legal.all():
+            return int(legal.argmin()), "its cone's slope must lie between 0 and β - |tilt|."
+        return None
+
+    def new_total(self, episodes: int) -> "ConeTotal":
+        tilt_sum = zeros(episodes, self.problem.dim)
+        return ConeTotal(self.problem, 0, tilt_sum, np.zeros(episodes), self.tips.copy(order="F"))
+
+
+@dataclass(eq=False)
+class ConeTotal(RaisedTotal):
+    slope_sum: Array
+    tips: Array
+
+    def add(self, loss: Loss) -> Array:
+        assert isinstance(loss, Cone)
+        if not np.array_equal(loss.tips, self.tips):
+            raise InputError("The tip of a cone must stay in one place for a whole episode.")
+        self.slope_sum += loss.slopes
+        return super().add(loss) + self._at_comparator(loss.slopes)
+
+    def gain(self, points: Array) -> Array:
+        rise = _rise(self.slope_sum, self.tips, points, points, 0.0)
+        return super().gain(points) + self._at_comparator(self.slope_sum) - rise
+
+    def minimise(self, fixed: Array) -> tuple[Array, Array]:
+        at_tips = self.tilt_sum + self.rounds * self.problem.curvature * self.tips
+        held = (norm(at_tips) <= self.slope_sum) & self.problem.domain.contains(self.tips)
+        points = self.tips
+        if not held.all():
+            points = batch(np.where(held[:, None], points, self._off_the_tips()))
+        return points, self.gain(points)
+
+    def summary(self) -> Array:
+        return np.column_stack([self.tilt_sum, self.slope_sum, self.tips])
+
+    @classmethod
+    def from_summary(cls, problem: Problem, summary: Array) -> "ConeTotal":
+        dim = problem.dim
+        tilt_sum, tips = batch(summary[:, :dim]), batch(summary[:, dim + 1 :])
+        return cls(problem, problem.horizon, tilt_sum, summary[:, dim].copy(), tips)
+
+    def _at_comparator(self, slopes: Array) -> Array:
+        comparators = repeat(self.problem.comparator, len(slopes))
+        return _rise(slopes, self.tips, comparators, comparators, 0.0)
+
+    def _off_the_tips(self) -> Array:
+        """|x - p| is the least of |x - p|²/2ρ + ρ/2 over ρ, and the whole is jointly convex.
+
+        For each ρ the best x is a projection, so bisection finds the ρ that equals |x - p|.
+        """
+        problem = self.problem
+        if problem.family.condition != 1:
+            raise InputError("On ill-conditioned losses a cone must have no tilt and its tip at 0.")
+        reach = problem.domain.outer_radius
+        low, high = np.zeros(len(self.tips)), reach + norm(self.tips)
+        # Without any curvature, the free minimiser is put far outside K and not at infinity.
+        bend = np.maximum(problem.mu * self.rounds, 1e-8 * norm(self.tilt_sum) / reach + 1e-300)
+        for _ in range(_HALVINGS):
+            middle = (low + high) / 2
+            pull = (self.slope_sum / middle)[:, None]
+            free = (pull * self.tips - self.tilt_sum) / (pull + bend[:, None])
+            points = problem.domain.nearest(batch(free))
+            beyond = norm(points - self.tips) > middle
+            low, high = np.where(beyond, middle, low), np.where(beyond, high, middle)
+        return points
+
+
+@kernel
+def _rise(slopes: Array, tips: Array, centers: Array, directions: Array, radius: float) -> Array:
+    """s·|x - p| at x = center + radius * direction."""
+    episodes, dim = tips.shape
+    rise = np.zeros(episodes)
+    for j in range(dim):
+        for i in range(episodes):
+            rise[i] += (centers[i, j] + radius * directions[i, j] - tips[i, j]) ** 2
+    for i in range(episodes):
+        rise[i] = slopes[i] * np.sqrt(rise[i])
+    return rise

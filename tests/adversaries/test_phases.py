@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from support import match, regrets
+
+from bco_gym import InputError
+from bco_gym.adversaries.phases import Phases, Playbook
+from bco_gym.game.match import Match
+from bco_gym.loading.players import load_adversary
+
+
+@pytest.mark.parametrize(
+    ("script", "options"),
+    [
+        ("constant", "push=1"),
+        ("alternating", "push=[1,-1],period=2,turn=0.5"),
+        ("switch", "push=[1,-0.5],turn=0.25"),
+        ("random", "shake=1"),
+        ("greedy", "chase=1,weight=0"),
+        ("levels", "chase=1,flicker=1"),
+        ("cone", "cone=1"),
+    ],
+)
+def test_the_scripts_are_among_its_options(script, options):
+    assert regrets(adversary=f"phases,{options}") == pytest.approx(regrets(adversary=script))
+
+
+def test_its_string_names_it_exactly():
+    script = Phases((0.1, -1 / 3), push=(1, -0.25), turn=0.3, period=7, echo=-1)
+    assert load_adversary(str(script)).player == script
+
+
+def test_a_playbook_gives_each_episode_its_own_script():
+    scripts = [Phases(2, push=(1, 1)), Phases(chase=(0.5, 1), turn=0.5, cone=(0.3, 0), tip=0.2)]
+    game = match()
+    mixed = Match(game.problem, game.learner, Playbook(scripts, None), 0, np.arange(8)).play()
+    for first, script in enumerate(scripts):
+        alone = regrets(adversary=script)[first::2]
+        assert mixed.game.ledger.regret("hindsight")[first::2] == pytest.approx(alone)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("push=2", "between -1 and 1"),
+        ("push=[1,1,1]", "finite number"),
+        ("aim=9", "limit of 8"),
+        ("aim=[1,2]", "8 numbers"),
+        ("period=0", "at least 1"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(InputError, match=message):
+        match(adversary=f"phases,{options}")
