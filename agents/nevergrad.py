@@ -75,11 +75,11 @@ class Nevergrad(Learner[State]):
         def refuse(*_: object, **__: object) -> None:
             raise RuntimeError("it runs in a thread of its own, so its episodes cannot be repeated")
 
-        threaded = require("nevergrad.optimization.recaster", "nevergrad").MessagingThread
+        threads = require("nevergrad.optimization.recaster", "nevergrad")
         try:
             with (
                 warnings.catch_warnings(action="ignore"),
-                patch.object(threaded, "__init__", refuse),
+                patch.object(threads, "MessagingThread", refuse),
             ):
                 yield
         except Exception as error:

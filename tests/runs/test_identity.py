@@ -93,8 +93,8 @@ def test_what_no_file_shows_is_found_by_playing_again(monkeypatch):
 def test_another_processors_last_bit_is_drift(monkeypatch, capsys):
     text = (EXAMPLES / "my_learner.py").read_text()
     text = text.replace("slope = ", "slope = float(__import__('os').getenv('BIT', 1)) * ")
-    options = RUN | {"learner": write("mine.py", text) + ":MyLearner", "horizon": 500}
-    options |= {"dim": 8, "adversary": "learned"}
+    options = RUN | {"learner": write("mine.py", text) + ":MyLearner", "horizon": 5000}
+    options |= {"dim": 8, "episodes": 1, "adversary": "learned"}
     first = bco_gym.run(**options)
     monkeypatch.setenv("BIT", str(1 + 2**-52))
     again = bco_gym.replay(RUN["out"])
