@@ -1,7 +1,7 @@
 import math
 from dataclasses import dataclass, field
 
-from bco_gym.agents.common import Descent
+from bco_gym.agents.common import Descent, check_strongly_convex
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.problem import Problem
 from bco_gym.streams import Stream
@@ -18,5 +18,6 @@ class Adx(OgdTwoPoint):
     step: float | None = field(default=None, init=False)
 
     def start(self, problem: Problem, stream: Stream) -> Descent:
+        check_strongly_convex(problem, "adx")
         radius = math.log(problem.horizon) / problem.horizon
         return Descent.at_origin(problem, len(stream), radius, margin=radius)

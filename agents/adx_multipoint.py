@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bco_gym.agents.common import Descent
+from bco_gym.agents.common import Descent, check_strongly_convex
 from bco_gym.arrays import Array
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Points
@@ -20,6 +20,7 @@ class AdxMultipoint(Learner[Descent]):
     feedback = "multi-point"
 
     def start(self, problem: Problem, stream: Stream) -> Descent:
+        check_strongly_convex(problem, "adx-multipoint")
         radius = math.log(problem.horizon) / problem.horizon
         return Descent.at_origin(problem, len(stream), radius, margin=radius)
 

@@ -6,9 +6,28 @@ import numpy as np
 
 from bco_gym.arrays import Array
 from bco_gym.domains import Domain
+from bco_gym.errors import PlayerError
 from bco_gym.kernels import kernel
 from bco_gym.problem import Problem
 from bco_gym.protocols import Pair
+
+CONVEX_LEARNERS = (
+    *("shamir", "l1-two-point", "spsa", "fkm", "zinkevich", "idle", "nevergrad"),
+    "ogd-two-point,step=0.01",
+)
+"""Those that never divide by μ."""
+
+
+def needs_mu(why: str) -> PlayerError:
+    return PlayerError(
+        f"{why} Raise --mu above 0, or name a --learner that does not need it: "
+        f"{', '.join(CONVEX_LEARNERS)}."
+    )
+
+
+def check_strongly_convex(problem: Problem, learner: str) -> None:
+    if not problem.mu:
+        raise needs_mu(f"The learner {learner} needs μ > 0, as its step divides by μ.")
 
 
 @dataclass(eq=False, slots=True)

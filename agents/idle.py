@@ -10,8 +10,8 @@ from bco_gym.protocols import Pair
 class Idle(OgdTwoPoint):
     """Probes as Algorithm 1 does, and never moves. A learner is worth what it gains on this one."""
 
-    step_scale: float = field(default=0.0, init=False)
-    step: float | None = field(default=None, init=False)
+    step_scale: float = field(default=1.0, init=False)
+    step: float | None = field(default=0.0, init=False)
 
     def update(self, state: Descent, t: int, probe: Pair, values: Array) -> Descent:
         return state

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from bco_gym.agents.common import Descent
+from bco_gym.agents.common import Descent, check_strongly_convex
 from bco_gym.arrays import Array
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Points
@@ -14,6 +14,7 @@ class Ogd(Learner[Descent]):
     feedback = "gradient"
 
     def start(self, problem: Problem, stream: Stream) -> Descent:
+        check_strongly_convex(problem, "ogd")
         return Descent.at_origin(problem, len(stream), radius=0, margin=0)
 
     def probe(self, state: Descent, t: int, stream: Stream) -> Points:

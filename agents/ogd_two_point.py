@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from bco_gym.agents.common import Descent, slope
+from bco_gym.agents.common import Descent, check_strongly_convex, slope
 from bco_gym.arrays import Array, add_scaled
 from bco_gym.errors import InputError, positive
 from bco_gym.problem import Problem
@@ -26,6 +26,8 @@ class OgdTwoPoint(Learner[Descent]):
                 raise InputError("Give either step or step_scale, not both.")
 
     def start(self, problem: Problem, stream: Stream) -> Descent:
+        if self.step is None:
+            check_strongly_convex(problem, "ogd-two-point")
         radius = problem.probe_radius  # α = log(eT)/T, and the margin 2α makes ξ = 2α/r.
         return Descent.at_origin(problem, len(stream), radius, margin=2 * radius)
 

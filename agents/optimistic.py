@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bco_gym.agents.common import slope
+from bco_gym.agents.common import check_strongly_convex, slope
 from bco_gym.arrays import Array, add_scaled, dot, zeros
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Pair
@@ -26,6 +26,7 @@ class Optimistic(Learner[State]):
     """
 
     def start(self, problem: Problem, stream: Stream) -> State:
+        check_strongly_convex(problem, "optimistic")
         origin = zeros(len(stream), problem.dim)
         return State(problem, origin, origin, origin)
 

@@ -97,6 +97,7 @@ class Problem(Shared):
     horizon: int
     lipschitz: float
     mu: float
+    """0 for losses that are merely convex."""
     comparator: Array
     """The fixed comparator z, in centred coordinates."""
     family: Family
@@ -148,6 +149,17 @@ class Problem(Shared):
     def shrunk_domain(self) -> Domain:
         """(1 - ξ)K with ξ = 2α/r, as in Theorem 1."""
         return self.with_margin(2 * self.probe_radius)
+
+    @property
+    def standard_learner(self) -> str:
+        """The textbook two-point learner for these losses, which others are measured against."""
+        return "ogd-two-point" if self.mu else "shamir"
+
+    def stiffness(self, t: int) -> float:
+        """The inverse of the textbook step in round t: μt, or G√(dt)/D where μ = 0."""
+        if self.mu:
+            return self.mu * t
+        return self.lipschitz * math.sqrt(self.dim * t) / self.domain.outer_radius
 
     def with_margin(self, margin: float) -> Domain:
         """A copy of K, shrunk so that every point within `margin` of it lies in K."""

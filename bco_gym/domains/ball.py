@@ -1,7 +1,7 @@
 import numpy as np
 
 from bco_gym.arrays import Array, Mask, norm
-from bco_gym.domains.base import TOLERANCE, Domain, dimension
+from bco_gym.domains.base import TOLERANCE, Domain, dimension, unit
 from bco_gym.errors import positive
 from bco_gym.kernels import kernel
 
@@ -21,6 +21,9 @@ class Ball(Domain):
 
     def holds_pairs(self, centers: Array, directions: Array, radius: float) -> bool:
         return _holds_pairs(centers, directions, radius, self.radius * (1 + TOLERANCE))
+
+    def lowest(self, slopes: Array) -> Array:
+        return -self.radius * unit(slopes)
 
     def scaled(self, factor: float) -> Domain:
         return Ball(self.dim, factor * self.radius) if factor else super().scaled(factor)

@@ -20,6 +20,11 @@ def tolerance_for(values: Any) -> float:
     return FLOAT32_TOLERANCE if getattr(values, "dtype", None) == np.float32 else TOLERANCE
 
 
+def unit(vectors: Array) -> Array:
+    """Each row at length 1. A zero stays zero."""
+    return vectors / np.maximum(norm(vectors), 1e-150)[:, None]
+
+
 class Domain(Shared, ABC):
     """A compact convex set K in centred coordinates, where rB ⊆ K ⊆ DB.
 
@@ -48,6 +53,22 @@ class Domain(Shared, ABC):
         """Whether every center ± radius * direction is in K."""
         offsets = radius * directions
         return all(self.inside(centers + side * offsets, TOLERANCE).all() for side in (1, -1))
+
+    def lowest(self, slopes: Array) -> Array:
+        """For each row, a point of K where ⟨slope, x⟩ is least, to within 4e-12·|slope|·D.
+
+        If a projected step of length `reach` moves a point by m, what is left to gain is at most
+        2D·|slope|·m/reach. So the steps grow until m is that small, which is soon at a corner.
+        """
+        downhill = -self.outer_radius * unit(slopes)
+        points, active = self.nearest(100 * downhill), np.arange(len(slopes))
+        for reach in (1e4, 1e6, 1e8, 1e10, 1e12):
+            before = batch(points[active])
+            points[active] = moved = self.nearest(before + reach * batch(downhill[active]))
+            active = active[norm(moved - before) > 2e-12 * reach * self.outer_radius]
+            if not len(active):
+                break
+        return self.nearest(points + downhill)  # A short step mends the long ones' rounding.
 
     def scaled(self, factor: float) -> "Domain":
         """factor * K, for a factor of 0 or more."""

@@ -43,6 +43,9 @@ class Box(Domain):
     def holds_pairs(self, centers: Array, directions: Array, radius: float) -> bool:
         return _holds_pairs(centers, directions, radius, self.half_widths, 1 + TOLERANCE)
 
+    def lowest(self, slopes: Array) -> Array:
+        return np.asarray(-self.half_widths * np.sign(slopes))
+
     def scaled(self, factor: float) -> Domain:
         widths = factor * self.half_widths
         return Box(low=list(-widths), high=list(widths)) if factor else super().scaled(factor)

@@ -15,6 +15,7 @@ REGISTRY = {
         "spsa": "agents.spsa:Spsa",
         "fkm": "agents.fkm:Fkm",
         "ogd": "agents.ogd:Ogd",
+        "zinkevich": "agents.zinkevich:Zinkevich",
         "nevergrad": "agents.nevergrad:Nevergrad",
     },
     "adversary": {

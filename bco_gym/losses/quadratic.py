@@ -72,6 +72,8 @@ class TiltTotal(Total):
 
     def leader(self) -> Array:
         """The free minimiser, projected: the minimiser over K, unless curvature is uneven."""
+        if not self.problem.mu:
+            return self.problem.domain.lowest(self.tilt_sum)
         free = _free_minimiser(self.tilt_sum, max(self.rounds, 1), self.problem.curvature)
         return self.problem.domain.nearest(free)
 
@@ -80,7 +82,7 @@ class TiltTotal(Total):
 
     def minimise(self, fixed: Array) -> tuple[Array, Array]:
         leader = self.leader()
-        if self.problem.family.condition == 1:
+        if self.problem.family.condition == 1 or not self.problem.mu:
             return leader, self.gain(leader)
         return minimise_smooth(self, fixed, leader)
 

@@ -2,6 +2,7 @@
 
 Each holds a lower bound on the minimum that strong convexity or duality certifies, and stops when
 its point is that close. A solver that cannot get there raises: it never returns a guess.
+Where μ = 0, the lower bound is the least value on K of a plane that lies below the total.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,7 @@ import numpy as np
 from bco_gym.arrays import Array, Indices, add_scaled, dot, take
 from bco_gym.errors import InputError
 from bco_gym.kernels import kernel
+from bco_gym.losses.newton import Curved, Kinks, proposals
 from bco_gym.problem import Problem
 
 GAP = 1e-6
@@ -35,16 +37,26 @@ def _uncertified(advice: str) -> InputError:
     return InputError(f"The best point in hindsight could not be certified to {GAP:g}. {advice}")
 
 
+def _descent_left(problem: Problem, point: Array, slope: Array) -> float:
+    """By how much a plane with this slope falls from `point` to the lowest point of K."""
+    return float(slope @ (point - problem.domain.lowest(slope[None])[0]))
+
+
 def minimise_smooth(total: Smooth, fixed: Array, start: Array) -> tuple[Array, Array]:
     """Spectral projected gradient. Each episode stops on its own, whatever shares its batch."""
     domain, strength = total.problem.domain, total.problem.mu * total.rounds
     answers, gains = start.copy(order="F"), np.zeros(len(fixed))
     points, active = start, np.arange(len(fixed))
     gain, gradients = total.gain_and_gradients(points)
-    steps, floor = np.full(len(fixed), 1 / strength), gain
+    stiffness = total.problem.stiffness(total.rounds)
+    least_bend = strength or 1e-6 * stiffness
+    steps, floor = np.full(len(fixed), 1 / stiffness), gain
     for iteration in range(50_000):
         # L is above its tangent plus strength/2·|y - x|², and `best` minimises that over K.
-        best = domain.nearest(points - gradients / strength) - points
+        best = (
+            domain.nearest(points - gradients / strength) if strength else domain.lowest(gradients)
+        )
+        best -= points
         gap = -dot(gradients, best) - strength / 2 * dot(best, best)
         answers[active], gains[active] = points, gain
         unsolved = np.flatnonzero(~(gap <= _allowed(fixed[active] + gain, iteration, 200)))
@@ -53,11 +65,16 @@ def minimise_smooth(total: Smooth, fixed: Array, start: Array) -> tuple[Array, A
         if len(unsolved) < len(active):
             state = (total, active, points, gain, gradients, steps, floor)
             total, active, points, gain, gradients, steps, floor = take(state, unsolved)
+        if iteration == 1000 and not strength:
+            for place, episode in enumerate(active):
+                own = take(total, np.array([place]))
+                answers[episode], gains[episode] = _finish(own, points[place], fixed[episode])
+            return answers, gains
         trial = domain.nearest(add_scaled(points, -1.0, steps, gradients))
         trial_gain, trial_gradients = total.gain_and_gradients(trial)
         moves = trial - points
         bend, lengths = dot(moves, trial_gradients - gradients), dot(moves, moves)
-        spectral = lengths / np.maximum(bend, strength * lengths + 1e-300)
+        spectral = lengths / np.maximum(bend, least_bend * lengths + 1e-300)
         # These steps converge fastest when they may go uphill for a while: `floor` trails the gain.
         kept = trial_gain >= floor - 1e-13 * np.abs(floor)
         points = np.asfortranarray(np.where(kept[:, None], trial, points))
@@ -65,6 +82,21 @@ def minimise_smooth(total: Smooth, fixed: Array, start: Array) -> tuple[Array, A
         gain = np.where(kept, trial_gain, gain)
         floor = np.where(kept, 0.9 * floor + 0.1 * gain, floor)
         steps = np.where(kept, spectral, np.minimum(spectral, steps / 2))
+    raise _uncertified("The losses are too ill-conditioned: raise --mu.")
+
+
+def _finish(total: Smooth, start: Array, fixed: float) -> tuple[Array, float]:
+    """One episode without μ, on which gradient steps were too slow."""
+    problem = total.problem
+
+    def gradients(points: Array) -> Array:
+        return take(total, np.zeros(len(points), dtype=np.int64)).gain_and_gradients(points)[1]
+
+    curved = Curved(gradients, 1e-6 * problem.domain.outer_radius)
+    for stage, point in enumerate(proposals(problem, total.rounds, curved, start)):
+        [gain], [gradient] = total.gain_and_gradients(point[None])
+        if _descent_left(problem, point, gradient) <= _allowed(fixed + gain, stage, 8):
+            return point, gain
     raise _uncertified("The losses are too ill-conditioned: raise --mu.")
 
 
@@ -83,6 +115,14 @@ def minimise_kinked(
     """
     strength, z = problem.mu * rounds, problem.comparator
     at_comparator = _sums(normals, places, below, above, below, z)[0] + strength / 2 * (z @ z)
+    if not strength:
+        kinks = Kinks(normals, places, below, above)
+        for stage, point in enumerate(proposals(problem, rounds, kinks, z)):
+            value, gap = _sums(normals, places, below, above, kinks.slopes, point)
+            gap += _descent_left(problem, point, kinks.slopes @ normals)
+            if gap <= _allowed(fixed + at_comparator - value, stage, 8):
+                return point, float(at_comparator - value)
+        raise _uncertified("The losses are too ill-conditioned: raise --mu.")
     slopes, free, wall = np.zeros(len(places)), np.zeros(problem.dim), np.zeros(problem.dim)
     for iteration in range(50_000):
         held = free - wall
@@ -170,8 +210,11 @@ def minimise_oracle(
 
     Each answer gives a quadratic below L. A mixture of them is below L too and has a minimiser in
     closed form, so the best mixture gives both the certificate and the next point to ask about.
+    Where μ = 0 they are planes, and a pull towards the best point keeps the next one near. It
+    weakens when it hides most of the gap, and grows when it hides little.
     """
     strength = problem.mu * rounds
+    stiffness = problem.stiffness(rounds)
     x = best = problem.comparator
     least, tilts, heights, weights = np.inf, np.empty((0, problem.dim)), np.empty(0), np.empty(0)
     for iteration in range(2000):
@@ -182,9 +225,15 @@ def minimise_oracle(
         heights = np.append(heights, value - gradient @ x + strength / 2 * (x @ x))
         weights = np.append(weights, 0.0 if iteration else 1.0)
         allowed = float(_allowed(fixed - least, iteration, 15))
+        pivot = np.zeros(problem.dim) if strength else best
         weights, x, lower = _best_mixture(
-            problem, strength, tilts, heights, weights, least, allowed
+            problem, stiffness, pivot, tilts, heights, weights, least, allowed
         )
+        if not strength:
+            slope, promised = weights @ tilts, least - lower
+            lower = float(weights @ heights + slope @ x) - _descent_left(problem, x, slope)
+            share = promised / max(least - lower, allowed)
+            stiffness *= 0.5 if share < 0.1 else 1.5 if share > 0.5 else 1.0
         if least - lower < -GAP * max(1, abs(fixed - least), strength * float(x @ x)):
             raise _uncertified("The loss's gradient does not fit its values, or μ is too large.")
         if least - lower <= allowed:
@@ -197,6 +246,7 @@ def minimise_oracle(
 def _best_mixture(
     problem: Problem,
     strength: float,
+    pivot: Array,
     tilts: Array,
     heights: Array,
     weights: Array,
@@ -205,9 +255,9 @@ def _best_mixture(
 ) -> tuple[Array, Array, float]:
     """Raise the mixture's minimum until it is near the best possible, or near `least`."""
     for attempt in reversed(range(200)):
-        x = problem.domain.project(-(weights @ tilts) / strength)
+        x = problem.domain.project(pivot - (weights @ tilts) / strength)
         levels = tilts @ x + heights
-        lower = float(weights @ levels + strength / 2 * (x @ x))
+        lower = float(weights @ levels + strength / 2 * ((x - pivot) @ (x - pivot)))
         if not attempt or levels.max() - weights @ levels <= max(least - lower, allowed) / 100:
             break
         weights = _trade(tilts, -heights, weights, x.copy(), strength)

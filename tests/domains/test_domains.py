@@ -31,6 +31,19 @@ def test_projections_agree_with_cvxpy(spec, coordinates):
     check_projection(spec, domain, np.array(coordinates[: domain.dim]))
 
 
+@pytest.mark.parametrize("spec", DOMAINS)
+def test_lowest_points_agree_with_cvxpy_even_near_a_tie(spec):
+    domain = make_domain(spec, 3)
+    slopes = np.array([[0.3, -2, 1], [1, 1, 1 - 1e-7], [1e-7, 0, 1], [1, 2, 1], [0, 0, 0]])
+    slopes = np.asfortranarray(slopes[:, : domain.dim])
+    user = cvxpy.Variable(3)
+    x = (domain.to_user(np.eye(domain.dim)) - domain.anchor) @ (user - domain.anchor)
+    for slope, point in zip(slopes, domain.lowest(slopes), strict=True):
+        assert domain.contains(point)
+        assert slope @ point == pytest.approx(minimum(slope @ x, spec, user), abs=1e-9)
+        assert (domain.lowest(slope[None])[0] == point).all()
+
+
 @given(st.integers(0, 10**6), st.integers(1, 6))
 def test_random_polytopes_agree_with_cvxpy(seed, dim):
     rng = np.random.default_rng(seed)

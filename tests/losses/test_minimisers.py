@@ -1,10 +1,10 @@
 import cvxpy
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from oracle import minimum
-from support import DOMAINS, match
+from support import DOMAINS, TABLE, match
 
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 ROUNDS = 20
@@ -35,7 +35,13 @@ class Corner:
 
 def check(spec, fit, **options):
     """`fit(loss, x)` is one round's loss, without its quadratic term."""
-    game = match(episodes=1, domain=spec, horizon=200, **options)
+    game = match(
+        "ogd-two-point" if options["mu"] else "shamir",
+        episodes=1,
+        domain=spec,
+        horizon=200,
+        **options,
+    )
     problem, domain = game.problem, game.problem.domain
     user = cvxpy.Variable(len(domain.anchor))
     x = (domain.to_user(np.eye(domain.dim)) - domain.anchor) @ (user - domain.anchor)
@@ -53,6 +59,7 @@ def check(spec, fit, **options):
 
 @pytest.mark.parametrize("spec", DOMAINS)
 @settings(max_examples=3)
+@example(seed=1, mu=0.0)
 @given(seed=st.integers(0, 1000), mu=st.sampled_from([0.05, 1.0]))
 def test_tilts_kinks_and_functions_agree_with_cvxpy(spec, seed, mu):
     shared = {"seed": seed, "mu": mu, "dim": 3}
@@ -75,6 +82,7 @@ def table(tmp_path_factory):
 @pytest.mark.parametrize("spec", [spec for spec in DOMAINS if spec != "simplex"])
 @pytest.mark.parametrize("loss", FITS)
 @settings(max_examples=3)
+@example(seed=1, mu=0.0)
 @given(seed=st.integers(0, 1000), mu=st.sampled_from([0.01, 1.0]))
 def test_rows_agree_with_cvxpy(table, spec, loss, seed, mu):
     def fit(played, x):
@@ -82,3 +90,16 @@ def test_rows_agree_with_cvxpy(table, spec, loss, seed, mu):
         return FITS[loss](family.features[row] @ x, family.targets[row])
 
     check(spec, fit, adversary="data-shuffle", data=table, target="y", loss=loss, seed=seed, mu=mu)
+
+
+@pytest.mark.parametrize("loss", FITS)
+@pytest.mark.parametrize("spec", ["ball,radius=30", "box,low=-0.5,high=0.5"])
+def test_without_mu_correlated_columns_agree_with_cvxpy(spec, loss):
+    game = match("shamir", "data-shuffle", 1, mu=0, domain=spec, loss=loss, horizon=300, **TABLE)
+    ledger, family, x = game.play().game.ledger, game.problem.family, cvxpy.Variable(30)
+    used = np.flatnonzero(ledger.total.counts[0])
+    fits = FITS[loss](family.features[used] @ x, family.targets[used])
+    total = ledger.total.counts[0, used] @ fits
+    least, regret = minimum(total, spec, x), ledger.regret("hindsight")[0]
+    x.value = np.zeros(30)
+    assert regret == pytest.approx(ledger.fixed[0] + total.value - least, rel=1e-6)

@@ -29,7 +29,10 @@ class CenterView(LearnerView):
 
 
 class StepView(LearnerView):
-    """Picks the step along the two-point estimate: 16^action times Algorithm 1's."""
+    """Picks the step along the two-point estimate: 16^action times Algorithm 1's.
+
+    Where μ = 0, that step gives way to 2D/(G√(dt)).
+    """
 
     def sizes(self, problem: Problem) -> tuple[int, int]:
         return 7, 1
@@ -50,7 +53,7 @@ class StepView(LearnerView):
     def act(self, state: LearnerMemory, t: int, actions: Array) -> None:
         problem, dim = state.problem, state.problem.dim
         lengths = STEP_RANGE ** actions[:, 0] * state.slope
-        factor = -2 / (problem.mu * max(t - 1, 1)) * dim
+        factor = -2 / problem.stiffness(max(t - 1, 1)) * dim
         moved = add_scaled(state.center, factor, lengths, state.direction)
         state.center = problem.shrunk_domain.nearest(moved)
         state.trend = add_scaled((1 - 0.25 / dim) * state.trend, 0.25, state.slope, state.direction)

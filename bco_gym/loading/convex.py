@@ -1,0 +1,30 @@
+"""Tells a user's learner that it cannot do without μ."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from bco_gym.agents.common import needs_mu
+from bco_gym.errors import PlayerError
+from bco_gym.problem import Problem
+
+
+def check_plays_without_mu(problem: Problem, play: Callable[[Problem], object]) -> None:
+    """μ is to blame if a short play fails at μ = 0, and passes with a little curvature.
+
+    NumPy is made to raise, as a projection could turn an infinite step into a legal point.
+    """
+
+    def failure(on: Problem) -> PlayerError | None:
+        try:
+            with np.errstate(divide="raise"):
+                play(on)
+        except PlayerError as error:
+            return error
+        return None
+
+    if not problem.mu and (error := failure(problem)):
+        mu = problem.lipschitz / (problem.family.condition * problem.domain.outer_radius)
+        if not failure(replace(problem, mu=mu, lipschitz=2 * problem.lipschitz)):
+            raise needs_mu(f"{error}\nIt plays where μ > 0, so it seems to divide by problem.mu.")
