@@ -1,16 +1,18 @@
 """Tells a user's learner that it cannot do without μ."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from bco_gym.agents.common import needs_mu
 from bco_gym.errors import PlayerError
+from bco_gym.loading.rehearsal import Rehearsal
 from bco_gym.problem import Problem
+from bco_gym.protocols import Learner
 
 
-def check_plays_without_mu(problem: Problem, play: Callable[[Problem], object]) -> None:
+def check_plays_without_mu(problem: Problem, learner: Learner[Any]) -> None:
     """μ is to blame if a short play fails at μ = 0, and passes with a little curvature.
 
     NumPy is made to raise, as a projection could turn an infinite step into a legal point.
@@ -19,7 +21,7 @@ def check_plays_without_mu(problem: Problem, play: Callable[[Problem], object]) 
     def failure(on: Problem) -> PlayerError | None:
         try:
             with np.errstate(divide="raise"):
-                play(on)
+                Rehearsal.of(on, learner, on.family.steady_attack).match().play(min(on.horizon, 16))
         except PlayerError as error:
             return error
         return None
