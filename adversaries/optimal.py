@@ -54,6 +54,8 @@ class Optimal(Adversary):
     def _obstacle(self, problem: Problem, learner: Learner[Any]) -> str | None:
         if not isinstance(problem.domain, Ball) or problem.family.condition != 1:
             return "it needs the rotation symmetry of a ball with evenly curved losses"
+        if not problem.mu:
+            return "it needs μ > 0"
         if self.regret == "fixed" and problem.off_center:
             return "a comparator off the origin breaks the rotation symmetry"
         if type(learner) is not OgdTwoPoint or problem.noise:

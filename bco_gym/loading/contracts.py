@@ -8,6 +8,7 @@ from bco_gym.agents.shamir import Shamir
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError, PlayerError
 from bco_gym.game.match import Match
+from bco_gym.loading.convex import check_plays_without_mu
 from bco_gym.loading.players import load_adversary, load_learner
 from bco_gym.loading.rehearsal import Rehearsal
 from bco_gym.loading.setting import make_problem
@@ -39,6 +40,7 @@ def check_adversary(adversary: object, **options: Any) -> None:
 def vet_learner(learner: Learner[Any], problem: Problem, rounds: int | None = None) -> None:
     """Over the whole horizon, unless `rounds` cuts it short."""
     family, player = problem.family, f"The learner {learner.name}"
+    check_plays_without_mu(problem, learner)
     steady = Rehearsal.of(problem, learner, family.steady_attack, rounds)
     steady.check(player)
     if learner.feedback == "one-point":

@@ -36,7 +36,7 @@ class Setting:
     lipschitz: float | None = None
     """The Lipschitz constant G. 4, unless the table or the loss sets it."""
     mu: float = 1.0
-    """The strong convexity μ."""
+    """The strong convexity μ. 0 for losses that are merely convex."""
     domain: Any = "ball"
     """The set K, as in ball,radius=1 or box,half_width=0.5."""
     comparator: str | Sequence[float] | None = None
@@ -54,7 +54,7 @@ class Setting:
 
     def problem(self) -> Problem:
         horizon = count("horizon", self.horizon, most=MAX_HORIZON)
-        mu = positive("mu", self.mu)
+        mu = positive("mu", self.mu, or_zero=True)
         table = self._table()
         domain = make_domain(self.domain, len(table.columns) if table else self.dim)
         if table and domain.dim != len(table.columns):

@@ -64,6 +64,8 @@ def spot_check(loss: Loss, episodes: int, t: int) -> Fault | None:
             )
         least = dot(gradients, end - start) + problem.mu / 2 * distance**2
         if (flat := rise < least - slack).any():
+            if not problem.mu:
+                return int(flat.argmax()), "its loss is not convex, or gradient(x) is not its own."
             return int(flat.argmax()), (
                 f"its loss is not strongly convex with μ = {problem.mu:g}, or gradient(x) "
                 "does not fit value(x). Lower --mu, add μ/2·|x|², or mend the gradient."

@@ -63,7 +63,7 @@ def _owed(seat: Seat) -> Array | float:
     if seat.over or problem.family.table or not match.loss.certified:
         return 0.0
     gaps, t = match.center - match.situation.leader(), match.game.t
-    return problem.mu * t * (1 - t / problem.horizon) / 2 * dot(gaps, gaps)
+    return problem.stiffness(t) * (1 - t / problem.horizon) / 2 * dot(gaps, gaps)
 
 
 class Deep:

@@ -63,7 +63,7 @@ class Task:
         for problem in self.problems:
             rivals = [(self.opponent, load_adversary(s).player) for s in problem.family.scripts]
             if self.start.seat == "learner":
-                rivals = [(load_learner("ogd-two-point").player, self.opponent)]
+                rivals = [(load_learner(problem.standard_learner).player, self.opponent)]
             plays = (
                 _play(problem, *r, self.seed, episodes, "reference", self.regret) for r in rivals
             )

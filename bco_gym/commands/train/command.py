@@ -28,7 +28,7 @@ class TrainOptions(Stored, Bounded):
     seat: str = "adversary"
     """Which player to train: adversary or learner."""
     learner: object = None
-    """The learner to attack, ogd-two-point by default."""
+    """The learner to attack, ogd-two-point by default, and shamir where μ = 0."""
     adversary: object = ()
     """With --seat learner, the pool of attacks to train against: the scripts by default."""
     algorithm: str = "ppo"
@@ -77,7 +77,7 @@ def train(options: TrainOptions) -> TrainResult:
             replace(options.setting(), horizon=on.horizon), on, *pair, options.seed, episodes
         )
 
-    names = problem.family.scripts if options.seat == "adversary" else ("ogd-two-point",)
+    names = problem.family.scripts if options.seat == "adversary" else (problem.standard_learner,)
     rivals = [job(load_player(task.role, name), on) for on in (short, problem) for name in names]
     if options.optimal:
         rivals.append(job(load_player("adversary", f"optimal,regret={task.regret}"), short))
@@ -132,7 +132,7 @@ def _opponent(options: TrainOptions, problem: Problem) -> Loaded[Any]:
             raise InputError(
                 "--adversary goes with --seat learner. To start from one, use --start."
             )
-        return options.load("learner", options.learner or "ogd-two-point", problem)
+        return options.load("learner", options.learner or problem.standard_learner, problem)
     if options.learner is not None or options.optimal or options.mix:
         raise InputError("--learner, --optimal and --mix go with --seat adversary.")
     pool = several(options.adversary) or problem.family.scripts

@@ -61,8 +61,9 @@ def _move(
     if seat == "adversary":
         assert isinstance(loss, Rows)
         return size, family_of(problem).lengths[loss.rows], (where, "length of the chosen row")
-    step = norm(match.commit().center - center) * problem.mu * (match.game.t - 1)
-    return size, step / problem.lipschitz, (where, "length of the step, times μt/G")
+    step = norm(match.commit().center - center) * problem.stiffness(match.game.t - 1)
+    scale = "μt/G" if problem.mu else "√(dt)/D"
+    return size, step / problem.lipschitz, (where, f"length of the step, times {scale}")
 
 
 def _angle(first: Array, second: Array) -> Array:

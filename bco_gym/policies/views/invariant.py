@@ -24,7 +24,7 @@ class InvariantView(AdversaryView):
     def look(self, state: object, situation: Situation) -> Observation:
         problem, t = situation.problem, situation.t
         radius, budget = problem.domain.outer_radius, problem.tilt_budget
-        jitter = min(1.0, 2 * budget * math.sqrt(problem.dim) / (problem.mu * t * radius))
+        jitter = min(1.0, 2 * budget * math.sqrt(problem.dim) / (problem.stiffness(t) * radius))
         first, leader = along(situation.offset(), 1.0), situation.leader()
         sum_scale = 1 / (budget * (t - 1)) if budget and t > 1 else 0.0
         observation, second = _features(

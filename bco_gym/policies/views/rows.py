@@ -65,6 +65,6 @@ class RowsView(AdversaryView):
             scores += actions[part, :1] * state.gains[part]
             rows[part] = (scores + bonuses[part, None] * family.lengths).argmax(axis=1)
         loss = Rows(problem, rows)
-        step = loss.gradients(state.point) / (problem.mu * t)
+        step = loss.gradients(state.point) / problem.stiffness(t)
         state.point = problem.domain.nearest(state.point - step)
         return loss
