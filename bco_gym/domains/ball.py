@@ -1,6 +1,6 @@
 import numpy as np
 
-from bco_gym.arrays import Array, Mask, norm
+from bco_gym.arrays import Array, Mask, dot, norm
 from bco_gym.domains.base import TOLERANCE, Domain, dimension, unit
 from bco_gym.errors import positive
 from bco_gym.kernels import kernel
@@ -14,7 +14,7 @@ class Ball(Domain):
         super().__init__(dimension(dim), self.radius, self.radius)
 
     def nearest(self, points: Array) -> Array:
-        return _project(points, self.radius)
+        return _project(points, dot(points, points), self.radius)
 
     def inside(self, points: Array, tolerance: float) -> Mask:
         return norm(points) <= self.radius * (1 + tolerance)
@@ -30,26 +30,34 @@ class Ball(Domain):
 
 
 @kernel
-def _project(points: Array, radius: float) -> Array:
+def _project(points: Array, squares: Array, radius: float) -> Array:
     episodes, dim = points.shape
-    scale = np.zeros(episodes)
-    for j in range(dim):
-        for i in range(episodes):
-            scale[i] += points[i, j] * points[i, j]
+    outside = 0
     for i in range(episodes):
-        scale[i] = 1.0 if scale[i] <= radius * radius else radius / np.sqrt(scale[i])
+        outside += not squares[i] <= radius * radius
+    if not outside:  # As in most rounds, and a root is slow.
+        return points.T.copy().T
+    for i in range(episodes):
+        squares[i] = 1.0 if squares[i] <= radius * radius else radius / np.sqrt(squares[i])
     projected = np.empty((dim, episodes)).T
     for j in range(dim):
         for i in range(episodes):
-            projected[i, j] = points[i, j] * scale[i]
+            projected[i, j] = points[i, j] * squares[i]
     return projected
 
 
 @kernel
 def _holds_pairs(centers: Array, directions: Array, radius: float, limit: float) -> bool:
     episodes, dim = centers.shape
-    plus, minus = np.zeros(episodes), np.zeros(episodes)
-    for j in range(dim):
+    plus, minus, whole = np.zeros(episodes), np.zeros(episodes), dim - dim % 4
+    for j in range(0, whole, 4):  # Four terms a pass, as in `dot`.
+        for i in range(episodes):
+            above, below = plus[i], minus[i]
+            for k in range(4):
+                above += (centers[i, j + k] + radius * directions[i, j + k]) ** 2
+                below += (centers[i, j + k] - radius * directions[i, j + k]) ** 2
+            plus[i], minus[i] = above, below
+    for j in range(whole, dim):
         for i in range(episodes):
             plus[i] += (centers[i, j] + radius * directions[i, j]) ** 2
             minus[i] += (centers[i, j] - radius * directions[i, j]) ** 2

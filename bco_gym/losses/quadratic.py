@@ -117,8 +117,18 @@ def _pair_values(
     tilts: Array, centers: Array, directions: Array, radius: float, curvature: Array
 ) -> Array:
     episodes, dim = centers.shape
-    values = np.zeros((2, episodes))
-    for j in range(dim):
+    values, whole = np.zeros((2, episodes)), dim - dim % 4
+    for j in range(0, whole, 4):  # Four terms a pass, as in `dot`.
+        halves = curvature[j] / 2, curvature[j + 1] / 2, curvature[j + 2] / 2, curvature[j + 3] / 2
+        for i in range(episodes):
+            above, below = values[0, i], values[1, i]
+            for k in range(4):
+                plus = centers[i, j + k] + radius * directions[i, j + k]
+                minus = centers[i, j + k] - radius * directions[i, j + k]
+                above += (halves[k] * plus + tilts[i, j + k]) * plus
+                below += (halves[k] * minus + tilts[i, j + k]) * minus
+            values[0, i], values[1, i] = above, below
+    for j in range(whole, dim):
         half = curvature[j] / 2
         for i in range(episodes):
             plus = centers[i, j] + radius * directions[i, j]
