@@ -97,9 +97,8 @@ def require(module: str, extra: str) -> ModuleType:
 def user_frames(error: BaseException) -> str:
     """Describe an exception from a user's code, with that code's frames and none of ours."""
     package = os.path.dirname(__file__) + os.sep
+    machinery = (package, "<frozen", os.path.dirname(importlib.__file__))
     report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [
-        frame for frame in report.stack if not frame.filename.startswith((package, "<frozen"))
-    ]
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(machinery)]
     lines = [*report.stack.format(), *report.format_exception_only()]
     return "raised an exception:\n" + "".join(lines).rstrip()

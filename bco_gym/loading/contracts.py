@@ -14,7 +14,7 @@ from bco_gym.loading.rehearsal import Rehearsal
 from bco_gym.loading.setting import make_problem
 from bco_gym.losses.custom import spot_check
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner, Pair
+from bco_gym.protocols import Adversary, Learner, Pair, Player
 from bco_gym.streams import Stream
 
 _SHORT_PLAY = 24
@@ -37,12 +37,14 @@ def check_adversary(adversary: object, **options: Any) -> None:
     Rehearsal.of(problem, "idle", player).match().play().game.ledger.best_point()
 
 
-def vet_learner(learner: Learner[Any], problem: Problem, rounds: int | None = None) -> None:
+def vet_learner(
+    learner: Learner[Any], problem: Problem, rounds: int | None = None, twin: Player | None = None
+) -> None:
     """Over the whole horizon, unless `rounds` cuts it short."""
     family, player = problem.family, f"The learner {learner.name}"
     check_plays_without_mu(problem, learner)
     steady = Rehearsal.of(problem, learner, family.steady_attack, rounds)
-    steady.check(player)
+    steady.check(player, twin=twin)
     if learner.feedback == "one-point":
         shaken = Rehearsal.of(problem, learner, family.random_attack, rounds)
         first, second = (_opening(game.match()) for game in (steady, shaken))
@@ -53,9 +55,11 @@ def vet_learner(learner: Learner[Any], problem: Problem, rounds: int | None = No
             )
 
 
-def vet_adversary(adversary: Adversary, problem: Problem, rounds: int | None = None) -> None:
+def vet_adversary(
+    adversary: Adversary, problem: Problem, rounds: int | None = None, twin: Player | None = None
+) -> None:
     game = Rehearsal.of(problem, _SameDirections(), adversary, rounds)
-    game.check(f"The adversary {adversary.name}")
+    game.check(f"The adversary {adversary.name}", twin=twin)
 
 
 class _SameDirections(Shamir):

@@ -4,6 +4,7 @@ A pickle would not do. It names a class without its code, and its bytes differ b
 """
 
 import hashlib
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -66,6 +67,8 @@ def _parts(value: Any) -> Iterator[object]:
         yield from value.items()
     elif isinstance(value, set | frozenset):
         yield from sorted(map(fingerprint, value))
+    elif isinstance(value, logging.Logger):
+        return
     elif isinstance(value, property):
         yield from (value.fget, value.fset)
     elif hasattr(type(value), "fingerprint") and (essence := value.fingerprint()) is not value:

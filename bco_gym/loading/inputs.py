@@ -18,8 +18,6 @@ from bco_gym.errors import InputError
 
 WRITTEN = "written by the player"
 """Stands for the digest of a log or a cache, which is no input."""
-READS = "__bco_gym_reads__"
-"""A module with a dict of this name also keeps its reads there, as it may cache what it read."""
 _SYSTEM = ("/proc/", "/sys/", "/dev/")
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 
@@ -30,6 +28,7 @@ class Recording:
     listeners: list[Callable[[], None]] = field(default_factory=list)
     everything: bool = False
     """Whether this package's own reads count too, as while it opens a user's model."""
+    outer: "Recording | None" = None
 
 
 _RECORDING: ContextVar[Recording | None] = ContextVar("recording", default=None)
@@ -38,7 +37,7 @@ _RECORDING: ContextVar[Recording | None] = ContextVar("recording", default=None)
 @contextmanager
 def recording(everything: bool = False) -> Iterator[Recording]:
     """The files that are read in this block. An enclosing recording gets them too."""
-    own = Recording(everything=everything)
+    own = Recording(everything=everything, outer=_RECORDING.get())
     token = _RECORDING.set(own)
     try:
         yield own
@@ -49,6 +48,14 @@ def recording(everything: bool = False) -> Iterator[Recording]:
 
 def current() -> Recording:
     return _RECORDING.get() or Recording()
+
+
+def command() -> Recording | None:
+    """The outermost recording, which stands for the command that is running."""
+    record = _RECORDING.get()
+    while record and record.outer:
+        record = record.outer
+    return record
 
 
 def note(digests: dict[Path, str]) -> None:
@@ -113,31 +120,40 @@ def _holds_libraries(folder: Path) -> bool:
     return str(folder) in sys.path and any(folder.glob("*.dist-info/RECORD"))
 
 
+def callers(frame: FrameType | None) -> Iterator[FrameType]:
+    """The frames above this one, up to where this package called a user's code."""
+    while frame:
+        name = str(frame.f_globals.get("__name__"))
+        if name.startswith("bco_gym.") and frame.f_code.co_name != "_import":  # See `Project`.
+            return
+        yield frame
+        frame = frame.f_back
+
+
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event != "open" or isinstance(arguments[0], int):
+    if event not in ("open", "exec") or not (record := _RECORDING.get()):
         return
-    record, reader = _RECORDING.get(), _reader(sys._getframe().f_back)
-    if reader is None or not (READS in reader or (record and (reader or record.everything))):
+    counts = record.everything and event == "open"
+    for frame in callers(sys._getframe().f_back):
+        if event == "open" and frame.f_code.co_filename.startswith("<frozen importlib"):
+            return  # A library reads its own files as it loads. A user's module shows in `exec`.
+        if event == "exec" and str(frame.f_locals.get("name")).startswith("bco_gym."):
+            return
+        if is_users(frame.f_globals):
+            counts = True
+            break
+    name, flags = (
+        (getattr(arguments[0], "co_filename", 0), 0) if event == "exec" else arguments[::2]
+    )
+    if not counts or isinstance(name, int):
         return
-    path, writes = Path(os.fsdecode(arguments[0])).resolve(), os.O_WRONLY | os.O_RDWR
+    path = Path(os.fsdecode(name)).resolve()
     if str(path).startswith(_SYSTEM) or "__pycache__" in path.parts or is_installed(str(path)):
         return
-    known = record.digests.get(path) if record else None
-    if digest := WRITTEN if arguments[2] & writes else known or digest_of(path):
-        kept = reader.get(READS, {})
-        kept[path] = digest if digest == WRITTEN else kept.get(path, digest)
+    if flags & (os.O_WRONLY | os.O_CREAT):
+        note({path: WRITTEN})
+    elif path not in record.digests and (digest := digest_of(path)):
         note({path: digest})
-
-
-def _reader(frame: FrameType | None) -> dict[str, Any] | None:
-    """The globals of the user's code that opens a file: empty for ours, and None for an import."""
-    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
-        if is_users(frame.f_globals):
-            return frame.f_globals
-        if str(frame.f_globals.get("__name__")).startswith("bco_gym."):
-            return {}
-        frame = frame.f_back
-    return None
 
 
 sys.addaudithook(_on_audit)

@@ -1,5 +1,6 @@
 """Pickles that carry users' code, so that a worker plays just what this process would."""
 
+import io
 import pickle
 import sys
 import threading
@@ -9,9 +10,24 @@ from typing import Any
 
 import cloudpickle
 
+from bco_gym.errors import InputError
 from bco_gym.loading import inputs, sources
+from bco_gym.loading.project import PREFIX
 
 _LOCK = threading.Lock()
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """A user's cached function would go by its name, and the worker would import its file."""
+        cached = type(value) is type(_users_modules) and not value.__module__.startswith(PREFIX)
+        if cached and inputs.is_users(getattr(value.__wrapped__, "__globals__", {})):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)
 
 
 def pack(work: object) -> tuple[bytes, bytes]:
@@ -20,12 +36,18 @@ def pack(work: object) -> tuple[bytes, bytes]:
         packed = _by_value(work)
     except (TypeError, pickle.PicklingError):  # A module holds a lock, say. The worker imports it.
         packed = cloudpickle.dumps(work)
-    needed = [project for project in sources.loaded() if project.name.encode() in packed]
+    needed = [load for load in sources.loaded() if load.project.name.encode() in packed]
     return pickle.dumps(needed), packed
 
 
 def unpack(packed: tuple[bytes, bytes]) -> Any:
-    return [pickle.loads(part) for part in packed][-1]
+    try:
+        return [pickle.loads(part) for part in packed][-1]
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"A worker lacks the module {error.name}. Install it there or, if it is your own, name "
+            "your player as file.py:Class, which sends its helpers too."
+        ) from None
 
 
 def imported_modules() -> list[ModuleType]:
@@ -40,7 +62,7 @@ def _users_modules(names: tuple[str, ...]) -> list[str]:
         for name in names
         if type(module := sys.modules.get(name)) is ModuleType
         and module.__name__ == name
-        and not name.startswith(sources.PREFIX)
+        and not name.startswith(PREFIX)
         and inputs.is_users(vars(module))
     ]
 
@@ -53,7 +75,8 @@ def _by_value(work: object) -> bytes:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
-            return bytes(cloudpickle.dumps(work))
+            _Pickler(packed := io.BytesIO()).dump(work)
+            return packed.getvalue()
         finally:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)

@@ -14,8 +14,8 @@ from bco_gym.adversaries.policy import PolicyAdversary
 from bco_gym.agents.policy import PolicyLearner
 from bco_gym.errors import InputError
 from bco_gym.loading import fingerprint as fingerprints
-from bco_gym.loading import sources
 from bco_gym.loading.pool import AdversaryPool, LearnerPool
+from bco_gym.loading.project import PREFIX
 from bco_gym.loading.short_form import ShortFormAdversary, ShortFormLearner
 from bco_gym.loading.spec import Spec, check_options, construct, options_of
 from bco_gym.policies.saved import Policy
@@ -97,6 +97,8 @@ def load_adversary(given: object) -> Loaded[Adversary]:
 
 
 def load_player(role: Role, given: Any) -> Loaded[Any]:
+    if isinstance(given, Spec):
+        return _from_spec(role, given)
     if isinstance(given, str | os.PathLike):
         return _from_spec(role, Spec.parse(role, os.fspath(given)))
     if isinstance(given, list | tuple):
@@ -152,11 +154,14 @@ def _from_class(role: Role, kind: type, given: dict[str, Any]) -> Loaded[Any]:
     spec = Spec(role, name, options, "".join(f",{key}={value!r}" for key, value in options.items()))
     named = None
     if home and home.__name__ != "__main__" and getattr(home, name, None) is kind:
-        in_package = home.__package__ and not home.__name__.startswith(sources.PREFIX)
+        in_package = home.__package__ and not home.__name__.startswith(PREFIX)
         place = home.__name__ if in_package else getattr(home, "__file__", None)
-        parsed = Spec.parse(role, f"{place}:{spec}")
-        literal = repr(parsed.options) == repr(options)
-        named = parsed.absolute() if place and literal else None
+        literal = repr(Spec.parse(role, str(spec)).options) == repr(options)
+        named = (
+            dataclasses.replace(spec, source=f"{place}:{name}").absolute()
+            if place and literal
+            else None
+        )
     origin = Origin(named, (kind, sorted(options.items())))
     return Loaded(_build(spec, kind), str(spec), (origin,))
 

@@ -4,9 +4,9 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from bco_gym.loading import vectoriser
+from bco_gym.loading import sources, vectoriser
 from bco_gym.loading.contracts import vet_adversary, vet_learner
-from bco_gym.loading.players import Loaded
+from bco_gym.loading.players import Loaded, load_player
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner
 
@@ -14,8 +14,21 @@ from bco_gym.protocols import Learner
 def prepared(loaded: Loaded[Any], problem: Problem, vectorise: bool = True) -> Loaded[Any]:
     player = loaded.player
     if not loaded.trusted:
-        (vet_learner if isinstance(player, Learner) else vet_adversary)(player, problem)
+        loaded.identity  # noqa: B018  (Taken now, before playing fills any cache of the player's.)
+        vet = vet_learner if isinstance(player, Learner) else vet_adversary
+        vet(player, problem, twin=_twin(loaded))
     return replace(loaded, player=vectorised(player, problem)) if vectorise else loaded
+
+
+def _twin(loaded: Loaded[Any]) -> Any:
+    """The same player from a second import, as a worker or a replay will have it."""
+    origin, *others = loaded.origins
+    if others or not (origin.code and origin.spec) or origin.spec.built_in or origin.spec.saved:
+        return None
+    with sources.second_copies():
+        return load_player(
+            "learner" if origin.spec.kind == "learner" else "adversary", origin.spec
+        ).player
 
 
 def vectorised(player: Any, problem: Problem) -> Any:

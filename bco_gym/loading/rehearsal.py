@@ -10,10 +10,10 @@ from bco_gym.arrays import Array
 from bco_gym.errors import PlayerError
 from bco_gym.game.match import Match
 from bco_gym.loading.players import load_adversary, load_learner
-from bco_gym.loading.seeding import generator_states, seedings
+from bco_gym.loading.seeding import generator_states, seeding_in
 from bco_gym.loading.short_form import Instances
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner
+from bco_gym.protocols import Adversary, Learner, Player
 
 ROUNDING = 1e-4
 """The most that rounding changes at first, as a share of GD. It allows for float32 networks."""
@@ -43,12 +43,15 @@ class Rehearsal:
         players = self.learner, self.adversary
         return Match(self.problem, *players, self.seed, np.array(episodes), self.purpose)
 
-    def check(self, player: str, episode: int = 0) -> None:
-        """Raise a `PlayerError` unless this episode is its own."""
+    def check(self, player: str, episode: int = 1, twin: Player | None = None) -> None:
+        """Raise a `PlayerError` unless this episode is its own.
+
+        A `twin` is the same player from another import of its file, so it shares no cache.
+        """
         shared = [(part, dict(vars(part))) for part in (self.problem.domain, self.problem.family)]
-        pair = self.match([episode, episode + 1])
+        pair = self.match([episode ^ 1, episode])
         at_first = _common_generators(pair)
-        if slip := self._slip(episode, self._course(pair)):
+        if slip := self._slip(episode, self._course(pair), twin):
             raise PlayerError(f"{player} {slip}")
         pair.game.ledger.best_point()
         for part, before in shared:
@@ -61,14 +64,15 @@ class Rehearsal:
         if place := self._fixed_seed(pair, at_first):
             raise PlayerError(
                 f"{player} draws from a generator of its own ({place}), which has the same seed in "
-                f"every episode, so its episodes are not independent. {_OWN_DRAWS}."
+                f"every episode, so its episodes are not independent. {_OWN_DRAWS}, and build "
+                "any constant at the top of the file."
             )
 
     def _course(self, match: Match) -> Array:
-        """The first episode's regret so far and first value, after each of `_times`."""
+        """The last episode's regret so far and first value, after each of `_times`."""
         course = np.empty((len(self._times), 2))
         for row, t in zip(course, self._times, strict=True):
-            row[:] = match.play(t).game.ledger.fixed[0], match.values[0, 0]
+            row[:] = match.play(t).game.ledger.fixed[-1], match.values[-1, 0]
         return course
 
     @property
@@ -77,18 +81,19 @@ class Rehearsal:
         return range(self.rounds, 0, -(1 + self.rounds // 2**20))[::-1]
 
     def _parting(self, course: Array, episodes: Sequence[int]) -> tuple[int, float]:
-        """The round in which a new match's first episode leaves this course, and by how much."""
+        """The round in which a new match's last episode leaves this course, and by how much."""
         match = self.match(episodes)
         for (regret, value), t in zip(course, self._times, strict=True):
             ledger = match.play(t).game.ledger
-            if gap := abs(ledger.fixed[0] - regret) + abs(match.values[0, 0] - value):
+            if gap := abs(ledger.fixed[-1] - regret) + abs(match.values[-1, 0] - value):
                 return t, gap
         return 0, 0.0
 
-    def _slip(self, episode: int, beside: Array) -> str | None:
+    def _slip(self, episode: int, beside: Array, twin: Player | None) -> str | None:
         """Why the episode is another when it is alone, unless that is only rounding."""
-        t, gap = self._parting(beside, [episode])
-        if t and (again := self._parting(beside, [episode, episode + 1])[0]):
+        seat: Any = {"learner" if isinstance(twin, Learner) else "adversary": twin} if twin else {}
+        t, gap = replace(self, **seat)._parting(beside, [episode])
+        if t and (again := self._parting(beside, [episode ^ 1, episode])[0]):
             return (
                 f"played differently twice with one seed, from round {again}. {_OWN_DRAWS}, not "
                 f"from np.random, `random` or a new generator. {_OWN_STATE}."
@@ -96,19 +101,28 @@ class Rehearsal:
         # A batch may round by its size, but never by what a neighbour does.
         scale = self.problem.lipschitz * self.problem.domain.outer_radius
         if t and gap <= ROUNDING * scale:
-            t = self._parting(beside, [episode, episode + 2])[0]
+            t = self._parting(beside, [episode + 2, episode])[0]
         slip = f"plays an episode differently alone and beside another, from round {t}."
-        return f"{slip} {_OWN_STATE}. {_OWN_DRAWS}." if t else None
+        return f"{slip} {_OWN_STATE}. {_OWN_DRAWS}, and none on import." if t else None
 
     def _fixed_seed(self, pair: Match, at_first: set[bytes]) -> str | None:
-        """A generator that was only used to make a constant is sound, and so is drawing nothing."""
+        """Drawing nothing is sound, and so is drawing from `rng` beside a seeded constant."""
         fixed = pair.game.ledger.fixed
-        if fixed[0] == fixed[1] and not any(objects.has_drawn() for objects in _objects(pair)):
-            with seedings() as places:
-                self.match([0]).play(self.rounds)
-            if places:
-                return places[0]
+        drawn = [objects.has_drawn(index) for objects in _objects(pair) for index in (0, 1)]
+        if fixed[0] == fixed[1] and not any(drawn):
+            return seeding_in(lambda: self.match([0]).play(self.rounds))
+        if (
+            fixed[0] == fixed[1]
+            and drawn == [True, False]
+            and not self._draws(pair.learner_stream.episodes[:1].tolist())
+        ):
+            return "the first episode's, whose draws it keeps for all"
         return "kept in its state" if _common_generators(pair) - at_first else None
+
+    def _draws(self, episodes: Sequence[int]) -> bool:
+        return any(
+            objects.has_drawn(0) for objects in _objects(self.match(episodes).play(self.rounds))
+        )
 
 
 def _objects(match: Match) -> list[Instances]:

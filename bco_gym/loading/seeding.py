@@ -4,9 +4,9 @@ import gc
 import pickle
 import random
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import FrameType, FunctionType, ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from bco_gym.problem import Problem
 _SEEDERS = {"generate_state", "seed", "manual_seed", "PRNGKey"}
 
 
-def generator_states(holder: object) -> set[bytes]:
+def generator_states(holder: Any) -> set[bytes]:
     """Of all the generators that can be reached from this object's own state."""
     states, pending, seen = set(), [holder], set()
     while pending:
@@ -29,6 +29,8 @@ def generator_states(holder: object) -> set[bytes]:
             states.add(pickle.dumps(value.state))
         elif isinstance(value, random.Random) and not isinstance(value, random.SystemRandom):
             states.add(pickle.dumps(value.getstate()))
+        elif hasattr(type(value), "manual_seed") and hasattr(type(value), "get_state"):  # Torch's.
+            states.add(bytes(value.get_state().tolist()))
         elif isinstance(value, FunctionType):
             pending += [value.__closure__, value.__defaults__]
         else:
@@ -36,39 +38,52 @@ def generator_states(holder: object) -> set[bytes]:
     return states
 
 
-@contextmanager
-def seedings() -> Iterator[list[str]]:
-    """The places in a user's code that seed a generator during this block."""
+def seeding_in(play: Callable[[], object]) -> str | None:
+    """The place in a user's code that gives a generator a fixed seed during this play."""
     places: list[str] = []
 
     def watch(frame: FrameType, event: str, called: object) -> None:
+        name = getattr(called, "__name__", "") if event == "c_call" else ""
         if event == "call" and not inputs.is_users(frame.f_globals):
-            wrapped = frame.f_locals.get("func") if "func" in frame.f_code.co_freevars else None
-            name = getattr(wrapped, "__name__", frame.f_code.co_name)
-        else:
-            name = getattr(called, "__name__", "") if event == "c_call" else ""
+            name = _function_name(frame)
         if name in _SEEDERS and not places and (place := _users_line(frame)):
             places.append(place)
 
-    profiler, callers = sys.getprofile(), np.random.get_state()
-    np.random.random()  # Or seeding it as the last episode did would leave no trace.
-    before = _global_state()
-    sys.setprofile(watch)
+    profiler, callers, ends = sys.getprofile(), np.random.get_state(), set()
     try:
-        yield places
+        for seed in (1, 2):  # From two states, only seeding leads the global generator to one.
+            np.random.seed(seed)
+            start = _global_state()
+            sys.setprofile(watch)
+            play()
+            sys.setprofile(profiler)
+            ends.add(_global_state())
+            if places or start in ends:
+                return places[0] if places else None
+        return "np.random.seed" if len(ends) == 1 else None
     finally:
         sys.setprofile(profiler)
-        if _global_state() != before:
-            places.append("np.random.seed")
         np.random.set_state(callers)
 
 
-def _users_line(frame: FrameType | None) -> str | None:
+def _function_name(frame: FrameType) -> str:
+    """Through NumPy's wrapper, and empty where that takes its seed from the system."""
+    if "func" not in frame.f_code.co_freevars:
+        return frame.f_code.co_name
+    entropy = getattr(next(iter(frame.f_locals.get("args") or ()), None), "entropy", 0)
+    # `RandomState` always starts from the system, and then takes its own seed unseen.
+    legacy = frame.f_back and "RandomState" in frame.f_back.f_code.co_names
+    from_system = isinstance(entropy, int) and entropy >> 96 and not legacy
+    return "" if from_system else getattr(frame.f_locals["func"], "__name__", "")
+
+
+def _users_line(start: FrameType) -> str | None:
     """None where this package or a library's import did the seeding."""
-    while frame and not str(frame.f_globals.get("__name__")).startswith(("bco_gym.", "importlib")):
+    for frame in inputs.callers(start):
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            break
         if inputs.is_users(frame.f_globals):
             return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
-        frame = frame.f_back
     return None
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from bco_gym.arrays import Array, Indices, batch
 from bco_gym.domains.base import tolerance_for
 from bco_gym.errors import USER_ERRORS, InputError, PlayerError, one_of, user_frames
+from bco_gym.loading import sources
 from bco_gym.losses import Loss, Rows, Tilt
 from bco_gym.losses.custom import Functions
 from bco_gym.problem import Problem
@@ -45,8 +46,9 @@ class Instances:
         generators = [stream.generator(index) for index in range(len(stream))]
         instances = cls(player, problem, stream, [], generators)
         try:
-            for generator in generators:
-                instances.members.append(factory(problem, generator))
+            with sources.contained():
+                for generator in generators:
+                    instances.members.append(factory(problem, generator))
         except InputError:
             raise
         except USER_ERRORS as error:
@@ -74,9 +76,12 @@ class Instances:
             taken.generators.append(generator)
         return taken
 
-    def has_drawn(self) -> bool:
-        """Whether the first object has drawn from its `rng`, or spawned from it."""
-        used, fresh = self.generators[0].bit_generator, self.stream.generator(0).bit_generator
+    def has_drawn(self, index: int) -> bool:
+        """Whether this object has drawn from its `rng`, or spawned from it."""
+        used, fresh = (
+            self.generators[index].bit_generator,
+            self.stream.generator(index).bit_generator,
+        )
         return used.state != fresh.state or getattr(used.seed_seq, "n_children_spawned", 0) > 0
 
     def stack(self, what: str, parts: list[Any], shape: tuple[int, ...], t: int) -> Any:

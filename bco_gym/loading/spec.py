@@ -77,14 +77,14 @@ class Spec:
 
     def moved(self, move: Callable[[Path], str | Path]) -> "Spec":
         """The same component, with each of its paths written another way."""
-        pairs = _OPTION_START.split(self.written_options)[1:]
-        for index, key in enumerate(self.options):
-            if key in _FILE_OPTIONS and isinstance(text := self.options[key], str):
-                pairs[index] = f"{key}={Spec(self.kind, text, {}).moved(move)}"
-        source = (
-            f"{move(self.path)}{self.source.removeprefix(self.place)}" if self.path else self.source
-        )
-        return Spec.parse(self.kind, ",".join([source, *pairs]))
+        options, pairs = dict(self.options), _OPTION_START.split(self.written_options)[1:]
+        for index, key in enumerate(options):
+            if key in _FILE_OPTIONS and isinstance(text := options[key], str):
+                options[key] = str(Spec(self.kind, text, {}).moved(move))
+                pairs[index] = f"{key}={options[key]}"
+        place = str(move(self.path)) if self.path else self.place
+        source = place + self.source.removeprefix(self.place)
+        return Spec(self.kind, source, options, "".join(f",{pair}" for pair in pairs))
 
     def absolute(self) -> "Spec":
         """The same component, named so that it is found from any working folder."""
@@ -118,22 +118,23 @@ class Spec:
         """Changes when the code that it stands for does. None for a built-in one."""
         if self.built_in:
             return None
-        project = self._module()[1]
-        return project.digest if project else fingerprint(self.find())
+        load = self._module()[1]
+        return load.digest if load else fingerprint(self.find())
 
-    def _module(self) -> tuple[ModuleType, sources.Project | None]:
+    def _module(self) -> tuple[ModuleType, sources.Load | None]:
         path = self.path
         if path and path.suffix == ".py":
             if not path.is_file():
                 raise InputError(
                     f"There is no file {self.place!r} for the {self.kind}. Check the path."
                 )
-            project = sources.load_file(path.resolve())
-            return project.module, project
+            load = sources.load_file(path.resolve())
+            return load.project.module, load
         name, folder = (path.name, path.parent.resolve()) if path else (self.place, Path.cwd())
         # A module that the user's program has imported plays as it is in memory, as a class does.
-        if (path or name not in sys.modules) and (own := sources.load_module(name, folder)):
-            return own.module, own
+        imported = getattr(sys.modules.get(name), "__name__", None) == name
+        if (path or not imported) and (own := sources.load_module(name, folder)):
+            return own.project.module, own
         try:
             return importlib.import_module(name), None
         except USER_ERRORS as error:

@@ -95,33 +95,36 @@ def relative(path: Path, folder: Path) -> str:
     return steps if steps.startswith("../") else f"./{steps}"
 
 
-def locate(stored: Path, folder: Path) -> Path:
+def locate(stored: Path, folder: Path, module: bool = False) -> Path:
     """Where a stored path leads now. What is found there is still checked by its content.
 
     It is looked for from the folder. If that was moved alone, or the path is absolute, then its
     longest ending is looked for above the folder, and from the working folder.
     """
 
-    def exists(path: Path) -> bool:  # A module is named without its folders and its suffix.
-        top = path.with_name(path.name.partition(".")[0] or path.name)
-        return path.exists() or (
-            path.suffix != ".py" and (top.exists() or top.with_suffix(".py").exists())
-        )
+    def exists(path: Path) -> bool:
+        top = path.parent / path.name.partition(".")[0]  # A module's name has dots for slashes.
+        return path.exists() or (module and (top.is_dir() or top.with_suffix(".py").exists()))
 
     direct = (folder / stored).resolve()
     parts = [part for part in stored.parts if part not in ("..", stored.anchor)]
     homes = [*folder.resolve().parents, Path.cwd()]
     near = (home.joinpath(*parts[start:]) for home in homes for start in range(len(parts)))
-    first = [] if stored.is_absolute() else [direct]
+    # An absolute path may lead to the original, where this folder is part of a copy.
+    copied = stored.is_absolute() and not folder.resolve().is_relative_to(stored.parent)
+    first = [] if copied else [direct]
     return next(filter(exists, itertools.chain(first, near)), direct)
 
 
 def _resumed(folder: Path, now: Config, read: dict[Path, str]) -> dict[str, str]:
     """The inputs of a folder that may be resumed."""
     before = Config.of(folder)
-    differences = _differences(
-        *(part.config | {"package_version": part.package_version} for part in (before, now))
-    )
+    if before.package_version != now.package_version:
+        raise InputError(
+            f"{folder} was written by bco-gym {before.package_version}, which alone can go on with "
+            "it. Choose another --out."
+        )
+    differences = _differences(before.config, now.config)
     current = {*read.values(), inputs.WRITTEN}
     differences += before.changed(read) or [
         Path(name).name

@@ -20,14 +20,14 @@ from bco_gym.runs.witness import EARLY
 def restore(folder: Path, record: RunRecord, learner: object, adversary: object) -> Job:
     """A player that no file holds must be given again."""
     stored, old = record.identity, record.format_version == 1
-    options, find = dict(record.setting), partial(locate, folder=folder)
+    options = dict(record.setting)
     for name in options.keys() & {"domain", "loss"}:
-        spec = Spec.parse(name, options[name]).moved(find)
+        spec = _located(Spec.parse(name, options[name]), folder)
         if old and version_1.code_changed(spec, stored["problem"][name]):
             refuse(f"The {name}'s file")
         options[name] = str(spec)
     if "data" in options:
-        options["data"] = find(Path(options["data"]))
+        options["data"] = locate(Path(options["data"]), folder)
     setting = Setting(**options)
     problem = setting.problem()
     for name, value in setting.identity(problem).items():
@@ -58,6 +58,11 @@ def refuse(what: str) -> NoReturn:
     )
 
 
+def _located(spec: Spec, folder: Path) -> Spec:
+    module = not (spec.saved or spec.place.endswith(".py"))
+    return spec.moved(partial(locate, folder=folder, module=module))
+
+
 def _player(
     role: Role, folder: Path, record: PlayerRecord, given: object, identity: str, old: bool
 ) -> Loaded[Any]:
@@ -68,9 +73,7 @@ def _player(
                 f"Pass it again, as in bco_gym.replay(folder, {role}=...)."
             )
         named = [record.spec] if isinstance(record.spec, str) else record.spec
-        found = [
-            str(Spec.parse(role, text).moved(partial(locate, folder=folder))) for text in named
-        ]
+        found = [_located(Spec.parse(role, text), folder) for text in named]
         given = found[0] if isinstance(record.spec, str) else found
     loaded = load_player(role, given)
     if old:

@@ -17,7 +17,7 @@ def test_the_least_horizons():
         ({"horizon": 2.5}, "whole number"),
         ({"horizon": 10**9}, "past the limit"),
         ({"dim": 10**6}, "past the limit"),
-        ({"mu": 0}, "above 0"),
+        ({"mu": -1}, "0 or more"),
         ({"mu": float("nan")}, "finite"),
         ({"horzon": 5}, "Did you mean 'horizon'"),
         ({"domain": "bal"}, "Did you mean 'ball'"),

@@ -7,13 +7,15 @@ from typing import ClassVar
 
 import numpy as np
 import pytest
-from support import HERE, Plain, regrets
+from support import HERE, Plain, regrets, standing, write
 
 import bco_gym
 from bco_gym import InputError, PlayerError, check_adversary, check_learner
 from bco_gym.adversaries.greedy import Greedy
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
+from bco_gym.arrays import along, batch
 from bco_gym.cli import main
+from bco_gym.protocols import Pair
 
 
 class SharedPast(Plain):
@@ -97,7 +99,22 @@ class MovesInProbe(OgdTwoPoint):
         return super().probe(state, t, stream)
 
 
+class DrawsOnceForAll(Plain):
+    def direction(self):
+        if "table" not in vars(DrawsOnceForAll):
+            DrawsOnceForAll.table = [Plain.direction(self) for _ in range(self.problem.horizon)]
+        return self.table[self.t]
+
+
+class SeedsItsBatch(OgdTwoPoint):
+    def probe(self, state, t, stream):
+        normals = np.random.default_rng(t).standard_normal(state.center.shape)
+        return Pair(state.center, along(batch(normals), 1.0), state.radius)
+
+
 SLIPS = {
+    DrawsOnceForAll: "whose draws it keeps for all",
+    SeedsItsBatch: "differently alone and beside another",
     SharedPast: "Keep all state on self",
     SharedClock: "Keep all state on self",
     LateGlobal: "from round 201. Draw all randomness from the `rng`",
@@ -138,6 +155,12 @@ def test_compare_marks_it_and_an_exit_is_no_pass():
         main(["stress", "--check", "--horizon", "256", "--learner", f"{__file__}:Exits"])
 
 
+def test_randomness_on_import_is_refused():
+    write("mine.py", standing("import random; PLACE = random.random() / 9", "PLACE"))
+    with pytest.raises(PlayerError, match="none on import"):
+        bco_gym.run(learner="mine.py:Mine", horizon=16, **HERE)
+
+
 def test_a_slip_in_a_rare_branch_is_found_in_the_worst_episode():
     class Rarely(Plain):
         def tell(self, values):
@@ -168,6 +191,12 @@ class FixedRotation(Plain):
         return self.rotation @ super().direction()
 
 
+class NamesItself(DrawsNothing):
+    def __init__(self, problem, rng):
+        super().__init__(problem, rng)
+        self.tag = np.random.randint(1000), np.random.default_rng().random()
+
+
 class Spawns(DrawsNothing):
     def __init__(self, problem, rng):
         super().__init__(problem, rng.spawn(1)[0])
@@ -178,7 +207,9 @@ class RoundsByItsBatch(OgdTwoPoint):
         return super().update(state, t, probe, values * (1 + 2**-52 * (t > 99) * (len(values) > 1)))
 
 
-@pytest.mark.parametrize("learner", [DrawsNothing, FixedRotation, Spawns, RoundsByItsBatch])
+@pytest.mark.parametrize(
+    "learner", [DrawsNothing, FixedRotation, NamesItself, Spawns, RoundsByItsBatch]
+)
 def test_a_sound_learner_plays_resumes_and_replays(learner):
     options = {"learner": learner, "horizon": 600, "episodes": 4, "out": "out", **HERE}
     assert bco_gym.run(**options).regret == bco_gym.run(**options).regret

@@ -17,6 +17,15 @@ IMPORTS = {
     "from a package": ("import parts.inner.helper", "parts.inner.helper.PLACE"),
     "in a method": ("", "__import__('helper').PLACE"),
     "by importlib": ("import importlib", "importlib.import_module('helper').PLACE"),
+    "from a pickle": ("import pickle", "pickle.loads(b'chelper\\nPLACE\\n.')"),
+    "as a package's data": (
+        "from importlib.resources import files",
+        "float(files('parts.inner').joinpath('helper.py').read_text()[8:])",
+    ),
+    "by its file": (
+        "import os, runpy",
+        "runpy.run_path(os.path.dirname(__file__) + '/helper.py')['PLACE']",
+    ),
     "on an added path": (
         "import os, sys; sys.path.append(os.path.dirname(__file__) + '/lib'); import added",
         "added.PLACE",
@@ -28,6 +37,7 @@ RUN = {"adversary": "constant", "dim": 1, "horizon": 16, "episodes": 130, "quiet
 def project(folder, place, imports="at the top"):
     for helper in ("helper.py", "parts/inner/helper.py", "lib/added.py"):
         write(f"{folder}/{helper}", f"PLACE = {place}")
+    write(f"{folder}/parts/inner/__init__.py", "")
     return write(f"{folder}/mine.py", standing(*IMPORTS[imports])) + ":Mine"
 
 
@@ -39,7 +49,7 @@ def place_of(result):
 @pytest.mark.parametrize("imports", IMPORTS)
 def test_two_files_keep_their_own_helpers_and_an_edit_takes_effect(imports):
     first, second = project("a", 0.1, imports), project("b", 0.2, imports)
-    games = [match(learner, dim=1) for learner in (first, second, first)]
+    games = (match(learner, dim=1) for learner in (first, second, first))
     assert [game.play(2).center[0, 0] for game in games] == [0.1, 0.2, 0.1]
     assert match(project("a", 0.3, imports), dim=1).play(2).center[0, 0] == 0.3
 
@@ -50,6 +60,19 @@ def test_a_module_is_found_from_the_working_folder_and_read_again_after_an_edit(
         write("toolbox/constants.py", f"PLACE = {place}")
         assert place_of(bco_gym.run(learner="toolbox.learners:Mine", workers=1, **RUN)) == place
     assert "toolbox" not in sys.modules
+
+
+def test_a_helper_that_one_file_lacks_is_not_borrowed_from_another():
+    match(project("a", 0.1), dim=1).play(1)
+    with pytest.raises(bco_gym.InputError, match="No module named 'helper'"):
+        match(write("b/mine.py", standing("import helper", "0")) + ":Mine")
+
+
+def test_each_command_imports_the_file_afresh(monkeypatch):
+    write("mine.py", standing("import os; PLACE = float(os.environ['PLACE'])", "PLACE"))
+    for place in (0.1, 0.2):
+        monkeypatch.setenv("PLACE", str(place))
+        assert place_of(bco_gym.run(learner="mine.py:Mine", workers=1, **RUN)) == place
 
 
 def test_a_library_is_shared_and_a_broken_helper_is_shown():
@@ -64,7 +87,12 @@ def test_a_library_is_shared_and_a_broken_helper_is_shown():
 def test_local_workers_play_what_this_process_would(monkeypatch):
     monkeypatch.setattr(workers, "_START_UP_SECONDS", 0)
     monkeypatch.syspath_prepend(".")
-    write("in_memory.py", standing("PLACE = 0.0", "PLACE"))
+    write(
+        "in_memory.py",
+        standing(
+            "import functools; PLACE = 0; get = functools.lru_cache(0)(lambda: PLACE)", "get()"
+        ),
+    )
     module = importlib.import_module("in_memory")
     for place in (0.1, 0.2):
         module.PLACE = place

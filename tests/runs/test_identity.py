@@ -126,10 +126,13 @@ def test_a_moved_project_replays_from_anywhere_and_resumes(named, monkeypatch, t
     first = bco_gym.run(**options)
     assert not [p for p in Path("results").rglob("*.json") if str(tmp_path) in p.read_text()]
     monkeypatch.chdir(tmp_path)
-    shutil.move("before", "far/after")
-    assert bco_gym.replay("far/after/results/out").regret["hindsight"] == first.regret.hindsight.max
-    assert Path(bco_gym.load("far/after/results/out").out, "result.json").exists()
-    monkeypatch.chdir("far/after")
+    shutil.move("before", "lr=1,mu=2/after")
+    assert (
+        bco_gym.replay("lr=1,mu=2/after/results/out").regret["hindsight"]
+        == first.regret.hindsight.max
+    )
+    assert Path(bco_gym.load("lr=1,mu=2/after/results/out").out, "result.json").exists()
+    monkeypatch.chdir("lr=1,mu=2/after")
     assert numbers(bco_gym.run(**options)) == numbers(first)
     assert len(pandas.read_parquet("results/out/episodes")) == 4
     shutil.move("results/out", "alone")
