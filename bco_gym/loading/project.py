@@ -104,6 +104,10 @@ class Project:
             exec(compile(source.text, str(source.file), "exec"), vars(module))
         finally:
             self.path, sys.path = sys.path, outer
+        for value in list(vars(module).values()):
+            # Numba's cache misses an edit to a helper, whose constants it has compiled in.
+            if type(value).__module__ == "numba.core.registry":
+                value._cache.disable()
         for name in imported_names(source.text):  # Those inside functions, which a worker may need.
             with suppress(ImportError, ValueError):
                 whole = importlib.util.resolve_name(name, module.__package__)

@@ -72,7 +72,10 @@ def _function_name(frame: FrameType) -> str:
         return frame.f_code.co_name
     entropy = getattr(next(iter(frame.f_locals.get("args") or ()), None), "entropy", 0)
     # `RandomState` always starts from the system, and then takes its own seed unseen.
-    legacy = frame.f_back and "RandomState" in frame.f_back.f_code.co_names
+    caller = frame.f_back
+    legacy = (
+        caller and inputs.is_users(caller.f_globals) and "RandomState" in caller.f_code.co_names
+    )
     from_system = isinstance(entropy, int) and entropy >> 96 and not legacy
     return "" if from_system else getattr(frame.f_locals["func"], "__name__", "")
 

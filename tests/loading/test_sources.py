@@ -22,6 +22,10 @@ IMPORTS = {
         "from importlib.resources import files",
         "float(files('parts.inner').joinpath('helper.py').read_text()[8:])",
     ),
+    "compiled in": (
+        "import helper, numba; get = numba.njit(cache=True)(lambda: helper.PLACE)",
+        "get()",
+    ),
     "by its file": (
         "import os, runpy",
         "runpy.run_path(os.path.dirname(__file__) + '/helper.py')['PLACE']",
