@@ -1,5 +1,11 @@
-"""A user's CSV file, read into standardised features and a target."""
+"""A user's table, read into standardised features and a target.
 
-from bco_gym.tables.table import Table, read_table
+`formats` turns any source into a `Sheet` of columns, and `reading` turns a sheet into a `Table`.
+Both load only when a table is read.
+"""
 
-__all__ = ["Table", "read_table"]
+from bco_gym.tables.facts import TableFacts
+from bco_gym.tables.options import TableOptions, as_in_version_1
+from bco_gym.tables.table import Table
+
+__all__ = ["Table", "TableFacts", "TableOptions", "as_in_version_1"]

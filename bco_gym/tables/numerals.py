@@ -1,38 +1,82 @@
-"""Numbers as spreadsheets write them, with a decimal point or a decimal comma."""
+"""Numbers and gaps as spreadsheets write them, with a decimal point or a decimal comma."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from bco_gym.arrays import Array
+from bco_gym.arrays import Array, Mask
 
+GAPS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
+GAPS_AMONG_NUMBERS = GAPS | {"none", "missing", "n.a.", ".", "..", "...", "-", "--", "–", "—"}
+"""Among text, the further ones are values like any other."""
+UNITS = "%$€£¥₹"
 _SPACES = " '\u2019\u00a0\u202f"
 
 
 class Notation:
     def __init__(self, decimal: str, thousands: str) -> None:
-        groups = f"[{re.escape(thousands + _SPACES)}]"
-        point = re.escape(decimal)
-        whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{groups}\d{{3}})+)"
-        self._pattern = re.compile(
-            rf"[-+\u2212]?(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?", re.ASCII
-        )
-        removed = dict.fromkeys(thousands + _SPACES, "")
-        self._spelling = str.maketrans({**removed, decimal: ".", "\u2212": "-"})
+        self.decimal, self.thousands = decimal, thousands
+        whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}{_SPACES}]\d{{3}})+)"
+        self.pattern = rf"[-+−]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
 
-    def misfit(self, cells: Sequence[str]) -> int | None:
-        """The index of the first cell that is no number in this notation."""
-        matches = map(self._pattern.fullmatch, cells)
-        return next((index for index, match in enumerate(matches) if not match), None)
-
-    def read(self, cells: Sequence[str]) -> Array:
-        return np.array("\n".join(cells).translate(self._spelling).split("\n"), dtype=np.float64)
+    def read(self, cells: pa.Array) -> Array:
+        """NaN for each cell that is no number in this notation."""
+        if self.decimal == "." and (numbers := _plain_numbers(cells)) is not None:
+            return numbers
+        fitting = matches(cells, self.pattern)
+        cells, numbers = cells.filter(fitting), np.full(len(fitting), np.nan)
+        spelling = dict.fromkeys(self.thousands + _SPACES, "") | {self.decimal: ".", "−": "-"}
+        for mark, replacement in spelling.items():
+            if mark != replacement and holds(cells, mark):
+                cells = pc.replace_substring(cells, mark, replacement)
+        numbers[fitting] = cells.cast(pa.float64())
+        return numbers
 
 
 POINT = Notation(decimal=".", thousands=",")
 COMMA = Notation(decimal=",", thousands=".")
+NUMERAL = f"(?:{POINT.pattern}|{COMMA.pattern})"
+_NUMERAL = re.compile(NUMERAL, re.ASCII)
+
+
+def _plain_numbers(cells: pa.Array) -> Array | None:
+    """The usual case, which is several times as fast without the pattern."""
+    try:
+        numbers = np.asarray(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    return numbers if np.isfinite(numbers).all() else None
+
+
+def holds(cells: pa.Array, mark: str) -> bool:
+    """Whether any cell has the mark in it."""
+    text = pa.concat_arrays([cells]).buffers()[2]  # A copy has no text but that of its own cells.
+    return mark.encode() in text.to_pybytes()
+
+
+def number(text: str) -> float:
+    """An option's value as a number, or NaN."""
+    return float(POINT.read(pa.array([text.strip()]))[0])
+
+
+def matches(cells: pa.Array, pattern: str) -> Mask:
+    return np.array(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
 
 
 def is_numeral(cell: str) -> bool:
-    return POINT.misfit([cell]) is None or COMMA.misfit([cell]) is None
+    return _NUMERAL.fullmatch(cell) is not None
+
+
+def is_amount(cell: str) -> bool:
+    """A numeral, perhaps with a currency or a per cent sign."""
+    return is_numeral(re.sub(rf"\s*[{UNITS}]\s*", "", cell))
+
+
+def is_word(cell: str) -> bool:
+    return not is_amount(cell) and cell.lower() not in GAPS_AMONG_NUMBERS
+
+
+def spell(number: float) -> str:
+    return repr(float(number)).removesuffix(".0")

@@ -1,0 +1,131 @@
+"""What each cell of a column is: a number, a gap or a word."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bco_gym.arrays import Array, Indices, Mask
+from bco_gym.tables import numerals
+from bco_gym.tables.numerals import COMMA, POINT, Notation, holds, matches
+from bco_gym.tables.sheet import plain
+
+Kind = Literal["numbers", "strays", "text"]
+"""Numbers alone, numbers with stray words among them, or text."""
+_SOME = 10
+_LIKE_A_NUMBER = rf"[^\pL0-9]*(?:{numerals.NUMERAL}|(?i:inf|infinity))[^\pL0-9]*"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    cells: pa.Array
+    """As the source has them: text, or numbers."""
+    with_point: Array
+    """The cells as read with a decimal point. NaN where that gives no number."""
+    amounts: pa.Array | None
+    """The text without a unit such as %. None where no mark in it could be read in two ways."""
+    numerals: Mask
+    words: Mask
+    gaps: Mask
+    """A dash or the like is in none of the three. It is a gap among numbers, and else a value."""
+    declared: bool = False
+    """Whether the source says that the column holds categories."""
+
+    @classmethod
+    def of(cls, cells: pa.Array, missing: list[str]) -> "Column":
+        if pa.types.is_floating(cells.type):
+            numbers = np.asarray(cells)
+            gaps = np.isnan(numbers) | np.isin(numbers, list(map(numerals.number, missing)))
+            return cls(cells, _without(gaps, numbers), None, ~gaps, np.zeros_like(gaps), gaps)
+        declared = pa.types.is_dictionary(cells.type)
+        cells = amounts = cells.dictionary_decode() if declared else cells
+        numbers = POINT.read(cells)
+        if unit := _unit(cells.filter(np.isnan(numbers))):
+            amounts = pc.replace_substring_regex(cells, rf"[\s\p{{Zs}}]*[{unit}][\s\p{{Zs}}]*", "")
+            numbers = POINT.read(amounts)
+        others = np.isnan(numbers)
+        found, gaps, words = ~others, np.zeros_like(others), np.zeros_like(others)
+        lowered = pc.utf8_lower(cells.filter(others))
+        found[others] = matches(amounts.filter(others), COMMA.pattern)
+        gaps[others] = _among(lowered, numerals.GAPS)
+        words[others] = ~found[others] & ~_among(lowered, numerals.GAPS_AMONG_NUMBERS)
+        if missing:
+            gaps |= _among(pc.utf8_lower(cells), [entry.strip().lower() for entry in missing])
+            gaps |= np.isin(numbers, list(map(numerals.number, missing)))
+        marked = amounts if holds(amounts, ".") or holds(amounts, ",") else None
+        masks = found & ~gaps, words & ~gaps, gaps
+        return cls(cells, _without(gaps, numbers), marked, *masks, declared)
+
+    @cached_property
+    def with_comma(self) -> Array:
+        if self.amounts is None:
+            return self.with_point
+        return _without(self.gaps, COMMA.read(self.amounts))
+
+    def numbers(self, notation: Notation) -> Array:
+        return self.with_point if notation is POINT else self.with_comma
+
+    def misfits(self, notation: Notation) -> Mask:
+        """The numerals that cannot be read in this notation."""
+        return self.numerals & np.isnan(self.numbers(notation))
+
+    def only(self, rows: Mask) -> "Column":
+        cells = self.cells.filter(rows)
+        shared = self.amounts is self.cells
+        amounts = None if self.amounts is None else cells if shared else self.amounts.filter(rows)
+        masks = self.numerals[rows], self.words[rows], self.gaps[rows]
+        return Column(cells, self.with_point[rows], amounts, *masks, self.declared)
+
+    def text(self, row: int) -> str:
+        cell = self.cells[int(row)].as_py()
+        return cell if isinstance(cell, str) else "" if cell is None else numerals.spell(cell)
+
+    def kind(self) -> Kind:
+        numbers, words = int(self.numerals.sum()), int(self.words.sum())
+        if not words:
+            return "numbers" if numbers else "text"
+        distinct = self.cells.filter(self.words).unique()
+        damaged = matches(distinct, _LIKE_A_NUMBER)  # Such as <0.5 or (12).
+        common = words >= max(5, (numbers + words) / 10)
+        few_numbers = len(self.cells.filter(self.numerals).unique()) <= _SOME
+        categories = few_numbers and (common or numbers < words) and damaged.sum() <= 2
+        codes = common and (~damaged).sum() > _SOME
+        return "text" if not numbers or categories or codes else "strays"
+
+    def levels(self, most: int) -> tuple[list[str], Indices] | None:
+        """The sorted values, and each row's place among them or -1. None if they are too many."""
+        encoded = self.cells.filter(~self.gaps).cast(pa.large_string()).dictionary_encode()
+        if len(encoded.dictionary) > 10 * most:  # Too many to be mere spellings of `most` values.
+            return None
+        spellings = [plain(cell) for cell in encoded.dictionary.to_pylist()]
+        names = {label(spelling): spelling for spelling in sorted(spellings, reverse=True)}
+        places = {name: place for place, name in enumerate(sorted(names.values()))}
+        codes = np.full(len(self.gaps), -1)
+        lookup = np.array([places[names[label(spelling)]] for spelling in spellings], np.int64)
+        codes[~self.gaps] = lookup[np.asarray(encoded.indices)]
+        return (list(places), codes) if len(places) <= most else None
+
+
+def label(value: str) -> str:
+    """A value as it is compared. Full-width letters and a closing full stop do not count either."""
+    return plain(unicodedata.normalize("NFKC", value)).removesuffix(".")
+
+
+def _without(gaps: Mask, numbers: Array) -> Array:
+    return np.where(gaps, np.nan, numbers) if gaps.any() else numbers
+
+
+def _among(cells: pa.Array, values: Iterable[str]) -> Mask:
+    return np.array(pc.is_in(cells, pa.array(list(values), cells.type)))
+
+
+def _unit(cells: pa.Array) -> str | None:
+    """The currency or per cent sign of the first cells, if they have one and no other."""
+    top = "".join(cell for cell in cells[:100].to_pylist() if numerals.is_amount(cell))
+    units = set(top) & set(numerals.UNITS)
+    return units.pop() if len(units) == 1 else None

@@ -1,0 +1,186 @@
+"""The one path from a source's columns to a table of features, whatever the format."""
+
+import os
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+import pyarrow as pa
+
+from bco_gym.arrays import Array, Indices, Mask
+from bco_gym.errors import InputError
+from bco_gym.tables import features, formats, frames, notation, target, totals
+from bco_gym.tables.columns import Column
+from bco_gym.tables.facts import LISTED_LINES, RowsLeftOut, TableFacts
+from bco_gym.tables.features import Categories, Feature
+from bco_gym.tables.options import TableOptions
+from bco_gym.tables.sheet import Sheet, plain
+from bco_gym.tables.table import Table
+
+_UNNAMED = re.compile(r"(unnamed: \d+|__index_level_\d+__)?")
+_LISTED_PROBLEMS = 50
+
+
+def read_table(options: TableOptions) -> Table:
+    path = Path(options.data) if isinstance(options.data, str | os.PathLike) else None
+    try:
+        sheet = formats.from_file(path, options) if path else frames.from_object(options.data)
+        return Reading(sheet, options).table()
+    except InputError as error:
+        raise InputError(f"{path or 'The table'}: {error}") from None
+
+
+@dataclass(eq=False)
+class Reading:
+    """Each step notes its problems on the sheet and goes on, so that one message has them all."""
+
+    sheet: Sheet
+    options: TableOptions
+    columns: dict[int, Column] = field(default_factory=dict)
+    """Those that are still in use, with the rows that are."""
+    left_out: dict[int, str] = field(default_factory=dict)
+    rows_left_out: list[RowsLeftOut] = field(default_factory=list)
+
+    def table(self) -> Table:
+        options = self.options
+        if len(self.sheet.lines) < 2:
+            self._give_up("It has fewer than two whole rows. Check that it was saved whole.")
+        self._report("of titles or notes", np.array(self.sheet.notes))
+        goal = target.locate(self.sheet, options)
+        kept = self.sheet.find_all("column to keep", options.texts("keep"))
+        self._choose_columns(goal, kept)
+        if not options.keep_totals:
+            self._drop_rows("of totals", totals.find(self.sheet, list(self.columns.values())))
+        if not options.keep_counter and 0 not in {goal, *kept}:
+            self._drop_counter()
+        classes = goal is not None and target.has_classes(self.columns[goal], options.positive)
+        if goal is not None:
+            self._drop_rows("with no target", target.absent(self.columns[goal], classes))
+        numbers = self._numbers(
+            [i for i in self.columns if (not classes if i == goal else self._is_numeric(i, kept))]
+        )
+        predicted = None if goal is None else self._target(goal, numbers.get(goal))
+        used = self._features(numbers, goal, kept)
+        if self.sheet.problems or goal is None or predicted is None:
+            self._give_up()
+        matrix = features.matrix(used, len(predicted.values))
+        return Table(matrix, predicted.values, self._facts(used, goal, predicted.classes))
+
+    def _choose_columns(self, goal: int | None, kept: set[int]) -> None:
+        sheet, missing = self.sheet, self.options.texts("missing")
+        ignored = sheet.find_all("column to ignore", self.options.texts("ignore"))
+        if goal in ignored:
+            sheet.problems.append("The target cannot be ignored. Take it out of --ignore.")
+        for index in sorted(ignored & kept):
+            sheet.problems.append(
+                f"{sheet.name(index)!r} is in both --keep and --ignore. Choose one."
+            )
+        for index, cells in enumerate(sheet.columns):
+            name = plain(sheet.names[index]) if sheet.names else None
+            by_name = index != goal and index not in kept and name is not None
+            if index in ignored and index != goal:
+                self.left_out[index] = "ignored"
+            elif by_name and _UNNAMED.fullmatch(str(name)):
+                self.left_out[index] = "unnamed"
+            elif by_name and name in ("id", "index"):
+                self.left_out[index] = "an identifier"
+            elif not pa.types.is_null(cells.type):
+                self.columns[index] = Column.of(cells, missing)
+            elif index == goal:
+                raise InputError(
+                    "The target holds neither numbers nor text. Choose another --target."
+                )
+            else:
+                self.left_out[index] = "neither numbers nor text"
+
+    def _drop_counter(self) -> None:
+        column = self.columns.get(0)
+        if column is None or len(self.columns) < 3 or column.words.any():
+            return  # As the only feature, a count is a trend over time.
+        if features.counts_rows(column.with_point):
+            del self.columns[0]
+            self.left_out[0] = "a row counter"
+
+    def _drop_rows(self, reason: str, dropped: Mask) -> None:
+        if not dropped.any():
+            return
+        self._report(reason, self.sheet.lines[dropped])
+        self.sheet = replace(self.sheet, lines=self.sheet.lines[~dropped])
+        self.columns = {index: column.only(~dropped) for index, column in self.columns.items()}
+        if len(self.sheet.lines) < 2:
+            self._give_up(f"Fewer than two rows are left, without those {reason}.")
+
+    def _report(self, reason: str, lines: Indices) -> None:
+        if len(lines):
+            self.rows_left_out.append(
+                RowsLeftOut(reason, len(lines), lines[:LISTED_LINES].tolist())
+            )
+
+    def _is_numeric(self, index: int, kept: set[int]) -> bool:
+        column = self.columns[index]
+        kind = "text" if column.declared else column.kind()
+        return kind == "numbers" or (kind == "strays" and index not in kept)
+
+    def _numbers(self, indices: list[int]) -> dict[int, Array]:
+        columns = {index: self.columns[index] for index in indices}
+        return notation.read(self.sheet, columns, self.options.decimal)
+
+    def _target(self, goal: int, numbers: Array | None) -> target.Target | None:
+        sheet, column, positive = self.sheet, self.columns[goal], self.options.positive
+        if numbers is None:
+            found = target.from_text(sheet, sheet.name(goal), column, positive)
+        else:
+            found = target.from_numbers(sheet, column, numbers, positive)
+        if found is not None and found.values.min() == found.values.max():
+            sheet.problems.append(f"The target {sheet.name(goal)!r} is constant. Choose another.")
+        return found
+
+    def _features(
+        self, numbers: dict[int, Array], goal: int | None, kept: set[int]
+    ) -> list[Feature]:
+        used: list[Feature] = []
+        for index, column in self.columns.items():
+            if index == goal:
+                continue
+            name = self.sheet.name(index)
+            made = (
+                features.from_numbers(name, numbers[index])
+                if index in numbers
+                else features.from_text(name, column, index in kept)
+            )
+            if isinstance(made, str):
+                self.left_out[index] = made
+            else:
+                used.append(made)
+        if not used:
+            reasons = ", ".join([f"{name} ({why})" for name, why in self._reasons().items()][:10])
+            self.sheet.problems.append(
+                f"No feature column is left, without {reasons or 'the target'}. It needs one that "
+                "varies, and --keep takes one back."
+            )
+        return used
+
+    def _reasons(self) -> dict[str, str]:
+        return {self.sheet.name(index): self.left_out[index] for index in sorted(self.left_out)}
+
+    def _give_up(self, *last: str) -> NoReturn:
+        problems = [*self.sheet.problems, *last]
+        listed = "".join(f"\n- {problem}" for problem in problems[:_LISTED_PROBLEMS])
+        first = f", of which the first {_LISTED_PROBLEMS} are" * (len(problems) > _LISTED_PROBLEMS)
+        several = f"It has {len(problems):,} problems{first}:{listed}"
+        raise InputError(several if len(problems) > 1 else problems[0])
+
+    def _facts(self, used: list[Feature], goal: int, classes: tuple[str, str] | None) -> TableFacts:
+        return TableFacts(
+            rows=len(self.sheet.lines),
+            columns=[name for feature in used for name in feature.names()],
+            left_out=self._reasons(),
+            target=self.sheet.name(goal),
+            classes=classes,
+            header=self.sheet.names is not None,
+            filled={feature.name: gaps for feature in used if (gaps := feature.gaps())},
+            encoded={f.name: f.levels for f in used if isinstance(f, Categories)},
+            rows_left_out=self.rows_left_out,
+        )
