@@ -2,42 +2,57 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, cast
 
 import numpy as np
 
-from bco_gym.arrays import Array, Indices, dot, multiply, repeat, row_sums, zeros
+from bco_gym.arrays import Array, Indices, Shared, dot, multiply
 from bco_gym.errors import InputError
 from bco_gym.kernels import kernel
 from bco_gym.losses.base import Fault, Loss, Total
 from bco_gym.losses.custom import spot_check
-from bco_gym.losses.solvers import minimise_kinked, minimise_smooth
+from bco_gym.losses.row_totals import empty_total
 from bco_gym.problem import Family, Problem
+from bco_gym.streams import Stream, derive
 from bco_gym.tables.table import Table, standardise
+
+SAMPLE = 256
+"""The rows that the default attacks choose among on a large table."""
+_SAMPLING_KEY = derive("candidates")
+_SCORES_AT_ONCE = 2**23
 
 
 class RowFamily(Family, ABC):
     """A convex φ(prediction, y) on a table. A subclass writes φ, φ′ and a bound on |φ′|."""
 
-    default_attack, steady_attack, random_attack = "data-hardest", "data-order", "data-shuffle"
-    attacks = scripts = (steady_attack, random_attack, default_attack)
+    steady_attack, random_attack = "data-order", "data-shuffle"
     tail_attacks = ()
-    views = ("rows",)
     classifies: ClassVar[bool] = False
     """Whether y is ±1. Otherwise it is the standardised target."""
 
     def __init__(self, table: Table) -> None:
-        if self.classifies and table.classes is None:
+        if self.classifies and table.facts.classes is None:
             raise InputError(
-                f"This loss needs a target with two values, and {table.target_name!r} has more. "
-                "Use --loss ridge or --loss absolute."
+                f"This loss needs a target with two values, and {table.facts.target!r} has more. "
+                "Give --positive, or use --loss ridge or --loss absolute."
             )
-        self.table = table
-        self.cost = max(2.0, len(table.target) / 40)
-        self.features = np.ascontiguousarray(table.features)
+        self.table: Table = table
         signs = np.where(table.target == table.target.max(), 1.0, -1.0)
         self.targets = signs if self.classifies else standardise(table.target)
-        self.lengths = np.linalg.norm(self.features, axis=1)
+        rows, columns = self.features.shape
+        parts = np.array_split(self.features, 1 + rows * columns // _SCORES_AT_ONCE)
+        self.lengths = np.concatenate([np.linalg.norm(part, axis=1) for part in parts])
+        # Where scanning every row in every round would take most of the time.
+        self.large = rows > 4 * SAMPLE and rows * max(columns, 16) > 100_000
+        self.default_attack = f"data-hardest,among={SAMPLE}" if self.large else "data-hardest"
+        self.attacks = self.scripts = (self.steady_attack, self.random_attack, self.default_attack)
+        self.views = ("sampled-rows", "rows") if self.large else ("rows", "sampled-rows")
+        self.cost = max(2.0, (SAMPLE if self.large else rows) / 40)
+
+    @property
+    def features(self) -> Array:
+        return self.table.features
 
     @abstractmethod
     def value(self, predictions: Array, targets: Array) -> Array: ...
@@ -56,15 +71,63 @@ class RowFamily(Family, ABC):
     def lipschitz(self, mu: float, radius: float) -> float:
         return float((self.lengths * self.steepest(self.lengths * radius)).max() + mu * radius)
 
-    def hardest(self, points: Array, comparator: Array) -> Indices:
+    def candidates(self, comparator: Array, t: int, among: int | None) -> "Candidates":
+        """Every row, or `among` of them: half are the steepest, and half are drawn for round t.
+
+        The draw is the same for every seed, like the file's order. So the episodes stay independent,
+        and a batch still shares one product of matrices.
+        """
+        if among is None or among >= len(self.targets):
+            return Candidates(self, comparator, None)
+        steepest = self._steepest_first[: among // 2]
+        drawn = Stream(_SAMPLING_KEY, np.arange(among - among // 2)).integers(t, len(self.targets))
+        return Candidates(self, comparator, np.concatenate([steepest, drawn]))
+
+    @cached_property
+    def _steepest_first(self) -> Indices:
+        return np.argsort(-self.lengths * self.steepest(self.lengths), kind="stable")
+
+
+class Candidates(Shared):
+    """The rows that an attack chooses among."""
+
+    def __init__(self, family: RowFamily, comparator: Array, sample: Indices | None) -> None:
+        self.family, self.comparator, self.sample = family, comparator, sample
+        self.features, self.targets, self.lengths = (
+            column if sample is None else column[sample]
+            for column in (family.features, family.targets, family.lengths)
+        )
+
+    @cached_property
+    def at_comparator(self) -> Array:
+        return self.family.value(self.features @ self.comparator, self.targets)
+
+    def predict(self, points: Array) -> Array:
+        if self.sample is None:
+            return points @ self.features.T
+        # A sample may hold a row twice, and BLAS would break that tie by the batch's shape.
+        return multiply(points, self.features.T)
+
+    def fits(self, points: Array) -> Array:
+        """Shape (points, candidates): φ."""
+        return self.family.value(self.predict(points), self.targets)
+
+    def rows(self, places: Indices) -> Indices:
+        return places if self.sample is None else self.sample[places]
+
+    def runs(self, episodes: int, scores: int = _SCORES_AT_ONCE) -> list[slice]:
+        """The batch, in parts that have about so many scores."""
+        run = max(1, scores // len(self.targets))
+        return [slice(start, start + run) for start in range(0, episodes, run)]
+
+    def hardest(self, points: Array) -> Indices:
         """For each point, the row with the largest ℓ(x) - ℓ(z)."""
-        predictions = points @ self.features.T
-        if self.classifies and not comparator.any():  # All rows then cost z the same.
-            predictions *= self.targets
-            return np.asarray(predictions.argmin(axis=1))
-        excess = self.value(predictions, self.targets)
-        excess -= self.value(self.features @ comparator, self.targets)
-        return np.asarray(excess.argmax(axis=1))
+        return self.rows(np.concatenate([self._hardest(points[r]) for r in self.runs(len(points))]))
+
+    def _hardest(self, points: Array) -> Indices:
+        if self.family.classifies and not self.comparator.any():  # All rows then cost z the same.
+            return np.asarray((self.predict(points) * self.targets).argmin(axis=1))
+        return np.asarray((self.fits(points) - self.at_comparator).argmax(axis=1))
 
 
 def family_of(problem: Problem) -> RowFamily:
@@ -99,80 +162,8 @@ class Rows(Loss):
             return index, f"it picked row {rows[index]}, but rows run from 0 to {size - 1}."
         return None if self.problem.family.certified else spot_check(self, episodes, t)
 
-    def new_total(self, episodes: int) -> "RowTotal":
-        return RowTotal(self.problem, 0, zeros(episodes, len(family_of(self.problem).targets)))
-
-
-@dataclass(eq=False)
-class RowTotal(Total):
-    counts: Array
-    """Shape (episodes, rows): how often each row was played."""
-
-    def __post_init__(self) -> None:
-        family, z = family_of(self.problem), self.problem.comparator
-        # Not a field, so that `take` leaves it whole.
-        self._fit_at_comparator = family.value(
-            multiply(z[None], family.features.T)[0], family.targets
-        )
-
-    def add(self, loss: Loss) -> Array:
-        assert isinstance(loss, Rows)
-        self.rounds += 1
-        _count(self.counts, loss.rows)
-        z = self.problem.comparator
-        return np.asarray(self._fit_at_comparator[loss.rows] + self.problem.mu / 2 * (z @ z))
-
-    def minimise(self, fixed: Array) -> tuple[Array, Array]:
-        family = family_of(self.problem)
-        kinks = family.kinks()
-        if kinks is None:
-            return minimise_smooth(self, fixed, repeat(self.problem.comparator, len(fixed)))
-        places, below, above = kinks
-        solutions = []
-        for counts, regret in zip(self.counts, fixed, strict=True):
-            used = np.flatnonzero(counts)
-            limits = counts[used] * below[used], counts[used] * above[used]
-            solutions.append(
-                minimise_kinked(
-                    self.problem, self.rounds, family.features[used], places[used], *limits, regret
-                )
-            )
-        points, gains = zip(*solutions, strict=True)
-        return np.asfortranarray(points), np.array(gains)
-
-    def gain(self, points: Array) -> Array:
-        return self.gain_and_gradients(points)[0]
-
-    def gain_and_gradients(self, points: Array) -> tuple[Array, Array]:
-        family, z = family_of(self.problem), self.problem.comparator
-        strength = self.problem.mu * self.rounds
-        gain, gradients = strength / 2 * (z @ z - dot(points, points)), strength * points
-        for start in range(0, len(family.targets), 32):  # A block's arrays stay in the cache.
-            block = slice(start, start + 32)
-            features, counts = family.features[block], self.counts[:, block]
-            if counts.any():
-                predictions = multiply(points, features.T)
-                values = family.value(predictions, family.targets[block])
-                slopes = family.slope(predictions, family.targets[block])
-                gain += row_sums(counts * (self._fit_at_comparator[block] - values))
-                gradients += multiply(counts * slopes, features)
-        return gain, gradients
-
-    def footprint(self) -> int:
-        return 32 * int(self.counts.shape[1])  # The adversary and the solver have arrays as large.
-
-    def summary(self) -> Array:
-        return self.counts
-
-    @classmethod
-    def from_summary(cls, problem: Problem, summary: Array) -> "RowTotal":
-        return cls(problem, problem.horizon, summary)
-
-
-@kernel
-def _count(counts: Array, rows: Indices) -> None:
-    for i in range(len(rows)):
-        counts[i, rows[i]] += 1
+    def new_total(self, episodes: int) -> Total:
+        return empty_total(self.problem, episodes)
 
 
 @kernel

@@ -53,7 +53,7 @@ class Grid:
         return list(self.cells.slice(self.starts[index], self.widths[index]).to_pylist())
 
     def sheet(self, options: TableOptions, separator: str | None) -> Sheet:
-        """The table, without the titles above it and the notes below. A workbook has no separator."""
+        """The table, without the titles and notes around it. A workbook has no separator."""
         unit, end = "Line" if separator else "Row", self._end()
         top = [self.row(index) for index in range(min(end, _TOP_ROWS))]
         lower = np.unique(np.linspace(end // 2, end - 1, _SAMPLED_ROWS, dtype=np.int64))

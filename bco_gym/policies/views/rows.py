@@ -4,11 +4,13 @@ import numpy as np
 
 from bco_gym.arrays import Array, dot, norm, zeros
 from bco_gym.losses import Rows
-from bco_gym.losses.rows import family_of
+from bco_gym.losses.rows import Candidates, family_of
 from bco_gym.policies.views.base import AdversaryView, Observation, clock, squash
 from bco_gym.problem import Problem
 from bco_gym.protocols import Situation
 from bco_gym.streams import Stream
+
+_CACHED_SCORES = 8192
 
 
 @dataclass(eq=False)
@@ -16,25 +18,38 @@ class Follower:
     """Gradient descent on the rows played so far: a stand-in for the leader, with no solver."""
 
     point: Array
-    gains: Array
-    """For each row, ℓ(z) less its loss at that point, as of the last refresh."""
+    candidates: Candidates | None = None
+    refreshed: Array | None = None
+    """The point as of the last refresh."""
+    gains: Array | None = None
+    """For each candidate, ℓ(z) less its loss there. A large table's would not fit in memory."""
     due: int = 1
 
+    def gains_in(self, part: slice) -> Array:
+        if self.gains is not None:
+            return self.gains[part]
+        assert self.candidates is not None
+        assert self.refreshed is not None
+        return self.candidates.at_comparator - self.candidates.fits(self.refreshed[part])
 
+
+@dataclass(frozen=True)
 class RowsView(AdversaryView):
     """Plays the row on which the learner does worst, compared with z and the leader.
 
     a_1 is the leader's share of that comparison. a_2 is a bonus for long rows, which shake the
-    learner most. The action (0, 0) is `data-hardest`.
+    learner most. The action (0, 0) is `data-hardest`. With `among`, it chooses from a sample of
+    so many rows, which it draws again whenever it refreshes the leader's losses.
     """
 
+    among: int | None = None
     plays_rows = True
 
     def sizes(self, problem: Problem) -> tuple[int, int]:
         return 6, 2
 
     def start(self, problem: Problem, stream: Stream) -> Follower:
-        return Follower(zeros(len(stream), problem.dim), zeros(len(stream), 0))
+        return Follower(zeros(len(stream), problem.dim))
 
     def look(self, state: Follower, situation: Situation) -> Observation:
         problem, center, leader = situation.problem, situation.center, state.point
@@ -48,23 +63,25 @@ class RowsView(AdversaryView):
 
     def loss(self, state: Follower, observed: Observation, actions: Array) -> Rows:
         problem, center = observed.situation.problem, observed.situation.center
-        family = family_of(problem)
         t, z = observed.situation.t, problem.comparator
-        at_comparator = family.value(family.features @ z, family.targets)
-        if t >= state.due:  # The follower's steps shrink like 1/t, so its gains keep ever longer.
-            state.gains = at_comparator - family.value(
-                state.point @ family.features.T, family.targets
-            )
-            state.due = t + 1 + t // 16
+        candidates = self._refresh(state, problem, t)
         bonuses = actions[:, 1] * norm(center - z - actions[:, :1] * (state.point - z)) / 4
-        rows = np.empty(len(center), dtype=np.int64)
-        run = max(1, 8192 // len(family.targets))  # Scores for this many episodes fit the cache.
-        for start in range(0, len(center), run):
-            part = slice(start, start + run)
-            scores = family.value(center[part] @ family.features.T, family.targets) - at_comparator
-            scores += actions[part, :1] * state.gains[part]
-            rows[part] = (scores + bonuses[part, None] * family.lengths).argmax(axis=1)
-        loss = Rows(problem, rows)
+        places = np.empty(len(center), dtype=np.int64)
+        for part in candidates.runs(len(center), _CACHED_SCORES):
+            scores = candidates.fits(center[part]) - candidates.at_comparator
+            scores += actions[part, :1] * state.gains_in(part)
+            places[part] = (scores + bonuses[part, None] * candidates.lengths).argmax(axis=1)
+        loss = Rows(problem, candidates.rows(places))
         step = loss.gradients(state.point) / problem.stiffness(t)
         state.point = problem.domain.nearest(state.point - step)
         return loss
+
+    def _refresh(self, state: Follower, problem: Problem, t: int) -> Candidates:
+        """The follower's steps shrink like 1/t, so its gains keep ever longer."""
+        if state.candidates is None or t >= state.due:
+            family = family_of(problem)
+            state.candidates = family.candidates(problem.comparator, t, self.among)
+            state.refreshed, state.gains, state.due = state.point, None, t + 1 + t // 16
+            if self.among or not family.large:
+                state.gains = state.gains_in(slice(None))
+        return state.candidates
