@@ -7,7 +7,7 @@ from typing import ClassVar, cast
 
 import numpy as np
 
-from bco_gym.arrays import Array, Indices, Shared, dot, multiply
+from bco_gym.arrays import Array, Indices, Shared, dot
 from bco_gym.errors import InputError
 from bco_gym.kernels import kernel
 from bco_gym.losses.base import Fault, Loss, Total
@@ -74,7 +74,7 @@ class RowFamily(Family, ABC):
     def candidates(self, comparator: Array, t: int, among: int | None) -> "Candidates":
         """Every row, or `among` of them: half are the steepest, and half are drawn for round t.
 
-        The draw is the same for every seed, like the file's order. So the episodes stay independent,
+        The draw is the same for every seed, like the file's order. So episodes stay independent,
         and a batch still shares one product of matrices.
         """
         if among is None or among >= len(self.targets):
@@ -105,8 +105,11 @@ class Candidates(Shared):
     def predict(self, points: Array) -> Array:
         if self.sample is None:
             return points @ self.features.T
-        # A sample may hold a row twice, and BLAS would break that tie by the batch's shape.
-        return multiply(points, self.features.T)
+        return _coarse(points) @ self._coarse_features.T
+
+    @cached_property
+    def _coarse_features(self) -> Array:
+        return _coarse(self.features)
 
     def fits(self, points: Array) -> Array:
         """Shape (points, candidates): φ."""
@@ -128,6 +131,17 @@ class Candidates(Shared):
         if self.family.classifies and not self.comparator.any():  # All rows then cost z the same.
             return np.asarray((self.predict(points) * self.targets).argmin(axis=1))
         return np.asarray((self.fits(points) - self.at_comparator).argmax(axis=1))
+
+
+def _coarse(vectors: Array) -> Array:
+    """Rounded to about seven digits, so that the product of two such vectors is exact.
+
+    BLAS adds in an order that depends on the batch, which then cannot change a choice.
+    """
+    bits = (53 - vectors.shape[1].bit_length()) // 2
+    sizes = np.frexp(np.abs(vectors).max(axis=1, keepdims=True))[1]
+    rounder = np.ldexp(1.5, sizes + 52 - bits)
+    return np.asarray(vectors + rounder - rounder)
 
 
 def family_of(problem: Problem) -> RowFamily:

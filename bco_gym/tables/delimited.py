@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from bco_gym.errors import InputError
 from bco_gym.tables.grid import Grid
@@ -30,7 +31,7 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
         raise InputError(f"Line {line + 1} has a stray quotation mark: {error}.") from None
 
 
-def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> "csv.Reader":
+def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

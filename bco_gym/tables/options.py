@@ -1,14 +1,16 @@
 """The options that say how a table is read."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bco_gym.errors import InputError, one_of
-from bco_gym.tables.table import Table
 
+IN_MEMORY = "<in memory>"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 
 
@@ -16,9 +18,9 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": 
 class TableOptions:
     data: Any = None
     """A table whose rows are the losses: CSV or other text, LIBSVM, ARFF, Parquet, xlsx or npy."""
-    target: str | int | None = None
+    target: object = None
     """The column to predict: its name, its position from 1, or last. LIBSVM needs none."""
-    positive: str | float | None = None
+    positive: object = None
     """The class of the target to tell from all the others."""
     ignore: Sequence[str | int] = ()
     """Columns of the table to leave out, by name or position."""
@@ -41,22 +43,32 @@ class TableOptions:
     sheet: str | None = None
     """The name of the workbook's sheet that holds the table."""
 
-    def table(self) -> Table | None:
-        if self.data is None:
-            for field in fields(TableOptions):
-                if self.texts(field.name) and getattr(self, field.name) is not field.default:
-                    flag = "--" + field.name.replace("_", "-")
-                    raise InputError(f"{flag} describes a table. Give the table with --data.")
-            return None
+    def check_table_options(self) -> None:
+        for field in fields(TableOptions) if self.data is None else ():
+            if self.texts(field.name) and getattr(self, field.name) is not field.default:
+                flag = "--" + field.name.replace("_", "-")
+                raise InputError(f"{flag} describes a table. Give the table with --data.")
+        if self.path == Path(IN_MEMORY):
+            raise InputError(
+                "The table was in memory, and no file holds it. Pass it again as data=."
+            )
         if not isinstance(self.header, bool | None):
             raise InputError(f"header must be true or false, not {self.header!r}.")
         if self.decimal is not None:
             one_of("decimal mark", self.decimal, ["point", "comma"])
         if self.separator is not None:
             one_of("separator", self.separator, SEPARATORS)
-        from bco_gym.tables.reading import read_table
 
-        return read_table(self)
+    @property
+    def path(self) -> Path | None:
+        """None where there is no table, or one in memory: a DataFrame, a matrix or (X, y)."""
+        return Path(self.data) if isinstance(self.data, str | os.PathLike) else None
+
+    def shown(self, option: str) -> Any:
+        """An option's value for a record or a command line, where no whole table belongs."""
+        if option == "data" and self.data is not None and self.path is None:
+            return IN_MEMORY
+        return getattr(self, option)
 
     def texts(self, option: str) -> list[str]:
         """An option's values as text, whether it has none, one or several."""

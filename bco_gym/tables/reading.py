@@ -1,9 +1,7 @@
 """The one path from a source's columns to a table of features, whatever the format."""
 
-import os
 import re
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
@@ -11,7 +9,7 @@ import pyarrow as pa
 
 from bco_gym.arrays import Array, Indices, Mask
 from bco_gym.errors import InputError
-from bco_gym.tables import features, formats, frames, notation, target, totals
+from bco_gym.tables import features, notation, target, totals
 from bco_gym.tables.columns import Column
 from bco_gym.tables.facts import LISTED_LINES, RowsLeftOut, TableFacts
 from bco_gym.tables.features import Categories, Feature
@@ -21,15 +19,6 @@ from bco_gym.tables.table import Table
 
 _UNNAMED = re.compile(r"(unnamed: \d+|__index_level_\d+__)?")
 _LISTED_PROBLEMS = 50
-
-
-def read_table(options: TableOptions) -> Table:
-    path = Path(options.data) if isinstance(options.data, str | os.PathLike) else None
-    try:
-        sheet = formats.from_file(path, options) if path else frames.from_object(options.data)
-        return Reading(sheet, options).table()
-    except InputError as error:
-        raise InputError(f"{path or 'The table'}: {error}") from None
 
 
 @dataclass(eq=False)
