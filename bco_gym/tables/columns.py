@@ -38,7 +38,8 @@ class Column:
 
     @classmethod
     def of(cls, cells: pa.Array, missing: list[str]) -> "Column":
-        if pa.types.is_floating(cells.type):
+        if pa.types.is_floating(cells.type) or pa.types.is_null(cells.type):
+            cells = cells.cast(pa.float64())
             numbers = np.asarray(cells)
             gaps = np.isnan(numbers) | np.isin(numbers, list(map(numerals.number, missing)))
             return cls(cells, _without(gaps, numbers), None, ~gaps, np.zeros_like(gaps), gaps)

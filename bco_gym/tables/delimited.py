@@ -47,11 +47,12 @@ def _separator(text: bytes) -> str:
         raise InputError("It is empty. Check that it was saved whole.")
     dialect = Sniffer().sniff("\n".join(sample[-20:]), delimiters=list(_MARKS))
     mark = dialect.delimiter if dialect else None
-    # A tab or a comma may also stand here and there in a table that is laid out with spaces.
-    even, numeric = _fit(sample, " ")
-    if numeric > 0.5 and mark and (fit := _fit(sample, mark)) and (even > fit[0] or not fit[1]):
+    if not mark:
         return " "
-    return str(mark or " ")
+    # A tab or a comma may also stand here and there in a table that is laid out with spaces.
+    (even, numeric), (even_by_mark, numeric_by_mark) = _fit(sample, " "), _fit(sample, mark)
+    better = even > even_by_mark or (even == even_by_mark and numeric > 1.6 * numeric_by_mark)
+    return " " if numeric > 0.5 and (better or not numeric_by_mark) else str(mark)
 
 
 def _fit(sample: list[str], separator: str) -> tuple[float, float]:

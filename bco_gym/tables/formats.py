@@ -157,6 +157,8 @@ def _parquet(path: Path) -> Sheet:
             batches.append(batch)
             limits.check_bytes(size := size + batch.get_total_buffer_size())
         table = pa.Table.from_batches(batches, file.schema_arrow)
+    # pandas adds a frame's unnamed index at the end, where it would pass for the last column.
+    table = table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
     return frames.from_columns(table.column_names, table.columns)
 
 

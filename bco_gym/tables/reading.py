@@ -17,7 +17,7 @@ from bco_gym.tables.options import TableOptions
 from bco_gym.tables.sheet import Sheet, plain
 from bco_gym.tables.table import Table
 
-_UNNAMED = re.compile(r"(unnamed: \d+|__index_level_\d+__)?")
+_UNNAMED = re.compile(r"(unnamed: \d+)?")
 _LISTED_PROBLEMS = 50
 
 

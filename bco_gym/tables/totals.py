@@ -123,11 +123,17 @@ def _subtotals(columns: list[Array]) -> list[int]:
 def _group_length(columns: list[Array]) -> int:
     """The rows up to the first that is the sum of those before it in most columns, or else 0."""
     for reach in (64, 4096, None):  # Most groups are short.
-        parts = (np.nan_to_num(column[:reach]) for column in columns)
-        votes = sum(np.abs(2 * part - part.cumsum()) < _ROUNDING * np.abs(part) for part in parts)
+        votes = sum(_sums_up(np.nan_to_num(column[:reach])) for column in columns)
         if len(ends := np.flatnonzero(np.asarray(votes)[2:] > max(1, len(columns) / 2))):
             return int(ends[0]) + 3
     return 0
+
+
+def _sums_up(column: Array) -> Mask:
+    """The numbers that are the sum of those before them, and larger than any of those."""
+    sizes = np.abs(column)
+    larger = sizes > np.maximum.accumulate(np.append(0, sizes))[:-1]
+    return larger & (np.abs(2 * column - column.cumsum()) < _ROUNDING * sizes)
 
 
 def _row(columns: list[Array], index: int) -> Array:

@@ -1,0 +1,218 @@
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+from scipy.sparse import csr_array
+
+from bco_gym import InputError
+from bco_gym.tables import limits
+
+NUMBERS = np.array(
+    [[3.5, 0, 41, 2.25], [1, -2.5, 17, 0.5], [0, 7.25, 29, -3], [8, 1, 0, 4], [2.75, 4, 33, 1.5]]
+)
+FRAME = pd.DataFrame(NUMBERS, columns=["a", "b", "c", "y"])
+CSV = FRAME.to_csv(index=False)
+LINES = CSV.splitlines()
+EUROPEAN = CSV.replace(",", ";").replace(".", ",")
+LIBSVM = "".join(
+    f"{y} " + " ".join(f"{j}:{x}" for j, x in enumerate(row, 1) if x) + "\n" for *row, y in NUMBERS
+)
+ARFF_HEAD = "% Five rows\n@RELATION r\n" + "".join(f"@attribute {n} integer % cm\n" for n in FRAME)
+SPARSE_ROWS = ("{" + ",".join(f"{j} {x}" for j, x in enumerate(r) if x) + "}" for r in NUMBERS)
+
+
+def written(write):
+    write(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return written(book.save)
+
+
+CELLS = [list(FRAME), *NUMBERS.tolist()]
+FORMS = {
+    "semicolons": EUROPEAN,
+    "tabs": CSV.replace(",", "\t"),
+    "bars": CSV.replace(",", " | "),
+    "tabs and decimal commas": EUROPEAN.replace(";", "\t"),
+    "spaces": "\n".join("  " + line.replace(",", "   ") + " " for line in LINES),
+    "spaces and decimal commas": EUROPEAN.replace(";", " "),
+    "spaces and one tab": "\n".join(line.replace(",", "\t", 1).replace(",", " ") for line in LINES),
+    "from numpy": "# " + CSV.replace(",", " "),
+    "from R": "\n".join(f'"{i}",' * bool(i) + line for i, line in enumerate(LINES)),
+    "from pandas": FRAME.to_csv(),
+    "bom": CSV.encode("utf-8-sig"),
+    "utf-16": CSV.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "old mac": CSV.replace("\n", "\r"),
+    "typographic minus": CSV.replace("-", "−"),
+    "title": f"Results, by y\n\n{CSV}",
+    "padded title": f"Study,,,\nRows,5,,\n{CSV}",
+    "separator line": f"sep=;\n{EUROPEAN}",
+    "note": f"{CSV}\nSource: a survey\n",
+    "empty rows": "\n\n".join(LINES) + "\n,,,\n" * 40,
+    "empty last column": CSV.replace("\n", ",\n"),
+    "capitals": CSV.upper(),
+    "quoted": "\n".join('"' + line.replace(",", '", "') + '"' for line in LINES),
+    "currency": FRAME.assign(c=[f"${c:,.0f}" for c in FRAME.c * 1024]).to_csv(index=False),
+    "gzip": gzip.compress(CSV.encode()),
+    "bzip2": bz2.compress(CSV.encode()),
+    "xz": lzma.compress(CSV.encode()),
+    "arff": ARFF_HEAD + "@data\n" + "\n".join(LINES[1:]),
+    "sparse arff": ARFF_HEAD + "@data\n" + "\n".join(SPARSE_ROWS),
+    "parquet": FRAME.set_axis([9, 4, 7, 1, 5])
+    .assign(seen=[[1]] * 5)[["seen", *FRAME]]
+    .to_parquet(),
+    "xlsx": workbook(cover=[["Results"]], data=[["Results"], [], *([None, *r] for r in CELLS)]),
+    "npy with names": written(
+        lambda file: np.save(file, FRAME.to_records(index=False).astype([(n, "f8") for n in FRAME]))
+    ),
+    "data frame": FRAME,
+    "data frame of text": FRAME.astype(str),
+    "arrow": pa.table(FRAME),
+}
+UNNAMED = {
+    "libsvm": (LIBSVM, None),
+    "libsvm in bzip2": (bz2.compress(f"# Five rows\r{LIBSVM}".encode()), None),
+    "npy": (written(lambda file: np.save(file, NUMBERS)), 4),
+    "matrix": (NUMBERS, "last"),
+    "pair": ((NUMBERS[:, :3], NUMBERS[:, 3]), None),
+    "pair of lists": ((NUMBERS[:, :3].tolist(), NUMBERS[:, 3].tolist()), None),
+    "pair from pandas": ((FRAME[["a", "b", "c"]], FRAME.y), None),
+    "sparse pair": ((csr_array(NUMBERS[:, :3]), NUMBERS[:, 3:]), None),
+}
+
+
+def assert_is_the_table(table):
+    features = NUMBERS[:, :3]
+    np.testing.assert_allclose(table.features, (features - features.mean(0)) / features.std(0))
+    assert table.target.tolist() == NUMBERS[:, 3].tolist()
+
+
+@pytest.mark.parametrize("target", ["y", "last"])
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_reads_as_the_clean_file(read, form, target):
+    table = read(FORMS[form], target)
+    assert_is_the_table(table)
+    assert table.digest == read(CSV).digest
+    assert "".join(table.facts.columns).lower() == "abc"
+
+
+@pytest.mark.parametrize("form", UNNAMED)
+def test_so_does_every_form_without_names(read, form):
+    assert_is_the_table(read(*UNNAMED[form]))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", "año;tamaño;peso;daño"),
+        ("cp1250", "długość;masa;wiek;głębokość"),
+        ("cp1251", "длина;масса;возраст;урожай"),
+        ("cp932", "長さ;深さ;重さ;収量"),
+    ],
+)
+def test_names_in_a_code_page(read, encoding, names):
+    content = EUROPEAN.replace("a;b;c;y", names).encode(encoding)
+    *columns, target = names.split(";")
+    assert read(content, target).facts.columns == columns
+    assert read(content, "last", encoding=encoding).facts.columns == columns
+
+
+def test_declared_categories_are_encoded_even_if_they_are_numbers(read):
+    head = "@relation r\n@attribute day date 'yyyy-MM-dd'\n@attribute k {1,2,3}\n@attribute y {a,'b c'}"
+    arff = f"{head}\n@data\n2020-01-01,1,a\n2020-01-02,3,'b c'\n2020-01-03,?,a\n2020-01-04,2,a\n"
+    frame = pd.DataFrame({"k": pd.Categorical([1, 3, None, 2]), "y": ["a", "b c", "a", "a"]})
+    for table in map(
+        read, (arff, frame, frame.assign(k=pd.Categorical(["1", "3", None, "2"])).to_parquet())
+    ):
+        assert (table.facts.columns, table.facts.filled) == (["k=1", "k=2", "k=3"], {"k": 1})
+
+
+def test_the_types_of_pandas(read):
+    frame = pd.DataFrame(
+        {
+            "count": pd.array([4, None, 2, 9], "Int64"),
+            "flag": [True, False, True, True],
+            "mixed": [1.5, "NA", "2", 7],
+            "day": pd.date_range("2020-01-01", periods=4),
+            "y": [False, True, True, False],
+        }
+    )
+    facts = read(frame).facts
+    assert (facts.columns, facts.left_out) == (["count", "flag", "mixed"], {"day": "dates"})
+    assert (facts.filled, facts.classes) == ({"count": 1, "mixed": 1}, ("false", "true"))
+
+
+def test_a_workbook_with_two_tables_asks_which(read):
+    book = workbook(first=[["p", "q"], [1, 2], [4, 3]], second=CELLS)
+    with pytest.raises(InputError, match=r"first, second.*--sheet"):
+        read(book, "last")
+    assert_is_the_table(read(book))
+    assert_is_the_table(read(book, "last", sheet="second"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("y\n1\n2\n", "just one column"),
+        (b"\x00\x01\xfe\x81" * 9, "not a table of text"),
+        ('a,y\n1,"2\n3,4\n', "Line 2 has a stray quotation mark"),
+        (FORMS["gzip"][:-12], "compressed file"),
+        (FORMS["xlsx"][:200], "xlsx"),
+        (FORMS["parquet"][:200], "Parquet"),
+        (written(lambda file: np.save(file, np.array([[{}]]))), "array of numbers"),
+        (written(lambda file: np.save(file, np.zeros(3))), "shape"),
+        (LIBSVM + "1 2:x\n", "LIBSVM"),
+        (FORMS["arff"] + "\n1,2", "ARFF"),
+        ((NUMBERS, [1, 2]), "5 rows, but y"),
+        ({"a": 1}, "Give a path"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_what_is_no_table_is_refused(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_the_target_of_libsvm_is_its_label(read):
+    with pytest.raises(InputError, match="Drop --target"):
+        read(LIBSVM, "last")
+
+
+@pytest.mark.parametrize("form", ["gzip", "spaces", "sparse arff", "parquet", "xlsx", "data frame"])
+def test_every_format_keeps_to_the_limit_on_cells(read, form, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 15)
+    with pytest.raises(InputError, match="limit of 15 cells"):
+        read(FORMS[form])
+
+
+def test_a_small_file_that_would_grow_past_a_limit_is_refused(read, monkeypatch):
+    with pytest.raises(InputError, match="100,000,000 cells"):
+        read("1 90000:1\n" * 2000, None)
+    with pytest.raises(InputError, match="100,000,000 cells"):
+        read((csr_array((50_000, 50_000)), np.zeros(50_000)), None)
+    monkeypatch.setattr(limits, "MAX_BYTES", 50_000)
+    long = pd.DataFrame({"note": ["x" * 1000] * 100, "y": range(100)})
+
+    def zipped(file):
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("sheet.xml", " " * 10**5)
+
+    for content in (gzip.compress(b" " * 10**5), long.to_parquet(), written(zipped)):
+        assert len(content) < 50_000
+        with pytest.raises(InputError, match="Unpacked, it is past the limit"):
+            read(content)

@@ -1,0 +1,207 @@
+import json
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import HERE, TABLE, write
+
+import bco_gym
+from bco_gym import InputError
+from bco_gym.cli import main
+from bco_gym.tables import TableOptions, as_in_version_1, limits, read_table
+
+MIXED = """\
+name,age,member,town,size,flat,day,y
+Ann,30,TRUE,Oslo,big,7,2020-01-01,1.5
+Bo,NA,FALSE,Rome,small,7,2020-01-01,2
+Cy,50,true,oslo ,small,7,2020-01-02,?
+Di,20,FALSE,Lima,?,7,2020-01-02,0.5
+Ed,-,TRUE,Rome.,big,7,2020-01-02,4
+Flo,70,FALSE,Lima,big,7,2020-01-01,3
+Gus,40,TRUE,OSLO,small,7,2020-01-02,9
+"""
+IRIS = "a,y\n1.5,cat\n4,dog\n3,Bird\n7,cat\n"
+
+
+def column(*cells):
+    return "x,b,y\n" + "".join(f"{cell},{i * 7 % 5},{i * 3 % 4}\n" for i, cell in enumerate(cells))
+
+
+def test_gaps_booleans_categories_and_names(read):
+    table = read(MIXED)
+    raw = np.array(
+        [
+            [30, 40, 20, 40, 70, 40],
+            [1, 0, 0, 1, 0, 1],
+            [0, 0, 1, 0, 1, 0],
+            [1, 0, 0, 0, 0, 1],
+            [0, 1, 0, 1, 0, 0],
+            [0, 1, 0.4, 0, 0, 1],
+        ]
+    ).T
+    np.testing.assert_allclose(table.features, (raw - raw.mean(0)) / raw.std(0), atol=1e-15)
+    facts = table.facts
+    assert facts.columns == ["age", "member", "town=lima", "town=oslo", "town=rome", "size=small"]
+    assert facts.filled == {"age": 2, "size": 1}
+    assert facts.encoded == {
+        "member": ["true"],
+        "town": ["lima", "oslo", "rome"],
+        "size": ["small"],
+    }
+    assert facts.left_out == {"name": "text with many values", "flat": "constant", "day": "dates"}
+    assert [(r.reason, r.lines) for r in facts.rows_left_out] == [("with no target", [4])]
+
+
+def test_keep_and_ignore_override_the_reader(read):
+    facts = read(MIXED, keep=["day"], ignore=["age,3", "TOWN"]).facts
+    assert facts.columns == ["size=small", "day=2020-01-02"]
+    assert read("id,a,y\n5,1,0\n9,2,1\n4,7,1\n", keep="id").facts.columns == ["id", "a"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "counter"),
+    [
+        (range(12), True),
+        ([*range(1, 6), *range(7, 14)], True),
+        ([*range(1, 7), *range(1, 7)], True),
+        (range(1990, 2002), False),
+        ([0, 1] * 6, False),
+        ([1, 2, 3] * 4, False),
+    ],
+)
+def test_a_row_counter_is_left_out(read, cells, counter):
+    assert read(column(*cells)).facts.left_out == ({"x": "a row counter"} if counter else {})
+    assert not read(column(*cells), keep=["x"]).facts.left_out
+
+
+def test_codes_and_counts_with_a_top_class_are_no_stray_words(read):
+    doors = column(*[2, 3, 4, "5more"] * 5)
+    assert read(doors).facts.encoded == {"x": ["2", "3", "4", "5more"]}
+    tickets = column(*range(500, 540), *(f"PC {k}" for k in range(15)))
+    assert read(tickets).facts.left_out == {"x": "text with many values"}
+
+
+def test_the_classes_of_a_target(read):
+    two = read("a,y\n1.5,no\n4,Yes\n3,NO\n")
+    assert (two.target.tolist(), two.facts.classes) == ([-1, 1, -1], ("no", "yes"))
+    assert read("a,y\n1.5,+\n4,-\n3,+\n").facts.classes == ("+", "-")
+    assert read("a,y\n1.5,no\n4,Yes\n3,NO\n", positive="no").target.tolist() == [1, -1, 1]
+    bird = read(IRIS, positive="BIRD")
+    assert (bird.target.tolist(), bird.facts.classes) == ([-1, -1, 1, -1], ("the rest", "bird"))
+    numbers = "a,y\n1.5,1\n4,2.0\n3,3\n"
+    assert read(numbers).facts.classes is None
+    assert read(numbers, positive=2).target.tolist() == [-1, 1, -1]
+
+
+def test_a_late_fraction_is_not_rounded(read):
+    table = read("a,y\n" + "1,0\n2,1\n" * 30_000 + "2,2.6\n")
+    assert (len(table.target), table.target[-1]) == (60_001, 2.6)
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "remedy"),
+    [
+        (column(5, "high", 2, 8), "Line 3, column 'x'.*--missing 'high'", {"missing": "high"}),
+        (column(5, "<0.5", 2, 8), "Line 3, column 'x'.*--ignore 'x'", {"ignore": "x"}),
+        (column(5, "inf", 2, 8), "Line 3, column 'x'.*--keep 'x'", {"keep": "x"}),
+        ("a;y\n1.234;0\n950;1\n", "separate thousands.*--decimal", {"decimal": "comma"}),
+        (IRIS, "3 classes: 'cat' .2.*--positive", {"positive": "dog"}),
+        ("a,b,yy\n1,2,0\n2,3,1\n", "Did you mean 'yy'", {"target": 3}),
+        ("y,b,y\n1,2,0\n2,3,1\n", "--target 1 or 3", {"target": 3}),
+        ("a,b,y\n1,2,0\n2,1\n2,4,1\n", "Line 3 has 2 cells", None),
+        ("a,b,y\n1,2,0\n2,1,5,1\n2,4,1\n", "Line 3 has 4 cells", None),
+        ("a;y\n1,5;0\n2.5;1\n", "mixes decimal commas and points", None),
+        (column(5, "1e200", 2), "Line 3.*past the limit", None),
+        ("a,y\n1,1\n2,1\n", "constant", None),
+        ("a,y\n1,0\n1,1\n", r"No feature column is left, without a \(constant", None),
+        ("a,y\n1,\n2,1\n3,\n", "Fewer than two rows", None),
+    ],
+)
+def test_what_is_ambiguous_is_refused_with_the_option_that_settles_it(
+    read, content, message, remedy
+):
+    with pytest.raises(InputError, match=message):
+        read(content)
+    if remedy:
+        assert read(content, **remedy).facts.rows == content.count("\n") - 1
+
+
+def test_the_options_give_the_reading_that_they_name(read):
+    assert read("a;y\n5;1.234\n2;950\n", decimal="comma").target.tolist() == [1234, 950]
+    assert read(column(5, "-999.0", 2, 8), missing=[-999]).facts.filled == {"x": 1}
+    assert read("a b;y\n5;1\n2;0\n", separator="semicolon").facts.columns == ["a b"]
+
+
+def test_one_message_lists_every_problem(read):
+    content = "a;b;c;y\n1;1.250;5;cat\n2;3\nlow;980;2;dog\n4;7;big;bird\n5;9;1;cat\n"
+    with pytest.raises(InputError, match="6 problems") as refusal:
+        read(content, ignore=["d"])
+    for part in ("Line 3 has 2", "ignore 'd'", "--decimal", "'low'", "'big'", "--positive"):
+        assert part in str(refusal.value)
+
+
+def test_categories_may_not_grow_past_the_limit(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 100)
+    with pytest.raises(InputError, match="10 come from 'x'"):
+        read(column(*"abcdefghij" * 2))
+
+
+def test_options_without_a_table_are_refused():
+    for options in ({"header": False}, {"positive": 0}, {"keep_totals": True}, {"keep": ["a"]}):
+        with pytest.raises(InputError, match="describes a table"):
+            bco_gym.make_problem(**options)
+
+
+FORMER = {
+    "headerless": ("3.5,8,1\n1,2,7\n4,4.5,2\n9,1,5\n", "1"),
+    "totals": ("a,b,y\n1.5,2,7\n4,4.5,2\n9,1,5\n14.5,7.5,14\n", "y"),
+    "counter": ("No,id,a,y\n1,7,2,no\n2,8,4.5,Yes\n3,9,1,no\n4,5,6,yes\n", "y"),
+    "european": ("Titel\nNr;a;y\n0;1.234,5;1\n1;17,25;-\n2;980;1\n", "y"),
+}
+DIGESTS = {
+    "headerless": "ff0727e2e86db7c6",
+    "totals": "61bcc951cc615c8a",
+    "counter": "c15c852f8d9884b1",
+    "european": "f06a965d6c1d81ba",
+    "example": "e3eae069585d0c1e",
+}
+
+
+@pytest.mark.parametrize("name", [*FORMER, "example"])
+def test_stored_options_read_a_table_as_version_1_did(read, name):
+    """The digests are those of release 0.1.0."""
+    if name == "example":
+        assert read_table(TableOptions(**TABLE)).digest[:16] == DIGESTS[name]
+        return
+    content, target = FORMER[name]
+    options = as_in_version_1({"data": write("old.csv", content), "target": target})
+    assert read_table(TableOptions(**options)).digest[:16] == DIGESTS[name]
+    assert read(content, target).digest[:16] != DIGESTS[name]
+    assert as_in_version_1({"horizon": 9}) == {"horizon": 9}
+
+
+def test_the_command_line_and_the_json(capsys):
+    small = "--horizon 16 --episodes 2 --workers 1 --quiet"
+    write("signed.csv", MIXED.replace(",y\n", ",-log y\n"))
+    main(shlex.split(f"run --data signed.csv --target '-log y' --missing -999 {small} --json"))
+    assert json.loads(capsys.readouterr().out)["problem"]["table"]["filled"] == {
+        "age": 2,
+        "size": 1,
+    }
+    write("bare.csv", "1,2,3\n1,5,3\n4,2,0\n2,2,3\n")
+    main(shlex.split(f"run --data bare.csv --target 3 --no-header {small}"))
+    assert "4 rows, with no header" in capsys.readouterr().out
+
+
+def test_a_table_in_memory_plays_as_its_file_and_replays_when_given_again():
+    frame, small = (
+        pd.read_csv(TABLE["data"], float_precision="round_trip"),
+        {"horizon": 16, "episodes": 2, **HERE},
+    )
+    pair = frame.drop(columns="diagnosis").to_numpy(), frame.diagnosis
+    result = bco_gym.run(data=pair, out="out", **small)
+    assert result.regret == bco_gym.run(**TABLE, **small).regret
+    with pytest.raises(InputError, match="Pass it again as data="):
+        bco_gym.replay("out")
+    assert bco_gym.replay("out", data=pair).regret.hindsight == result.regret.hindsight.max
