@@ -22,7 +22,8 @@ import json, resource, sys, time
 import bco_gym
 
 def peak():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    size = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return size / (1e6 if sys.platform == "darwin" else 1e3)
 
 command, warm_up, options = json.loads(sys.argv[1])
 function = getattr(bco_gym, command)

@@ -132,7 +132,7 @@ def test_names_in_a_code_page(read, encoding, names):
 
 
 def test_declared_categories_are_encoded_even_if_they_are_numbers(read):
-    head = "@relation r\n@attribute day date 'yyyy-MM-dd'\n@attribute k {1,2,3}\n@attribute y {a,'b c'}"
+    head = "@relation r\n@attribute day date\n@attribute k {1,2,3}\n@attribute y {a,'b c'}"
     arff = f"{head}\n@data\n2020-01-01,1,a\n2020-01-02,3,'b c'\n2020-01-03,?,a\n2020-01-04,2,a\n"
     frame = pd.DataFrame({"k": pd.Categorical([1, 3, None, 2]), "y": ["a", "b c", "a", "a"]})
     for table in map(

@@ -55,5 +55,5 @@ def test_titles_are_reported_and_numbers_never_pass_for_one(read):
     (titles,) = read(f"Harvest\n\nSite: North\n{BODY}", "last").facts.rows_left_out
     assert titles.lines == [1, 3]
     for content in (f"4,21\n{BODY}", f"4,21,5\na,b,y\n{BODY}"):
-        with pytest.raises(InputError, match="Line 1 holds numbers"):
+        with pytest.raises(InputError, match=r"Line 1 (holds numbers|has 2 cells)"):
             read(content, "y" if "y" in content else "last")

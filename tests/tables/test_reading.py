@@ -196,7 +196,7 @@ def test_the_command_line_and_the_json(capsys):
 
 def test_a_table_in_memory_plays_as_its_file_and_replays_when_given_again():
     frame, small = (
-        pd.read_csv(TABLE["data"], float_precision="round_trip"),
+        pd.read_csv(TABLE["data"], dtype=str),
         {"horizon": 16, "episodes": 2, **HERE},
     )
     pair = frame.drop(columns="diagnosis").to_numpy(), frame.diagnosis
