@@ -21,9 +21,9 @@ _BY_FILE = ContextVar("by_file", default=False)
 
 
 @contextmanager
-def pickled_by_file(local: bool) -> Iterator[None]:
-    """For `local` workers, a large table is pickled as the name of a file that they all map."""
-    token = _BY_FILE.set(local)
+def pickled_by_file() -> Iterator[None]:
+    """For workers on this machine: a large table is pickled as the name of a file that all map."""
+    token = _BY_FILE.set(True)
     try:
         yield
     finally:

@@ -21,13 +21,12 @@ def test_the_scale_of_a_column_does_not_count(scale):
 def test_a_large_table_goes_to_local_workers_as_a_file_that_goes_with_it():
     numbers = np.random.default_rng(0).normal(size=(120_000, 11))
     table = read_table(TableOptions(data=numbers, target="last"))
-    with pickled_by_file(local=True):
+    with pickled_by_file():
         packed = pickle.dumps(table)
         assert len(pickle.dumps(read_table(TableOptions(**TABLE)))) > 100_000
     assert len(packed) < 2000
     assert pickle.loads(packed).digest == table.digest
-    with pickled_by_file(local=False):
-        assert len(pickle.dumps(table)) > table.features.nbytes
+    assert len(pickle.dumps(table)) > table.features.nbytes
     del table
     with pytest.raises(FileNotFoundError):
         pickle.loads(packed)
