@@ -1,6 +1,6 @@
 """Reading and playing a table: time and memory at ten times the size, and refusals past the limit.
 
-Usage: python benchmarks/tables.py [reading] [refusing] [playing] [stress]
+Usage, on Linux: python benchmarks/tables.py [reading] [refusing] [playing] [stress]
 """
 
 import gzip
@@ -18,12 +18,12 @@ COLUMNS = 54
 # A process of its own for each figure, so that its peak memory is that of the work alone. The
 # warm-up loads the libraries and the kernels.
 MEASURE = """
-import json, resource, sys, time
+import json, sys, time
 import bco_gym
 
 def peak():
-    size = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return size / (1e6 if sys.platform == "darwin" else 1e3)
+    with open("/proc/self/status") as status:  # getrusage would give the parent's peak.
+        return next(int(line.split()[1]) / 1e3 for line in status if line.startswith("VmHWM"))
 
 command, warm_up, options = json.loads(sys.argv[1])
 function = getattr(bco_gym, command)
@@ -64,7 +64,7 @@ def save(rows, form):
 
 
 def growth(work, small, large, most):
-    ratios = large[0] / small[0], large[1] / max(small[1], 1)
+    ratios = large[0] / small[0], large[1] / small[1]
     figures = f"{ratios[0]:.1f}× the time ({large[0]:.1f} s), {ratios[1]:.1f}× the memory"
     row(work, f"{figures} ({large[1]:.0f} MB)", f"at most {most}×", max(ratios) <= most)
 

@@ -92,9 +92,8 @@ def from_text(name: str, column: Column, kept: bool) -> Categories | str:
 
 def counts_rows(values: Array) -> bool:
     """Whether it starts at 0 or 1 and goes up by one. Real ones skip a number, or start again."""
-    steps = np.diff(values)
-    breaks = max(len(steps) // 10, min(2, len(steps) // 4))
-    return len(steps) > 1 and values[0] in (0, 1) and int((steps != 1).sum()) <= breaks
+    steps, breaks = len(values) - 1, int((values[1:] != values[:-1] + 1).sum())
+    return steps > 1 and values[0] in (0, 1) and breaks <= max(steps // 10, min(2, steps // 4))
 
 
 def matrix(features: list[Feature], rows: int) -> Array:

@@ -7,7 +7,6 @@ import itertools
 import lzma
 import re
 import zipfile
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -36,6 +35,8 @@ _ENCODINGS = [
 _ARFF = re.compile(rb"(?:\s|%.*)*+@relation\s", re.IGNORECASE)
 # Rows of zeros are a bare label, and may come first.
 _LIBSVM = re.compile(rb"(?:\s|#.*|[-+.\deE]+[ \t]*\n)*+[-+.,\deE]+[ \t]+(?:qid|[1-9]\d*|0):[-+.\d]")
+_ENDS = b",;|\t\n"
+"""What may end a cell. The last ends a row."""
 _HEAD = 100_000
 _READABLE = "Save it as CSV, LIBSVM, ARFF, Parquet, xlsx or npy."
 
@@ -76,13 +77,15 @@ def _reading(kind: str) -> Iterator[None]:
 def _unpack(path: Path, opener: Callable[..., Any]) -> bytes:
     """The file's bytes. Separators are counted on the way, so too large a table stops early."""
     limits.check_bytes(path.stat().st_size)
-    content, marks = io.BytesIO(), Counter[bytes]()
-    with _reading("a compressed file"), opener(path, "rb") as file:
-        while block := file.read(2**24):
+    content, ends = io.BytesIO(), np.zeros(len(_ENDS) + 1, dtype=np.int64)
+    with _reading("a file"), opener(path, "rb") as file:
+        while block := file.read(2**22):
             content.write(block)
-            marks.update({mark: block.count(mark) for mark in (b",", b";", b"\t", b":", b"\n")})
+            codes = np.frombuffer(block, np.uint8)
+            spaced_numbers = (codes[:-1] - ord("0") < 10) & (codes[1:] == ord(" "))
+            ends += [*map(np.count_nonzero, (spaced_numbers, *(codes == end for end in _ENDS)))]
             limits.check_bytes(content.tell())
-            limits.check_cells(max(marks.values()))
+            limits.check_cells(ends[:-1].max() + ends[-1] - limits.MAX_COLUMNS)  # Less a header.
     return content.getvalue()
 
 

@@ -2,8 +2,7 @@
 
 import statistics
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import pairwise
 
 from bco_gym.tables.numerals import is_amount, is_numeral, is_word
 from bco_gym.tables.options import TableOptions
@@ -119,7 +118,7 @@ def _holds_names(row: Row, below: list[Row], shape: Shape) -> bool | None:
     if words and words >= len(numbers):
         return True
     columns = {j: [_number(c) for c in _column(below, j) if is_amount(c)] for j in numbers}
-    steps = set(np.diff(list(numbers.values())))
+    steps = {later - earlier for earlier, later in pairwise(numbers.values())}
     far = sum(_is_far(numbers[j], column) for j, column in columns.items() if column)
     unusual = any(numbers[j] not in column for j, column in columns.items())
     if steps == {1.0}:

@@ -171,7 +171,7 @@ def test_a_workbook_with_two_tables_asks_which(read):
         ("y\n1\n2\n", "just one column"),
         (b"\x00\x01\xfe\x81" * 9, "not a table of text"),
         ('a,y\n1,"2\n3,4\n', "Line 2 has a stray quotation mark"),
-        (FORMS["gzip"][:-12], "compressed file"),
+        (FORMS["gzip"][:-12], "cannot be read as a file"),
         (FORMS["xlsx"][:200], "xlsx"),
         (FORMS["parquet"][:200], "Parquet"),
         (written(lambda file: np.save(file, np.array([[{}]]))), "array of numbers"),

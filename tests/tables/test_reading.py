@@ -4,6 +4,8 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from support import HERE, TABLE, write
 
 import bco_gym
@@ -205,3 +207,22 @@ def test_a_table_in_memory_plays_as_its_file_and_replays_when_given_again():
     with pytest.raises(InputError, match="Pass it again as data="):
         bco_gym.replay("out")
     assert bco_gym.replay("out", data=pair).regret.hindsight == result.regret.hindsight.max
+
+
+CELLS = ["1", "2", "0", "2.5", "1,5", "1.250", "", "NA", "-", "a", "y", "Total", "5%", "1e999", '"']
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    rows=st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=3), max_size=7),
+    separator=st.sampled_from(",; "),
+    target=st.sampled_from(["y", 1, "last"]),
+    header=st.sampled_from([None, True, False]),
+)
+def test_any_text_gives_sound_features_or_a_message(read, rows, separator, target, header):
+    try:
+        table = read("\n".join(map(separator.join, rows)), target, header=header)
+    except InputError:
+        return
+    np.testing.assert_allclose(table.features.std(axis=0), 1)
+    assert np.isfinite(table.target).all()
