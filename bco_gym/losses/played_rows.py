@@ -64,7 +64,9 @@ class PlayedRows:
         if part:
             yield slice(start, None), cls(problem, rounds, part)
 
-    def take(self, indices: Indices) -> "PlayedRows":
+    def take(self, indices: Indices) -> "PlayedRows | Copies":
+        if len(indices) > len(self.episodes) == 1:
+            return Copies(self)
         return PlayedRows(self.problem, self.rounds, [self.episodes[index] for index in indices])
 
     def gain_and_gradients(self, points: Array) -> tuple[Array, Array]:
@@ -76,6 +78,18 @@ class PlayedRows:
         gradients, size = np.ascontiguousarray(gradients), len(fit.targets)
         _add_up(self.starts, self.rows, size, self.features, gains, slopes, gain, gradients)
         return gain, np.asfortranarray(gradients)
+
+
+class Copies:
+    """One episode's total for many points, without a copy of its rows for each."""
+
+    def __init__(self, total: PlayedRows) -> None:
+        self.total = total
+
+    def gain_and_gradients(self, points: Array) -> tuple[Array, Array]:
+        answers = [self.total.gain_and_gradients(point[None]) for point in points]
+        gains, gradients = map(np.concatenate, zip(*answers, strict=True))
+        return gains, np.asfortranarray(gradients)
 
 
 def at_comparator(problem: Problem, features: Array, targets: Array) -> Array:

@@ -40,6 +40,15 @@ def test_a_list_of_rows_gives_the_bits_that_counts_give(loss, comparator):
         assert ours.tolist() == theirs.tolist()
 
 
+def test_one_episodes_total_answers_for_many_points():
+    total = match(adversary="data-shuffle", episodes=1, **LARGE).play().game.ledger.total
+    [(_, played)] = total.smooth_parts()
+    points = np.asfortranarray(np.eye(6)[:3] / 2)
+    gains, gradients = played.take(np.zeros(3, int)).gain_and_gradients(points)
+    assert gains.tolist() == [total.gain(point[None])[0] for point in points]
+    assert gradients.shape == points.shape
+
+
 def test_pseudo_regret_from_sparse_sums_is_that_of_dense_ones():
     game = match(adversary="data-shuffle", episodes=50, **LARGE).play()
     total, fixed = game.game.ledger.total, game.game.ledger.fixed
