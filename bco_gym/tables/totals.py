@@ -133,7 +133,7 @@ def _sums_up(column: Array) -> Mask:
     """The numbers that are the sum of those before them, and larger than any of those."""
     sizes = np.abs(column)
     larger = sizes > np.maximum.accumulate(np.append(0, sizes))[:-1]
-    return larger & (np.abs(2 * column - column.cumsum()) < _ROUNDING * sizes)
+    return np.asarray(larger & (np.abs(2 * column - column.cumsum()) < _ROUNDING * sizes))
 
 
 def _row(columns: list[Array], index: int) -> Array:

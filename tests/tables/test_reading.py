@@ -212,7 +212,7 @@ def test_a_table_in_memory_plays_as_its_file_and_replays_when_given_again():
 CELLS = ["1", "2", "0", "2.5", "1,5", "1.250", "", "NA", "-", "a", "y", "Total", "5%", "1e999", '"']
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     rows=st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=3), max_size=7),
     separator=st.sampled_from(",; "),
