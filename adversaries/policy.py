@@ -29,7 +29,7 @@ class PolicyAdversary(Adversary):
     def __init__(self, policy: Any, view: str | None = None, batched: bool = False) -> None:
         self.actor, self.view = Actor(policy, batched), view
         self.batched = self.actor.fast
-        self.plays_rows = policy.view == "rows" if isinstance(policy, Policy) else None
+        self.plays_rows = policy.view.endswith("rows") if isinstance(policy, Policy) else None
 
     @classmethod
     def load(cls, folder: Path) -> "PolicyAdversary":

@@ -18,6 +18,7 @@ from bco_gym.commands import COMMANDS
 from bco_gym.errors import InputError, unknown
 
 _NOT_FLAGS = {"problems"}
+_MAY_START_WITH_A_HYPHEN = {"comparator", "target", "positive", "ignore", "keep", "missing"}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -107,7 +108,7 @@ def _annotation(command: str, parameter: inspect.Parameter, help: str) -> Any:
         negative=None if base is bool and default is not False else (),
         show_default=default not in ((), None, False),
         converter=None if base is bool else convert,
-        allow_leading_hyphen=parameter.name == "comparator",
+        allow_leading_hyphen=parameter.name in _MAY_START_WITH_A_HYPHEN,
         json_list=False,
     )
     return Annotated[(list[base] if repeats else base, details)]  # type: ignore[valid-type]

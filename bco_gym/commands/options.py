@@ -91,10 +91,8 @@ def changed_options(options: Any) -> dict[str, Any]:
             return str(value) if isinstance(value, Path) else value
         return f"FILE.py:{getattr(value, '__name__', type(value).__name__)}"
 
-    values = {
-        f.name: (plain(getattr(options, f.name)), plain(f.default))
-        for f in dataclasses.fields(options)
-    }
+    shown = options.shown if isinstance(options, Setting) else options.__getattribute__
+    values = {f.name: (plain(shown(f.name)), plain(f.default)) for f in dataclasses.fields(options)}
     return {
         n: value
         for n, (value, default) in values.items()

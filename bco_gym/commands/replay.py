@@ -33,6 +33,8 @@ class ReplayOptions:
     """Which of the folder's learners. In Python, also the object, if no file holds it."""
     adversary: object = None
     """Which of the folder's adversaries. The worst by default."""
+    data: object = None
+    """The table, if it was in memory or is not found."""
     run: str | None = None
     """Which run exactly: a value of the `run` column in the folder's episodes."""
     rows: int = 20
@@ -82,7 +84,7 @@ def replay(options: ReplayOptions) -> ReplayResult:
     """Play a stored run's episode again, as a table or a picture."""
     folder = Path(options.folder)
     key, record = _pick(folder, options)
-    job = restore(folder, record, options.learner, options.adversary)
+    job = restore(folder, record, options.learner, options.adversary, options.data)
     episode = record.worst_episode if options.episode is None else options.episode
     if (episode := count("episode", episode, least=0)) >= job.episodes:
         raise InputError(

@@ -18,7 +18,7 @@ from bco_gym.loading.fingerprint import fingerprint
 from bco_gym.loading.spec import Spec, construct, options_of
 from bco_gym.losses import RowFamily
 from bco_gym.problem import MAX_HORIZON, Family, Problem
-from bco_gym.tables import Table, read_table
+from bco_gym.tables import Table, TableOptions, read_table
 
 DEFAULT_LIPSCHITZ = 4.0
 MAX_RADII = 1e11
@@ -26,7 +26,7 @@ MAX_RADII = 1e11
 
 
 @dataclass(frozen=True, kw_only=True)
-class Setting:
+class Setting(TableOptions):
     """The options that describe a problem."""
 
     dim: int | None = None
@@ -41,23 +41,21 @@ class Setting:
     """The set K, as in ball,radius=1 or box,half_width=0.5."""
     comparator: str | Sequence[float] | None = None
     """The fixed comparator's coordinates, as in -0.5,0,0. The domain's anchor by default."""
-    data: str | Path | None = None
-    """A CSV file whose rows are the losses."""
-    target: str | None = None
-    """The table's target column."""
     loss: str | None = None
     """The family of losses. quadratic by default, and logistic or ridge for a table."""
-    ignore: Sequence[str] = ()
-    """Columns of the table to leave out."""
     noise: float = 0.0
     """The deviation of Gaussian noise on the values that the learner sees. Outside the theorem."""
 
     def problem(self) -> Problem:
         horizon = count("horizon", self.horizon, most=MAX_HORIZON)
         mu = positive("mu", self.mu, or_zero=True)
-        table = self._table()
-        domain = make_domain(self.domain, len(table.columns) if table else self.dim)
-        if table and domain.dim != len(table.columns):
+        if self.data is not None and (self.dim is not None or self.lipschitz is not None):
+            raise InputError(
+                "With --data, d and G come from the table. Drop --dim and --lipschitz."
+            )
+        table = read_table(self)
+        domain = make_domain(self.domain, table.features.shape[1] if table else self.dim)
+        if table and domain.dim != table.features.shape[1]:
             raise InputError("A table's losses need a domain of full dimension, not the simplex.")
         family = _family(self.loss, table)
         if isinstance(family, RowFamily):
@@ -91,7 +89,7 @@ class Setting:
         """The problem's options that differ from their defaults, as plain values."""
         options = {}
         for field in fields(Setting):
-            value = getattr(self, field.name)
+            value = self.shown(field.name)
             if isinstance(value, np.ndarray | np.generic):
                 value = value.tolist()
             if isinstance(value, list | tuple):
@@ -135,20 +133,6 @@ class Setting:
             "loss": _identity("loss", self.loss or "", problem.family),
         }
 
-    def _table(self) -> Table | None:
-        if self.data is None:
-            if self.target is not None or self.ignore:
-                raise InputError("--target and --ignore describe a table. Give it with --data.")
-            return None
-        if self.target is None:
-            raise InputError("--data needs --target, the name of the column to predict.")
-        if self.dim is not None or self.lipschitz is not None:
-            raise InputError(
-                "With --data, d and G come from the table. Drop --dim and --lipschitz."
-            )
-        ignore = [self.ignore] if isinstance(self.ignore, str) else self.ignore
-        return read_table(self.data, str(self.target), ignore)
-
 
 def make_problem(**options: Any) -> Problem:
     """A problem from the options that the commands share: `dim`, `horizon`, `domain` and so on."""
@@ -187,7 +171,7 @@ def _shape(name: str, factory: Any, options: dict[str, Any], dim: int | None) ->
 
 
 def _family(given: str | None, table: Table | None) -> Family:
-    default = "quadratic" if table is None else "logistic" if table.classes else "ridge"
+    default = "quadratic" if table is None else "logistic" if table.facts.classes else "ridge"
     spec = Spec.parse("loss", given or default)
     name, factory = spec.source, spec.find()
     if not (inspect.isclass(factory) and issubclass(factory, Family)):

@@ -61,14 +61,8 @@ def problem_lines(problem: ProblemFacts) -> Iterator[str]:
         f"μ = {problem.mu:g}, {problem.domain} (r = {problem.inner_radius:.4g}, "
         f"D = {problem.outer_radius:.4g}), {problem.loss} losses{noise}"
     )
-    if table := problem.table:
-        classes = " ({!r} is -1, {!r} is +1)".format(*table.classes) if table.classes else ""
-        left_out = ", ".join(f"{name} ({reason})" for name, reason in table.left_out.items())
-        yield (
-            f"{table.rows:,} rows. Target: {table.target}{classes}. "
-            f"{len(table.columns)} columns used: {', '.join(table.columns)}. "
-            f"Left out: {left_out or 'none'}."
-        )
+    if problem.table:
+        yield " ".join(problem.table.sentences())
 
 
 def rivals(title: str, runs: Sequence[tuple[str, RunResult]]) -> Grid:

@@ -17,6 +17,7 @@ from bco_gym.loading.players import Loaded
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import REGRETS, Problem
 from bco_gym.protocols import Adversary, Learner
+from bco_gym.runs.sums import GroupSums
 
 MAX_EPISODES = 10**7
 MAX_WORK = 10**13
@@ -121,11 +122,6 @@ def course_rounds(horizon: int) -> list[int]:
     return rounds
 
 
-def groups(width: int) -> int:
-    """Pseudo-regret's error comes from this many groups of episodes, so that memory stays flat."""
-    return max(16, min(256, 2**18 // width))
-
-
 def _play(
     problem: Problem,
     learner: Learner[Any],
@@ -138,6 +134,7 @@ def _play(
 ) -> Chunk:
     regrets: list[Array] = []
     chunk: Chunk = {}
+    sums = GroupSums()
     marks, worst = set(course_rounds(problem.horizon)), -np.inf
     for start in range(0, len(episodes), size):
         numbers = np.array(episodes[start : start + size])
@@ -160,7 +157,6 @@ def _play(
             chunk["trace"] = np.concatenate([chunk.get("trace", traced[:, :, :0]), traced], axis=2)
         assert ledger.total is not None
         if (summary := ledger.total.summary()) is not None:
-            count = groups(summary.shape[1])
-            sums = chunk.setdefault("sums", np.zeros((count, summary.shape[1])))
-            np.add.at(sums, numbers % count, summary)
+            sums.add_episodes(summary, numbers)
+    chunk |= sums.arrays()
     return chunk | {"regrets": np.concatenate(regrets, axis=1), "ended": time.time()}

@@ -8,12 +8,13 @@ from bco_gym.adversaries.optimal import SolvedOptimal
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.analysis.bounds import Yardstick
 from bco_gym.analysis.statistics import Mean, summarise
-from bco_gym.arrays import Array, batch
+from bco_gym.arrays import Array
 from bco_gym.game.ledger import pseudo_regret
 from bco_gym.problem import REGRETS, Regret
 from bco_gym.protocols import queries_per_round
 from bco_gym.runs.jobs import Chunk, Job
 from bco_gym.runs.results import ProblemFacts, Regrets, RunResult
+from bco_gym.runs.sums import GroupSums
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +63,13 @@ class Gathering:
         self.job = job
         self._early: dict[int, Chunk] = {}
         self._added: list[Chunk] = []
-        self._sums: Array | None = None
+        self._sums = GroupSums()
 
     def add(self, index: int, chunk: Chunk) -> None:
         self._early[index] = chunk
         while len(self._added) in self._early:
             chunk = self._early.pop(len(self._added))
-            if (sums := chunk.pop("sums", None)) is not None:
-                self._sums = sums if self._sums is None else self._sums + sums
+            self._sums.take_from(chunk)
             self._added.append(chunk)
 
     def outcome(self) -> Outcome:
@@ -81,13 +81,11 @@ class Gathering:
 
     def _pseudo(self, fixed: Array) -> Mean:
         total = self.job.dry_run.game.ledger.total
-        if self._sums is None or total is None:
+        if self._sums.matrix is None or total is None:
             return Mean(None, None)
-        group = np.arange(len(fixed)) % len(self._sums)
+        group = np.arange(len(fixed)) % self._sums.matrix.shape[0]
         sizes = np.bincount(group).astype(np.float64)
-        means = total.from_summary(
-            self.job.problem, batch(self._sums[: len(sizes)] / sizes[:, None])
-        )
+        means = total.from_summary(self.job.problem, self._sums.means(sizes))
         return Mean(*pseudo_regret(means, sizes, np.bincount(group, fixed) / sizes))
 
     def _seconds(self) -> float:

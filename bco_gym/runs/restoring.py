@@ -15,10 +15,13 @@ from bco_gym.runs.folder import Config, locate
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.records import PlayerRecord, RunRecord
 from bco_gym.runs.witness import EARLY
+from bco_gym.tables.options import IN_MEMORY, as_in_version_1
 
 
-def restore(folder: Path, record: RunRecord, learner: object, adversary: object) -> Job:
-    """A player that no file holds must be given again."""
+def restore(
+    folder: Path, record: RunRecord, learner: object, adversary: object, data: object
+) -> Job:
+    """A player or a table that no file holds must be given again."""
     stored, old = record.identity, record.format_version == 1
     options = dict(record.setting)
     for name in options.keys() & {"domain", "loss"}:
@@ -26,9 +29,11 @@ def restore(folder: Path, record: RunRecord, learner: object, adversary: object)
         if old and version_1.code_changed(spec, stored["problem"][name]):
             refuse(f"The {name}'s file")
         options[name] = str(spec)
-    if "data" in options:
+    if data is not None:
+        options["data"] = data
+    elif options.get("data", IN_MEMORY) != IN_MEMORY:
         options["data"] = locate(Path(options["data"]), folder)
-    setting = Setting(**options)
+    setting = Setting(**(as_in_version_1(options) if old else options))
     problem = setting.problem()
     for name, value in setting.identity(problem).items():
         if value != stored["problem"].get(name) and not (old and name in ("domain", "loss")):

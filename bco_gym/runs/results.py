@@ -9,7 +9,7 @@ from bco_gym.analysis.statistics import Mean, Summary
 from bco_gym.loading.registry import name_of
 from bco_gym.plumbing import files
 from bco_gym.problem import PerRegret, Problem
-from bco_gym.tables import Table
+from bco_gym.tables import TableFacts
 
 
 @dataclass(frozen=True)
@@ -25,20 +25,6 @@ class Result:
         """The same result, with its paths in this folder."""
         paths = {"out": folder, "report": folder / "report.html"}
         return replace(self, **{n: str(path) for n, path in paths.items() if hasattr(self, n)})
-
-
-@dataclass(frozen=True)
-class TableFacts:
-    rows: int
-    columns: list[str]
-    left_out: dict[str, str]
-    target: str
-    classes: tuple[str, str] | None
-
-    @classmethod
-    def of(cls, table: Table) -> "TableFacts":
-        rows = len(table.target)
-        return cls(rows, table.columns, table.left_out, table.target_name, table.classes)
 
 
 @dataclass(frozen=True)
@@ -67,7 +53,7 @@ class ProblemFacts:
             name_of("domain", domain),
             name_of("loss", problem.family),
             problem.noise,
-            TableFacts.of(table) if table else None,
+            table.facts if table else None,
         )
 
 

@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
-from contextlib import nullcontext
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -18,6 +17,7 @@ from typing import Any, TypeVar
 from bco_gym.errors import InputError, count
 from bco_gym.loading import inputs, packing
 from bco_gym.runs.cluster import Cluster, check_version
+from bco_gym.tables.table import pickled_by_file
 
 T = TypeVar("T")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -59,7 +59,7 @@ class Workers:
         place = None if cluster else (os.getcwd(), list(sys.path))
         try:
             while True:
-                with cluster.failures() if cluster else nullcontext():
+                with cluster.failures() if cluster else pickled_by_file():
                     for index, piece in itertools.islice(waiting, window - len(running)):
                         running[executor.submit(_unpack_and_run, _pack(piece), version, place)] = (
                             index

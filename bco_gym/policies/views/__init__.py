@@ -5,6 +5,7 @@ players, so a policy sees in play exactly what it saw in training.
 """
 
 from bco_gym.errors import one_of
+from bco_gym.losses.rows import SAMPLE
 from bco_gym.policies.views.base import AdversaryView, LearnerView
 from bco_gym.policies.views.extended import ExtendedView
 from bco_gym.policies.views.invariant import InvariantView
@@ -20,6 +21,7 @@ ADVERSARY_VIEWS: dict[str, AdversaryView] = {
     "extended": ExtendedView(),
     "raw": RawView(),
     "rows": RowsView(),
+    "sampled-rows": RowsView(among=SAMPLE),
 }
 LEARNER_VIEWS: dict[str, LearnerView] = {"raw": CenterView(), "step": StepView()}
 

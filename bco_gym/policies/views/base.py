@@ -50,7 +50,7 @@ class AdversaryView(Adversary):
 
     def check_fits(self, problem: Problem) -> None:
         if self.plays_rows != bool(problem.family.table):
-            raise InputError("A table needs the view 'rows', and that view needs a table.")
+            raise InputError("The views 'rows' and 'sampled-rows' go with a table, and no others.")
 
 
 def tilted(situation: Situation, tilts: Array, action: Array) -> Loss:
