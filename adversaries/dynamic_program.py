@@ -8,6 +8,7 @@ instead, the attack loses 2%.
 A tilt has full length and lies in the plane of x and S, so a move is one angle, measured from x.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -18,56 +19,96 @@ from bco_gym.arrays import Array
 from bco_gym.kernels import inlined, kernel
 from bco_gym.plumbing.progress import progress
 
-_GRIDS = {True: (25, 17, 17), False: (4, 33, 4)}  # For fixed regret only |x| matters.
-_ANGLES, _REFINEMENTS = 7, 6
+
+@dataclass(frozen=True)
+class Resolution:
+    grid: tuple[int, int, int]
+    angles: int = 7
+    refinements: int = 6
+    """Further tries around the best of the `angles`."""
+    nodes: tuple[int, int] = (6, 6)
+    """For the size of ⟨v, u⟩, and for u's bearing around v."""
+
+
+# For fixed regret only |x| matters.
+_FOR_THE_MEAN = {True: Resolution((25, 17, 17)), False: Resolution((4, 33, 4))}
+
+
+@dataclass(frozen=True)
+class UnitGame:
+    """A problem and its learner with D = μ = 1, where a loss is μD² times smaller."""
+
+    dim: int
+    budget: float
+    reach: float
+    """The radius of the shrunk ball."""
+    steps: tuple[float, ...]
+    """η_t for each round."""
+
+    def places(self, pulls: Array, sizes: Array, cosines: Array) -> Array:
+        """Where each episode's m, |x| and cos θ lie on the table's axes, from 0 to 1."""
+        return np.array(
+            (
+                pulls / (1 + pulls) / max(self.budget / (1 + self.budget), 1e-300),
+                sizes / max(self.reach, 1e-300),
+                np.sqrt(np.clip((1 + cosines) / 2, 0, 1)),
+            )
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
     value: float
-    budget: float
-    reach: float
     angles: NDArray[np.float32]
     """Shape (horizon, *grid): the best move."""
 
-    def tilt(self, t: int, pulls: Array, sizes: Array, cosines: Array) -> tuple[Array, Array]:
-        """The best move's cosine and sine, not normalised, for each episode's m, |x| and cos θ."""
-        places = (
-            pulls / (1 + pulls) / max(self.budget / (1 + self.budget), 1e-300),
-            sizes / max(self.reach, 1e-300),
-            np.sqrt(np.clip((1 + cosines) / 2, 0, 1)),
-        )
+    def move(self, t: int, places: Array) -> tuple[Array, Array]:
+        """The best move's cosine and sine, not normalised."""
         angles = self.angles[t - 1].astype(np.float64)
-        return _look_up(np.cos(angles), np.sin(angles), np.array(places))
+        return _look_up(np.cos(angles), np.sin(angles), places)
 
 
 @lru_cache(maxsize=4)
-def solve(
-    dim: int, budget: float, reach: float, steps: tuple[float, ...], hindsight: bool
-) -> Solution:
-    """`reach` is the radius of the shrunk ball, and `steps` holds η_t for each round."""
-    values = np.zeros(_GRIDS[hindsight])
-    angles = np.empty((len(steps), *values.shape), dtype=np.float32)
-    nodes = _nodes(dim)
-    with progress("Solving for the optimal attack", len(steps), quiet=len(steps) < 64) as advance:
-        for t in range(len(steps), 0, -1):
-            gain = dim * steps[t - 1]
-            values, angles[t - 1] = _back_up(values, nodes, t, budget, reach, gain, hindsight, dim)
+def solve(game: UnitGame, hindsight: bool) -> Solution:
+    """The attack with the largest mean regret."""
+    horizon, resolution = len(game.steps), _FOR_THE_MEAN[hindsight]
+    angles = np.empty((horizon, *resolution.grid), dtype=np.float32)
+    with progress("Solving for the optimal attack", horizon, quiet=horizon < 64) as advance:
+        for t, values, moves in backwards(game, resolution, hindsight):
+            angles[t - 1], value = moves, float(values[0, 0, 0])
             advance(1)
-    return Solution(float(values[0, 0, 0]), budget, reach, angles)
+    return Solution(value, angles)
 
 
-def _nodes(dim: int) -> Array:
+def backwards(
+    game: UnitGame, resolution: Resolution, hindsight: bool, risk: float = 0.0
+) -> Iterator[tuple[int, Array, Array]]:
+    """Each round with its values and best angles, from the last round to the first.
+
+    With a `risk` λ > 0, a value is log E exp(λ·regret to come)/λ in place of the mean.
+    """
+    values, nodes = np.zeros(resolution.grid), gauss_nodes(game.dim, *resolution.nodes)
+    moves = (resolution.angles, resolution.refinements) if game.dim > 1 else (2, 0)
+    for t in range(len(game.steps), 0, -1):
+        gain = game.dim * game.steps[t - 1]
+        values, angles = _back_up(
+            values, nodes, t, game.budget, game.reach, gain, hindsight, *moves, risk
+        )
+        yield t, values, angles
+
+
+def gauss_nodes(dim: int, sizes: int, bearings: int) -> Array:
     """Gauss nodes for ⟨v, u⟩·u with |v| = 1: its parts along, across, off the plane; weights."""
     from scipy.special import roots_jacobi
 
     if dim == 1:
         return np.array([[1.0], [0.0], [0.0], [1.0]])
-    cosines, weights = (part[6:, None] for part in roots_jacobi(12, (dim - 3) / 2, (dim - 3) / 2))
+    both_signs = roots_jacobi(2 * sizes, (dim - 3) / 2, (dim - 3) / 2)
+    cosines, weights = (part[sizes:, None] for part in both_signs)
     if dim == 2:
         turns, shares = np.array([-1.0, 1.0]), np.ones(2)
     else:
-        turns, shares = roots_jacobi(6, (dim - 4) / 2, (dim - 4) / 2)
+        turns, shares = roots_jacobi(bearings, (dim - 4) / 2, (dim - 4) / 2)
     sideways, joint = cosines * np.sqrt(1 - cosines**2), weights * shares
     parts = cosines**2 + 0 * turns, sideways * turns, sideways * np.sqrt(1 - turns**2)
     return np.array([*parts, joint / joint.sum()]).reshape(4, -1)
@@ -89,6 +130,17 @@ def _comparator_gain(length: float, rounds: int) -> float:
     return length**2 / (2 * max(rounds, 1)) if length <= rounds else length - rounds / 2
 
 
+@inlined
+def _soft_maximum(values: Array, weights: Array, risk: float) -> float:
+    """log E exp(λ·value)/λ."""
+    top, mean = -np.inf, 0.0
+    for n in range(len(weights)):
+        top = max(top, values[n])
+    for n in range(len(weights)):
+        mean += weights[n] * np.exp(risk * (values[n] - top))
+    return float(top + np.log(mean) / risk)
+
+
 @kernel
 def _expectation(
     values: Array,
@@ -99,6 +151,7 @@ def _expectation(
     gradient: tuple[float, float],
     bearing: tuple[float, float],
     reach: float,
+    risk: float,
 ) -> float:
     """The mean value after the learner's step. `gradient` is already scaled by d·η."""
     (pulls, sizes, turns), (along, across) = values.shape, gradient
@@ -123,7 +176,8 @@ def _expectation(
                 a * slab[at] + b * slab[at + 1] + c * slab[at + 2] + d * slab[at + 3]
             )
         mean += nodes[3, n] * value
-    return mean
+        work[0, n] = value
+    return _soft_maximum(work[0], nodes[3], risk) if risk else mean
 
 
 @kernel
@@ -135,12 +189,13 @@ def _back_up(
     reach: float,
     gain: float,
     hindsight: bool,
-    dim: int,
+    moves: int,
+    refinements: int,
+    risk: float,
 ) -> tuple[Array, Array]:
     """Round t's values and best angles, from round t + 1's values."""
     pulls, sizes, turns = values.shape
     top = max(budget / (1 + budget), 1e-300)
-    moves, refinements = (_ANGLES, _REFINEMENTS) if dim > 1 else (2, 0)
     best, angles = np.full_like(values, -np.inf), np.empty_like(values)
     work, middle = np.empty((3, sizes * turns)), 0.0
     for i, j, k in np.ndindex(pulls, sizes, turns):
@@ -169,6 +224,7 @@ def _back_up(
                 (gain * (size + tilt_x), gain * tilt_y),
                 ((sum_x + tilt_x) / length, (sum_y + tilt_y) / length),
                 reach + 1e-300,
+                risk,
             )
             if score > best[i, j, k] + 1e-12:
                 best[i, j, k], angles[i, j, k] = score, angle

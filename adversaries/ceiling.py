@@ -1,0 +1,57 @@
+"""The most that a quantile of regret can be under any tilts. It is numerical, and no proof."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bco_gym.adversaries.optimal import Optimal, from_units, unit_game, worst_tail
+from bco_gym.adversaries.tail_plan import LEAST_DELTA
+from bco_gym.analysis.bounds import round_limit
+from bco_gym.analysis.statistics import quantile
+from bco_gym.errors import probability
+from bco_gym.game.match import Match
+from bco_gym.problem import Problem, Regret
+from bco_gym.protocols import Learner
+
+# For the grids' errors, as shares of the median and of the quantile's distance from it.
+_MARGINS = 0.003, 0.02
+_CHECKED_DELTA, _CHECKED_EPISODES = 0.05, 256
+
+
+def ceiling(problem: Problem, learner: Learner[Any], regret: Regret, delta: float) -> float | None:
+    """The most that the (1 - δ)-quantile can be, or None where that cannot be computed."""
+    return ceilings(problem, learner, regret, [delta])[0]
+
+
+def ceilings(
+    problem: Problem, learner: Learner[Any], regret: Regret, deltas: Sequence[float]
+) -> list[float | None]:
+    """The `ceiling` at each δ, for the price of one."""
+    wanted = [probability("delta", delta) >= LEAST_DELTA for delta in deltas]
+    attack = Optimal(regret, "tail", _CHECKED_DELTA)
+    tilts_only = problem.family.kind == "tilt" and problem.family.certified
+    if not (tilts_only and any(wanted)) or attack.obstacle(problem, learner):
+        return [None] * len(deltas)
+    tail = worst_tail(unit_game(problem, learner), regret)
+    median, trivial = tail.quantile(0.5), round_limit(problem) * problem.horizon
+
+    def at(delta: float) -> float:
+        value = tail.quantile(delta)
+        margin = _MARGINS[0] * abs(median) + _MARGINS[1] * abs(value - median)
+        return min(from_units(problem, value + margin), trivial)
+
+    # A program that its own attack refutes has grids too coarse for this problem.
+    sound = _reached(problem, learner, attack) <= at(_CHECKED_DELTA)
+    return [at(d) if sound and known else None for d, known in zip(deltas, wanted, strict=True)]
+
+
+def _reached(problem: Problem, learner: Learner[Any], attack: Optimal) -> float:
+    """The lower limit of the quantile that the attack plays."""
+    # In more dimensions a batch would outgrow the memory, so each part plays on its own.
+    parts = np.array_split(np.arange(_CHECKED_EPISODES), min(1 + problem.dim // 4096, 256))
+    matches = (Match(problem, learner, attack, 0, part, "ceiling").play() for part in parts)
+    regrets = np.concatenate([match.game.ledger.regret(attack.regret) for match in matches])
+    low = quantile(regrets, attack.delta)[1][0]
+    assert low is not None
+    return low
