@@ -14,12 +14,12 @@ from bco_gym.adversaries.tail_plan import LEAST_DELTA, TailPlan, WorstTail, kept
 from bco_gym.arrays import Array, Indices
 from bco_gym.plumbing.progress import progress
 
-_RESOLUTION = Resolution((13, 9, 9), angles=5, refinements=4, nodes=(4, 4))
 _SURPRISES = 1.0, -math.log(LEAST_DELTA)
 """The range of τ for which the ladder is made tight."""
 _MOST_RUNGS = 10
 _TOLERANCE = 0.003
-_SLACK = 1.1
+_SLACK, _EXCESS_A_ROUND = 1.0, 0.008
+"""Measured, by playing the plans."""
 
 
 def solve_hindsight_tail(game: UnitGame) -> WorstTail:
@@ -41,12 +41,15 @@ def solve_hindsight_tail(game: UnitGame) -> WorstTail:
     plan = TailPlan(rounds, needs.astype(np.float32), angles.astype(np.float16))
     surprises = np.linspace(0, _SURPRISES[1], 512)
     regrets = (values[0, 0, 0, 0, 1:] + surprises[:, None] / risks[1:]).min(axis=1)
-    return WorstTail(surprises, regrets, _SLACK, plan)
+    return WorstTail(surprises, regrets, _SLACK, plan, _EXCESS_A_ROUND * len(game.steps))
 
 
 def _tables(game: UnitGame, risk: float, rounds: Indices) -> tuple[Array, Array]:
     """The values and the best angles in these rounds."""
-    kept = [tables for t, *tables in backwards(game, _RESOLUTION, True, risk) if t in rounds]
+    # The values bend ever more sharply as steps shrink, and too coarse a grid then inflates them.
+    grid = (13, 9, 9) if len(game.steps) <= 256 else (13, 13, 11)
+    resolution = Resolution(grid, angles=5, refinements=4, nodes=(4, 4))
+    kept = [tables for t, *tables in backwards(game, resolution, True, risk) if t in rounds]
     values, angles = np.array(kept[::-1]).swapaxes(0, 1)
     return values, angles
 

@@ -49,13 +49,16 @@ class WorstTail:
     slack: float
     """How far `plan` stays below this curve: at a surprise of τ, by `slack`·√τ."""
     plan: TailPlan
+    excess: float = 0.0
+    """How much the grid's errors tend to add to `regrets`."""
 
     def quantile(self, delta: float) -> float:
         return float(np.interp(-np.log(delta), self.surprises, self.regrets))
 
     def target(self, delta: float) -> float:
         """A regret that `plan` passes with a chance a little above δ."""
-        return self.quantile(delta * np.exp(self.slack * np.sqrt(-np.log(delta))))
+        easier = delta * np.exp(self.slack * np.sqrt(-np.log(delta)))
+        return self.quantile(easier) - self.excess
 
 
 @inlined

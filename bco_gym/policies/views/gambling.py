@@ -1,0 +1,139 @@
+"""The invariant view, with the regret so far and a target, so that a policy can gamble.
+
+Against gradient descent, an attack gambles by holding the centre at a distance from the comparator.
+Each round then adds luck in proportion to that distance, at a price in its square. Once the luck is
+enough, the attack draws the centre back in, and plays safe.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bco_gym.arrays import Array, add_scaled, along, norm
+from bco_gym.errors import one_of, probability, real
+from bco_gym.kernels import kernel
+from bco_gym.losses import Loss
+from bco_gym.policies.views.base import Observation, tilted
+from bco_gym.policies.views.invariant import FEATURES, InvariantView, mix
+from bco_gym.policies.views.odds import ODDS, safe_gain, stake
+from bco_gym.problem import REGRETS, Problem, Regret
+from bco_gym.protocols import Situation
+from bco_gym.streams import Stream
+
+ADDED = (
+    *("target", "regret", "shortfall", "distance", "hold", "hold's share", "steps to hold"),
+    *("reach left", "dimension", "budget"),
+)
+PUSH = 3.0  # Lets the push outweigh what a policy does in the plane.
+_BOLDEST = 3.0  # An episode that is far behind gambles this much harder than it began, and no more.
+
+
+@dataclass(frozen=True)
+class Aim:
+    target: float
+    pace: float
+    """What safe play gains from this learner, over what it gains from Algorithm 1."""
+    scale: float
+    """A typical stake on this problem."""
+    boldest: float
+    """The most of a shortfall that one round is meant to make up."""
+
+
+@dataclass(frozen=True)
+class GamblingView(InvariantView):
+    """A third action pushes the centre away from the comparator of the `regret`.
+
+    `par` is the regret that safe play ends with, by default a formula's for Algorithm 1. By default
+    the `target` lies as far above par as a gamble gets with a chance a little above `delta`.
+    """
+
+    regret: Regret = "hindsight"
+    delta: float = 0.01
+    target: float | None = None
+    par: float | None = None
+
+    def __post_init__(self) -> None:
+        one_of("regret", self.regret, REGRETS)
+        probability("delta", self.delta)
+        for name, value in ("target", self.target), ("par", self.par):
+            if value is not None:
+                real(name, value)
+
+    def sizes(self, problem: Problem) -> tuple[int, int]:
+        return FEATURES + len(ADDED), 3 + problem.family.extra_actions
+
+    def aim(self, problem: Problem) -> Aim:
+        least = 0.1 * problem.lipschitz * problem.domain.outer_radius
+        usual = max(safe_gain(problem, self.regret, 1), least)
+        par, target = usual if self.par is None else self.par, self.target
+        if target is None:
+            target = par + stake(problem, self.regret, self.delta)
+        scale = max(stake(problem, self.regret, 0.01), 0.02 * usual)
+        return Aim(target, par / usual, scale, _BOLDEST * max(target - par, 0) / problem.horizon)
+
+    def start(self, problem: Problem, stream: Stream) -> Aim:
+        return self.aim(problem)
+
+    def look(self, state: Aim, situation: Situation) -> Observation:  # type: ignore[override]
+        observed, problem, t = super().look(state, situation), situation.problem, situation.t
+        odds, radius, budget = ODDS[self.regret], problem.domain.outer_radius, problem.tilt_budget
+        fixed = self.regret == "fixed"
+        away = situation.offset() if fixed else situation.center - situation.leader()
+        features = _describe(
+            observed.features,
+            situation.regret(self.regret),
+            norm(away) / radius,
+            state.target,
+            state.pace * safe_gain(problem, self.regret, t),
+            state.scale,
+            state.boldest,
+            max(problem.horizon - t, 0),
+            odds.price * problem.mu * radius**2,
+            odds.payout * problem.mu * radius**2 * t,
+            odds.speed * budget / (problem.mu * radius * t),
+        )
+        features[:, -2:] = problem.dim**-0.5, budget / problem.lipschitz
+        return Observation(features, situation, (*observed.frame, along(away, 1.0)))
+
+    def loss(self, state: object, observed: Observation, actions: Array) -> Loss:
+        first, second, away = observed.frame
+        mixed = add_scaled(mix(actions, first, second), -PUSH, actions[:, 2], away)
+        tilts = along(mixed, observed.situation.problem.tilt_budget)
+        return tilted(observed.situation, tilts, actions[:, -1])
+
+
+@kernel
+def _describe(
+    basics: Array,
+    regrets: Array,
+    distances: Array,
+    target: float,
+    to_come: float,
+    scale: float,
+    boldest: float,
+    left: int,
+    price: float,
+    payout: float,
+    step: float,
+) -> Array:
+    """Lengths are in units of D, and `step` is how far one round can draw the centre in."""
+    episodes, known = basics.shape
+    seen, reach = np.empty((known + len(ADDED), episodes)), step * left
+    for row in range(known):
+        for i in range(episodes):
+            seen[row, i] = basics[i, row]
+    seen[known], seen[known + 7] = target / (abs(target) + 4 * scale), reach / (reach + 1)
+    for i in range(episodes):
+        distance, stranded = distances[i], max(distances[i] - reach, 0.0)
+        shortfall = target - regrets[i] - to_come - payout * (distance**2 - stranded**2)
+        # The likeliest way to make up a shortfall pays as much again for its luck, at an even pace.
+        # The wall and the rounds that are left to draw the centre in both set limits to that.
+        square = min(max(shortfall, 0.0) / (left + 1), boldest) / price
+        hold = min(np.sqrt(square / (1 + 2 * square)), reach / 2)
+        seen[known + 1, i] = regrets[i] / (abs(regrets[i]) + abs(target) + scale)
+        seen[known + 2, i] = shortfall / (abs(shortfall) + scale)
+        seen[known + 3, i] = min(distance / 2, 1.0)
+        seen[known + 4, i] = hold
+        seen[known + 5, i] = hold / (hold + distance + 1e-12)
+        seen[known + 6, i] = min(max(hold - distance, 0.0) / (step + 1e-12), 1.0)
+    return seen.T
