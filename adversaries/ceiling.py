@@ -1,22 +1,43 @@
-"""The most that a quantile of regret can be under any tilts. It is numerical, and no proof."""
+"""The most that any tilts can force, in a quantile or the mean. It is numerical, and no proof."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from bco_gym.adversaries.optimal import Optimal, from_units, unit_game, worst_tail
+from bco_gym.adversaries.optimal import (
+    MAX_HORIZON,
+    Optimal,
+    SolvedOptimal,
+    from_units,
+    unit_game,
+    worst_tail,
+)
 from bco_gym.adversaries.tail_plan import LEAST_DELTA
 from bco_gym.analysis.bounds import round_limit
 from bco_gym.analysis.statistics import quantile
 from bco_gym.errors import probability
-from bco_gym.game.match import Match
+from bco_gym.game.match import Match, dry_run
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Learner
 
+LIMITS = (
+    f"A ceiling needs quadratic losses without noise on a ball, δ ≥ {LEAST_DELTA:g}, and T ≤ "
+    f"{MAX_HORIZON['tail']['hindsight']:,} for hindsight. For fixed regret it needs T ≤ "
+    f"{MAX_HORIZON['tail']['fixed']:,} and a comparator at the origin."
+)
 # For the grids' errors, as shares of the median and of the quantile's distance from it.
 _MARGINS = 0.003, 0.02
 _CHECKED_DELTA, _CHECKED_EPISODES = 0.05, 256
+
+
+def best_mean(problem: Problem, learner: Learner[Any], regret: Regret) -> float | None:
+    """The largest mean regret, or None where that cannot be computed."""
+    if (attack := Optimal(regret)).obstacle(problem, learner):
+        return None
+    solved = attack.against(problem, learner)
+    assert isinstance(solved, SolvedOptimal)
+    return solved.value
 
 
 def ceiling(problem: Problem, learner: Learner[Any], regret: Regret, delta: float) -> float | None:
@@ -48,8 +69,8 @@ def ceilings(
 
 def _reached(problem: Problem, learner: Learner[Any], attack: Optimal) -> float:
     """The lower limit of the quantile that the attack plays."""
-    # In more dimensions a batch would outgrow the memory, so each part plays on its own.
-    parts = np.array_split(np.arange(_CHECKED_EPISODES), min(1 + problem.dim // 4096, 256))
+    batches = -(-_CHECKED_EPISODES // dry_run(problem, learner, attack).batch_size())
+    parts = np.array_split(np.arange(_CHECKED_EPISODES), batches)
     matches = (Match(problem, learner, attack, 0, part, "ceiling").play() for part in parts)
     regrets = np.concatenate([match.game.ledger.regret(attack.regret) for match in matches])
     low = quantile(regrets, attack.delta)[1][0]

@@ -6,8 +6,10 @@ zero, it would be blurred anew in each of 10,000 rounds.
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bco_gym.adversaries.dynamic_program import UnitGame, gauss_nodes
 from bco_gym.adversaries.tail_plan import LEAST_DELTA, TailPlan, WorstTail, kept_rounds
@@ -63,11 +65,12 @@ def solve_fixed_tail(game: UnitGame) -> WorstTail:
     return WorstTail(surprises, means[0] + spacing * _COLUMNS, slack, plan)
 
 
-def _table(rounds: list[Array], kind):
+def _table(rounds: list[Array], kind: type) -> NDArray[Any]:
+    """From the first round to the last, with one point on the axes that fixed regret lacks."""
     return np.array(rounds[::-1], dtype=kind)[:, None, :, None]
 
 
-def _lengths_after(lengths: Array, steps, nodes: Array) -> Array:
+def _lengths_after(lengths: Array, steps: NDArray[np.complex128], nodes: Array) -> Array:
     """|x - ⟨v, u⟩·u| at each node, for v = `steps` in the complex plane whose real axis is x."""
     in_plane = lengths[..., None] - steps[..., None] * (nodes[0] + 1j * nodes[1])
     squares = in_plane.real**2 + in_plane.imag**2 + (np.abs(steps)[..., None] * nodes[2]) ** 2
@@ -84,6 +87,7 @@ def _padded(chances: Array) -> Array:
 
 
 def _coarser(chances: Array) -> Array:
+    """The table on wider steps of need, which makes room for a longer tail."""
     return np.array([np.interp(_GROWTH * _COLUMNS, _COLUMNS, row, 1, 0) for row in chances])
 
 
@@ -131,7 +135,8 @@ def _mean_chance(
         position = min(max(width - luck[n], 1.0), 2.0 * width - 6)
         column, s = int(position) - 1, position - int(position)
         low, high = s * (s + 1), (s - 1) * (s - 2)
-        for k, tap in enumerate((-s * high / 6, (s + 1) * high / 2, low * (2 - s) / 2, low * (s - 1) / 6)):
+        cubic = -s * high / 6, (s + 1) * high / 2, low * (2 - s) / 2, low * (s - 1) / 6
+        for k, tap in enumerate(cubic):
             taps[row, column + k] += weights[n] * tap * (1 - share)
             taps[row + 1, column + k] += weights[n] * tap * share
         first_row, last_row = min(first_row, row), max(last_row, row + 1)

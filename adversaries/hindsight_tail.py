@@ -24,17 +24,17 @@ _SLACK, _EXCESS_A_ROUND = 1.0, 0.008
 
 def solve_hindsight_tail(game: UnitGame) -> WorstTail:
     rounds, quiet = kept_rounds(len(game.steps), 20), len(game.steps) < 64
-    ladder: dict[float, tuple[Array, Array]] = {}
+    ladder: dict[float, Array] = {}
     with progress("Solving for the worst hindsight regret", _MOST_RUNGS, quiet) as advance:
         risk: float | None = 0.0
         while risk is not None and len(ladder) < _MOST_RUNGS:
             ladder[risk] = _tables(game, risk, rounds)
-            starts = {tried: float(values[0, 0, 0, 0]) for tried, (values, _) in ladder.items()}
+            starts = {tried: float(tables.flat[0]) for tried, tables in ladder.items()}
             risk = _next_risk(starts, first=0.5 / (1 + game.budget**2))
             advance(1)
 
     risks = np.array(sorted(ladder))
-    values, angles = (np.stack(part, axis=-1) for part in zip(*map(ladder.get, risks), strict=True))
+    values, angles = np.stack([ladder[risk] for risk in risks], axis=-1)
     # λ·(V - need) is the log of the bound, and these are the needs at which two rungs tie.
     ties = np.diff(risks * values) / np.diff(risks)
     needs = np.concatenate([values[..., :1], ties], axis=-1)
@@ -44,14 +44,13 @@ def solve_hindsight_tail(game: UnitGame) -> WorstTail:
     return WorstTail(surprises, regrets, _SLACK, plan, _EXCESS_A_ROUND * len(game.steps))
 
 
-def _tables(game: UnitGame, risk: float, rounds: Indices) -> tuple[Array, Array]:
-    """The values and the best angles in these rounds."""
+def _tables(game: UnitGame, risk: float, rounds: Indices) -> Array:
+    """Shape (2, rounds, *grid): the values and the best angles."""
     # The values bend ever more sharply as steps shrink, and too coarse a grid then inflates them.
     grid = (13, 9, 9) if len(game.steps) <= 256 else (13, 13, 11)
     resolution = Resolution(grid, angles=5, refinements=4, nodes=(4, 4))
     kept = [tables for t, *tables in backwards(game, resolution, True, risk) if t in rounds]
-    values, angles = np.array(kept[::-1]).swapaxes(0, 1)
-    return values, angles
+    return np.array(kept[::-1]).swapaxes(0, 1)
 
 
 def _next_risk(starts: dict[float, float], first: float) -> float | None:

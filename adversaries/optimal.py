@@ -47,6 +47,10 @@ class Optimal(Adversary):
             if self.objective != "tail":
                 raise InputError("A threshold goes with objective=tail.")
 
+    @property
+    def aims_at_delta(self) -> bool:
+        return self.objective == "tail" and self.threshold is None
+
     def against(self, problem: Problem, learner: Learner[Any]) -> "SolvedOptimal | SolvedTail":
         self.check_fits(problem)
         if reason := self.obstacle(problem, learner):
@@ -55,10 +59,10 @@ class Optimal(Adversary):
         game = unit_game(problem, learner)
         if self.objective == "mean":
             solution = solve(game, self.regret == "hindsight")
-            return SolvedOptimal(game, solution, float(from_units(problem, solution.value)))
+            return SolvedOptimal(game, solution, from_units(problem, solution.value))
         tail, target = worst_tail(game, self.regret), self.threshold
         if target is None:
-            target = float(from_units(problem, tail.target(self.delta)))
+            target = from_units(problem, tail.target(self.delta))
         return SolvedTail(game, tail.plan, self.regret, target)
 
     def choose(self, state: None, situation: Situation, stream: Stream) -> Tilt:
@@ -76,7 +80,7 @@ class Optimal(Adversary):
             return "it knows only how ogd-two-point moves, on values without noise"
         if problem.horizon > (limit := MAX_HORIZON[self.objective][self.regret]):
             return f"the horizon is past its limit of {limit}"
-        if self.objective == "tail" and self.threshold is None and self.delta < LEAST_DELTA:
+        if self.aims_at_delta and self.delta < LEAST_DELTA:
             return f"δ is below its limit of {LEAST_DELTA:g}"
         return None
 
@@ -103,8 +107,9 @@ class SolvedTail(Adversary):
 
     def choose(self, state: None, situation: Situation, stream: Stream) -> Tilt:
         problem, t, plane = situation.problem, situation.t, _Plane.of(self.game, situation)
-        needed = self.target - situation.regret(self.regret) - _probing(problem, problem.horizon - t + 1)
-        return plane.tilt(*self.plan.move(t, plane.places, needed / _unit(problem)))
+        sure = situation.regret(self.regret) + _probing(problem, problem.horizon - t + 1)
+        needed = (self.target - sure) / _unit(problem)
+        return plane.tilt(*self.plan.move(t, plane.places, needed))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +141,9 @@ class _Plane:
 
     def tilt(self, cosines: Array, sines: Array) -> Tilt:
         problem = self.problem
-        tilts = add_scaled(cosines[:, None] * self.first, float(problem.dim > 1), sines, self.second)
+        tilts = add_scaled(
+            cosines[:, None] * self.first, float(problem.dim > 1), sines, self.second
+        )
         return Tilt(problem, along(tilts, problem.tilt_budget))
 
 

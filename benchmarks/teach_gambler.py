@@ -24,7 +24,8 @@ from bco_gym.policies.views.gambling import ADDED, PUSH, GamblingView
 from bco_gym.policies.views.invariant import FEATURES
 from bco_gym.problem import REGRETS
 
-# d, T and G, with the problem's weight. Past the teacher's horizon, the plain rule teaches.
+# d, T and G, with the problem's weight. On the long ones the plain rule teaches, so that the
+# network's corrections fade as the horizon grows.
 SOLVED = {
     (8, 256, 4): 4,
     (8, 1024, 4): 1,
@@ -114,7 +115,9 @@ def fit(rule, network, lessons, weights):
     """Turn the tilts of the rule plus the network towards the teacher's."""
     states = torch.tensor(np.concatenate(lessons), dtype=torch.float32)
     states[:, IGNORED] = 0
-    chances = np.concatenate([np.full(len(x), w / len(x)) for x, w in zip(lessons, weights, strict=True)])
+    chances = np.concatenate(
+        [np.full(len(x), w / len(x)) for x, w in zip(lessons, weights, strict=True)]
+    )
     batches = np.random.default_rng(0).choice(len(states), (STEPS, 1024), p=chances / chances.sum())
     plain = torch.tensor(rule(states[:, :INPUTS].double().numpy(), 3), dtype=torch.float32)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02)

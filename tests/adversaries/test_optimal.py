@@ -1,7 +1,11 @@
+import pickle
+
+import numpy as np
 import pytest
 from support import match, regrets, standard_errors_from
 
 from bco_gym import InputError
+from bco_gym.game.match import Match
 
 SMALL = {"dim": 4, "horizon": 128, "lipschitz": 3}
 
@@ -40,3 +44,47 @@ def test_it_is_never_behind_a_script(learner, options):
 def test_it_refuses_where_it_would_be_wrong(learner, options, reason):
     with pytest.raises(InputError, match=reason):
         match(learner, "optimal", **options)
+
+
+TAIL = "optimal,objective=tail,regret=fixed"
+
+
+def test_it_passes_a_threshold_more_often_than_when_it_aims_elsewhere():
+    low, high = (
+        regrets(adversary=f"{TAIL},threshold={x}", episodes=8192, kind="fixed", **SMALL)
+        for x in (85, 100)
+    )
+    for threshold, aimed, other in (85, low, high), (100, high, low):
+        lead = (aimed > threshold) * 1.0 - (other > threshold)
+        assert lead.mean() > 0
+        assert standard_errors_from(lead, 0) > 4
+
+
+def test_a_rarer_delta_raises_its_target():
+    targets = [
+        match(adversary=f"{TAIL},delta={x}", **SMALL).adversary.target for x in (0.1, 1e-3, 1e-12)
+    ]
+    assert targets == sorted(set(targets))
+
+
+def test_a_tail_episode_is_the_same_alone_and_from_a_pickle():
+    batch = match(adversary=TAIL, episodes=16, **SMALL).play()
+    packed = pickle.dumps(batch.adversary)
+    alone = Match(batch.problem, batch.learner, pickle.loads(packed), 0, np.array([11])).play()
+    assert alone.game.ledger.fixed[0] == batch.game.ledger.fixed[11]
+    assert len(packed) < 2_000_000
+
+
+@pytest.mark.parametrize(
+    ("adversary", "reason"),
+    [
+        ("optimal,objective=tail", "limit of 1024"),
+        ("optimal,objective=median", "Unknown objective"),
+        ("optimal,threshold=3", "goes with objective=tail"),
+        (f"{TAIL},threshold=high", "finite number"),
+        (f"{TAIL},delta=1e-13", "below its limit"),
+    ],
+)
+def test_it_refuses_a_tail_that_it_cannot_aim_at(adversary, reason):
+    with pytest.raises(InputError, match=reason):
+        match(adversary=adversary, horizon=2000)

@@ -6,11 +6,12 @@ enough, the attack draws the centre back in, and plays safe.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from bco_gym.arrays import Array, add_scaled, along, norm
-from bco_gym.errors import one_of, probability, real
+from bco_gym.errors import InputError, one_of, probability, real
 from bco_gym.kernels import kernel
 from bco_gym.losses import Loss
 from bco_gym.policies.views.base import Observation, tilted
@@ -25,6 +26,7 @@ ADDED = (
     *("reach left", "dimension", "budget"),
 )
 PUSH = 3.0  # Lets the push outweigh what a policy does in the plane.
+_LEEWAY = 3.0  # Aims low enough that the quantile of a few thousand episodes lies among the wins.
 _BOLDEST = 3.0  # An episode that is far behind gambles this much harder than it began, and no more.
 
 
@@ -44,7 +46,7 @@ class GamblingView(InvariantView):
     """A third action pushes the centre away from the comparator of the `regret`.
 
     `par` is the regret that safe play ends with, by default a formula's for Algorithm 1. By default
-    the `target` lies as far above par as a gamble gets with a chance a little above `delta`.
+    the `target` lies as far above par as a gamble gets with a chance of a few times `delta`.
     """
 
     regret: Regret = "hindsight"
@@ -63,18 +65,20 @@ class GamblingView(InvariantView):
         return FEATURES + len(ADDED), 3 + problem.family.extra_actions
 
     def aim(self, problem: Problem) -> Aim:
+        if not problem.mu:
+            raise InputError("A gamble's odds need μ > 0. Use `learned`, or the view 'invariant'.")
         least = 0.1 * problem.lipschitz * problem.domain.outer_radius
         usual = max(safe_gain(problem, self.regret, 1), least)
         par, target = usual if self.par is None else self.par, self.target
         if target is None:
-            target = par + stake(problem, self.regret, self.delta)
-        scale = max(stake(problem, self.regret, 0.01), 0.02 * usual)
+            target = par + stake(problem, self.regret, _LEEWAY * self.delta)
+        scale = max(stake(problem, self.regret, 0.02), 0.02 * usual)
         return Aim(target, par / usual, scale, _BOLDEST * max(target - par, 0) / problem.horizon)
 
     def start(self, problem: Problem, stream: Stream) -> Aim:
         return self.aim(problem)
 
-    def look(self, state: Aim, situation: Situation) -> Observation:  # type: ignore[override]
+    def look(self, state: Any, situation: Situation) -> Observation:
         observed, problem, t = super().look(state, situation), situation.problem, situation.t
         odds, radius, budget = ODDS[self.regret], problem.domain.outer_radius, problem.tilt_budget
         fixed = self.regret == "fixed"

@@ -1,7 +1,7 @@
 """Rough figures for Algorithm 1, which give a gamble its default target and its pace.
 
 The forms follow from the analysis of gradient descent. The numbers marked as fitted come from the
-dynamic programs of `optimal`, which the formulas meet to within about 4% of the regret.
+dynamic programs of `optimal`, which the formulas meet to within about 5% of the regret.
 """
 
 import math
@@ -43,12 +43,9 @@ def safe_gain(problem: Problem, regret: Regret, t: int) -> float:
     return gain
 
 
-def stake(problem: Problem, regret: Regret, delta: float) -> float:
-    """How far above its mean a gamble ends with a chance of about 2δ.
-
-    Aiming this low keeps the (1 - δ)-quantile of a few thousand episodes among the winners.
-    """
-    chance = min(2 * delta, 0.5)
+def stake(problem: Problem, regret: Regret, chance: float) -> float:
+    """How far above the best mean a gamble ends with this chance."""
+    chance = min(chance, 0.5)
     variance = 2 * (problem.dim - 1) / (problem.dim + 2) * problem.tilt_budget**2
     rounds = problem.horizon * (1 - _free_from(problem) / (problem.horizon + 1)) ** 3
     spread = problem.domain.outer_radius * math.sqrt(variance * ODDS[regret].room * rounds)
