@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from bco_gym.adversaries.optimal import (
     MAX_HORIZON,
     Optimal,
@@ -13,11 +11,12 @@ from bco_gym.adversaries.optimal import (
     unit_game,
     worst_tail,
 )
+from bco_gym.adversaries.pilot import pilot
 from bco_gym.adversaries.tail_plan import LEAST_DELTA
 from bco_gym.analysis.bounds import round_limit
 from bco_gym.analysis.statistics import quantile
 from bco_gym.errors import probability
-from bco_gym.game.match import Match, dry_run
+from bco_gym.losses.quadratic import IllConditioned, Quadratic
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Learner
 
@@ -51,7 +50,7 @@ def ceilings(
     """The `ceiling` at each δ, for the price of one."""
     wanted = [probability("delta", delta) >= LEAST_DELTA for delta in deltas]
     attack = Optimal(regret, "tail", _CHECKED_DELTA)
-    tilts_only = problem.family.kind == "tilt" and problem.family.certified
+    tilts_only = type(problem.family) in (Quadratic, IllConditioned)
     if not (tilts_only and any(wanted)) or attack.obstacle(problem, learner):
         return [None] * len(deltas)
     tail = worst_tail(unit_game(problem, learner), regret)
@@ -63,16 +62,7 @@ def ceilings(
         return min(from_units(problem, value + margin), trivial)
 
     # A program that its own attack refutes has grids too coarse for this problem.
-    sound = _reached(problem, learner, attack) <= at(_CHECKED_DELTA)
+    played = pilot(problem, learner, attack, regret, _CHECKED_EPISODES)
+    _, (reached, _) = quantile(played, _CHECKED_DELTA)
+    sound = reached is not None and reached <= at(_CHECKED_DELTA)
     return [at(d) if sound and known else None for d, known in zip(deltas, wanted, strict=True)]
-
-
-def _reached(problem: Problem, learner: Learner[Any], attack: Optimal) -> float:
-    """The lower limit of the quantile that the attack plays."""
-    batches = -(-_CHECKED_EPISODES // dry_run(problem, learner, attack).batch_size())
-    parts = np.array_split(np.arange(_CHECKED_EPISODES), batches)
-    matches = (Match(problem, learner, attack, 0, part, "ceiling").play() for part in parts)
-    regrets = np.concatenate([match.game.ledger.regret(attack.regret) for match in matches])
-    low = quantile(regrets, attack.delta)[1][0]
-    assert low is not None
-    return low

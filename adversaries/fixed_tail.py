@@ -61,7 +61,7 @@ def solve_fixed_tail(game: UnitGame) -> WorstTail:
     plan = TailPlan(rounds, _table(needs, np.float32), _table(moves, np.float16), warp=0.5)
     surprises = -np.log(np.maximum.accumulate(chances[0, ::-1])[::-1] + 1e-300)
     # The plan is coarser than the table, and loses a little to it in every round.
-    slack = 0.05 * math.log(max(horizon, 256) / 20)
+    slack = 0.15 + 0.085 * math.log(max(horizon / 256, 1))
     return WorstTail(surprises, means[0] + spacing * _COLUMNS, slack, plan)
 
 

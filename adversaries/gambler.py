@@ -1,13 +1,20 @@
 from dataclasses import replace
+from typing import Any
 
-from bco_gym.adversaries.learned import SHIPPED
+from bco_gym.adversaries.greedy import Greedy
+from bco_gym.adversaries.learned import SHIPPED, Learned
+from bco_gym.adversaries.pilot import pilot
 from bco_gym.adversaries.policy import PolicyAdversary, State
+from bco_gym.agents.ogd_two_point import OgdTwoPoint
+from bco_gym.domains.ball import Ball
+from bco_gym.game.cost import is_quick
 from bco_gym.losses import Loss
 from bco_gym.policies.actor import Actor
 from bco_gym.policies.saved import Policy
+from bco_gym.policies.views import LearnerView
 from bco_gym.policies.views.gambling import GamblingView
 from bco_gym.problem import Problem, Regret
-from bco_gym.protocols import Situation
+from bco_gym.protocols import Learner, Situation
 from bco_gym.streams import Stream
 
 LONG_HORIZON = 2048
@@ -18,7 +25,7 @@ class Gambler(PolicyAdversary):
     """A shipped policy that gives up its mean for the (1 - δ)-quantile of the `regret`.
 
     It gambles until safe play would take it past the `target`. `par` is the regret that safe play
-    ends with. Both have defaults that suit Algorithm 1.
+    ends with, which by default comes from a formula or from a few pilot episodes.
     """
 
     def __init__(
@@ -37,6 +44,16 @@ class Gambler(PolicyAdversary):
     def aims_at_delta(self) -> bool:
         return self.aimed.target is None
 
+    def against(self, problem: Problem, learner: Learner[Any]) -> "Gambler":
+        self.check_fits(problem)
+        aimed = self.aimed
+        by_formula = learner == OgdTwoPoint() and isinstance(problem.domain, Ball)
+        # An agent in the learner's seat is not there to practise on.
+        if aimed.par is not None or by_formula or isinstance(learner, LearnerView):
+            return self
+        par = measure_par(problem, learner, aimed.regret)
+        return Gambler(aimed.regret, aimed.delta, aimed.target, par)
+
     def fingerprint(self) -> object:
         return self.aimed, super().fingerprint()
 
@@ -47,3 +64,10 @@ class Gambler(PolicyAdversary):
         actor = self.plain if situation.problem.horizon > LONG_HORIZON else self.actor
         observed = self.aimed.look(state.memory, situation)
         return self.aimed.loss(state.memory, observed, actor(observed.features, state.width))
+
+
+def measure_par(problem: Problem, learner: Learner[Any], regret: Regret) -> float:
+    """The mean regret that safe play forces from this learner, on episodes of its own."""
+    safe = Greedy() if regret == "fixed" else Learned()
+    episodes = 64 if is_quick(problem, learner) else 8
+    return float(pilot(problem, learner, safe, regret, episodes).mean())

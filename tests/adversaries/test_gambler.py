@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import DOMAINS, TABLE, regrets
+from support import DOMAINS, TABLE, match, regrets
 
 from bco_gym import InputError
 from bco_gym.analysis.statistics import quantile
@@ -29,6 +29,14 @@ def test_it_stops_gambling_at_its_target():
     wins = sample[sample > 310]
     assert len(wins) > 100
     assert np.median(wins) < 315
+
+
+def test_it_measures_par_on_another_learner():
+    safe = regrets("shamir", "learned", 512, dim=4)
+    assert match("shamir", "gambler", dim=4).adversary.aimed.par == pytest.approx(
+        safe.mean(), abs=4 * safe.std() / 64**0.5
+    )
+    assert regrets("shamir", "gambler", 512, dim=4).max() > safe.mean()
 
 
 def test_it_is_free_of_scale():

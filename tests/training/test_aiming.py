@@ -10,12 +10,12 @@ from bco_gym.training import aiming
 
 def aimed(learner, delta, **options):
     problem, player = make_problem(**options), load_learner(learner).player
-    return aiming.aim_gamblers(problem, player, delta, 0, Workers(1))
+    return aiming.aim_gamblers(problem, player, delta, Workers(1))
 
 
-def test_an_aimed_gambler_beats_the_default_one_on_another_learner(monkeypatch):
-    monkeypatch.setattr(aiming, "_WORK", 4 * 10**6)
-    learner, size = "ogd-two-point,step_scale=0.3", {"dim": 4, "horizon": 64}
+def test_an_aimed_gambler_beats_the_default_one_where_that_aims_too_high(monkeypatch):
+    monkeypatch.setattr(aiming, "_WORK", 5 * 10**6)
+    learner, size = "ogd-two-point", {"horizon": 64}
     default, fitted = (
         quantile(regrets(learner, attack, 4096, kind="fixed", **size), 0.01)[1]
         for attack in ("gambler,regret=fixed", aimed(learner, 0.01, **size).fixed)
