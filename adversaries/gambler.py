@@ -19,6 +19,8 @@ from bco_gym.streams import Stream
 
 LONG_HORIZON = 2048
 """Past it, the policy's first network does as well alone, in a quarter of the time."""
+_CAUTION = 1 / 3
+"""The share of the usual stake to play for where the odds are unknown: a lost gamble is ruinous."""
 
 
 class Gambler(PolicyAdversary):
@@ -52,7 +54,10 @@ class Gambler(PolicyAdversary):
         if aimed.par is not None or by_formula or isinstance(learner, LearnerView):
             return self
         par = measure_par(problem, learner, aimed.regret)
-        return Gambler(aimed.regret, aimed.delta, aimed.target, par)
+        target = replace(aimed, par=par).aim(problem).target
+        if aimed.target is None:
+            target = par + _CAUTION * (target - par)
+        return Gambler(aimed.regret, aimed.delta, target, par)
 
     def fingerprint(self) -> object:
         return self.aimed, super().fingerprint()

@@ -57,7 +57,7 @@ def _next_risk(starts: dict[float, float], first: float) -> float | None:
     """The λ that the ladder lacks most, given V for each λ so far. None if it is tight enough."""
     risks = np.array(sorted(starts)[1:])
     if len(risks) < 2:
-        return first * 2 ** len(risks)
+        return first * 2.0 ** len(risks)
     values = np.array([starts[risk] for risk in risks])
     (least, most), tolerance = _SURPRISES, _TOLERANCE * abs(values[0])
     widths = -np.diff(1 / risks)

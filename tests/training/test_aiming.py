@@ -13,14 +13,14 @@ def aimed(learner, delta, **options):
     return aiming.aim_gamblers(problem, player, delta, Workers(1))
 
 
-def test_an_aimed_gambler_beats_the_default_one_where_that_aims_too_high(monkeypatch):
-    monkeypatch.setattr(aiming, "_WORK", 5 * 10**6)
-    learner, size = "ogd-two-point", {"horizon": 64}
-    default, fitted = (
-        quantile(regrets(learner, attack, 4096, kind="fixed", **size), 0.01)[1]
-        for attack in ("gambler,regret=fixed", aimed(learner, 0.01, **size).fixed)
+def test_the_search_lowers_a_stake_that_is_too_high_for_the_learner(monkeypatch):
+    monkeypatch.setattr(aiming, "_WORK", 4 * 10**6)
+    found = aimed("shamir", 0.01, dim=4, horizon=64).hindsight
+    unsearched = f"gambler,par={load_adversary(found).player.aimed.par}"
+    before, after = (
+        quantile(regrets("shamir", attack, 1024, dim=4), 0.01)[1] for attack in (unsearched, found)
     )
-    assert fitted[0] > default[1]
+    assert before[1] < after[0]
 
 
 def test_beyond_sampling_it_measures_par_and_keeps_the_default_stake():
