@@ -13,7 +13,7 @@ from bco_gym.arrays import Array, Shared, repeat
 from bco_gym.domains.base import TOLERANCE
 from bco_gym.errors import InputError
 from bco_gym.losses import Loss, Total
-from bco_gym.problem import Problem
+from bco_gym.problem import Problem, Regret
 from bco_gym.streams import Stream
 
 Feedback = Literal["one-point", "two-point", "multi-point", "gradient"]
@@ -59,6 +59,15 @@ class Situation:
     center: Array
     total: Total | None
     """The sum of its own past losses, or None in round 1."""
+    fixed: Array | None = None
+    """The fixed regret so far. The game always gives it."""
+
+    def regret(self, kind: Regret) -> Array:
+        """The regret so far, as `Ledger.running` counts it."""
+        assert self.fixed is not None
+        if kind == "fixed" or self.total is None:
+            return self.fixed
+        return self.fixed + self.total.leader_gain()
 
     def offset(self) -> Array:
         """x_t - z."""
@@ -108,6 +117,11 @@ class Learner(Player, ABC, Generic[State]):
 class Adversary(Player, ABC):
     plays_rows: bool | None = False
     """Whether it picks rows of a table, where others pick tilts. None means that it can do both."""
+
+    @property
+    def aims_at_delta(self) -> bool:
+        """Whether its option `delta` decides its play. A command's δ is then the default."""
+        return False
 
     def start(self, problem: Problem, stream: Stream) -> Any:
         """The state of `len(stream)` episodes, which the other methods may change in place."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bco_gym.adversaries.optimal import Optimal
+from bco_gym.adversaries.ceiling import LIMITS, best_mean, ceiling
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.analysis.bounds import Bounds, round_limit, sharp
 from bco_gym.commands.function import command
@@ -15,7 +15,7 @@ from bco_gym.runs.results import ProblemFacts, Result
 @dataclass(frozen=True, kw_only=True)
 class BoundOptions(Configurable, Bounded):
     optimal: bool = False
-    """Also compute the best possible attack's mean regret. It takes about 20 s at T = 256."""
+    """Also compute the worst mean and quantile that tilts can force: a minute at T = 256."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ class BoundResult(Result):
     """The sharp bound on the mean. Its `fixed` also bounds pseudo-regret."""
     trivial: float
     """γT, which no learner can exceed."""
-    optimum: PerRegret[float] | None
+    optimum: PerRegret[float | None] | None
+    ceiling: PerRegret[float | None] | None = None
+    """The most that the (1 - δ)-quantile can be under any tilts, where that can be computed."""
 
 
 def summary(result: BoundResult) -> text.Lines:
@@ -38,21 +40,27 @@ def summary(result: BoundResult) -> text.Lines:
         f"paper, δ = {result.delta:g}": result.bounds.paper,
         "sharp, on the mean": result.expectation,
         "any learner, surely": PerRegret(result.trivial, result.trivial),
+        f"ceiling under tilts, δ = {result.delta:g}": result.ceiling,
         "the optimal attack's mean": result.optimum,
     }
     cells = [[name, *map(text.number, row.values())] for name, row in rows.items() if row]
     yield from text.problem_lines(result.problem)
     yield text.Grid(["bound", *REGRETS], cells)
     yield text.SHARP_CAVEAT if result.bounds.sharp else "The paper's bounds need μ > 0."
+    if result.ceiling:
+        yield "The ceiling and the optimal mean are numerical, and hold among tilts alone."
+        if None in result.ceiling.values():
+            yield LIMITS
 
 
 @command(BoundOptions, summary)
 def bound(options: BoundOptions) -> BoundResult:
     """Print the bounds on Algorithm 1's regret for a problem."""
     problem = options.problem()
-    limits, optimum = options.bounds(problem), None
+    limits, optimum, most = options.bounds(problem), None, None
     if options.optimal:
-        optimum = PerRegret.of(lambda kind: Optimal(kind).against(problem, OgdTwoPoint()).value)
+        optimum = PerRegret.of(lambda kind: best_mean(problem, OgdTwoPoint(), kind))
+        most = PerRegret.of(lambda kind: ceiling(problem, OgdTwoPoint(), kind, options.delta))
     trivial = round_limit(problem) * problem.horizon
     facts, means = ProblemFacts.of(problem), sharp(problem, 1.0) if problem.mu else None
-    return BoundResult(facts, options.delta, limits, means, trivial, optimum)
+    return BoundResult(facts, options.delta, limits, means, trivial, optimum, most)

@@ -8,7 +8,7 @@ from typing import Any
 
 from bco_gym.analysis.bounds import PROVED_CONSTANT, Bounds, Yardstick
 from bco_gym.errors import count, positive, probability
-from bco_gym.loading.players import Loaded, Role, load_player
+from bco_gym.loading.players import Loaded, Role, at_delta, load_player
 from bco_gym.loading.preparing import prepared
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import Problem
@@ -64,7 +64,10 @@ class Stored(Configurable):
 
     def load(self, role: Role, given: object, problem: Problem) -> Loaded[Any]:
         """A player that is checked, and ready to play this problem."""
-        return prepared(load_player(role, given), problem, self.vectorise)
+        loaded = load_player(role, given)
+        if role == "adversary" and isinstance(self, Bounded):
+            loaded = at_delta(loaded, self.yardstick.delta)
+        return prepared(loaded, problem, self.vectorise)
 
 
 def budget(name: str, given: int | None, default: int, least: int = 1, most: int = 10**12) -> int:

@@ -156,7 +156,7 @@ class AdversarySeat(Seat):
         self,
         size: int = 1,
         learner: Any = "ogd-two-point",
-        view: str | None = None,
+        view: str | AdversaryView | None = None,
         regret: str = "hindsight",
         problem: Problem | None = None,
         **options: Any,

@@ -43,7 +43,7 @@ class Game:
             self._out_of_turn("commit")
         self._check_array("center", center)
         self._center, self.turn = center, "pose"
-        return Situation(self.problem, self.t, center, self.ledger.total)
+        return Situation(self.problem, self.t, center, self.ledger.total, self.ledger.fixed)
 
     def pose(self, loss: Loss) -> None:
         """The adversary picks its losses."""

@@ -96,6 +96,14 @@ def load_adversary(given: object) -> Loaded[Adversary]:
     return load_player("adversary", given)
 
 
+def at_delta(attack: Loaded[Adversary], delta: float) -> Loaded[Adversary]:
+    """An attack on a quantile, aimed at the command's δ unless it was given one of its own."""
+    if not (attack.specs and attack.player.aims_at_delta) or "delta" in attack.specs[0].options:
+        return attack
+    aimed = load_adversary(f"{attack.specs[0]},delta={delta!r}")
+    return dataclasses.replace(aimed, label=attack.label)
+
+
 def load_player(role: Role, given: Any) -> Loaded[Any]:
     if isinstance(given, Spec):
         return _from_spec(role, given)

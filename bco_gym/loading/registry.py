@@ -32,6 +32,7 @@ REGISTRY = {
         "forecast": "adversaries.forecast:Forecast",
         "phases": "adversaries.phases:Phases",
         "learned": "adversaries.learned:Learned",
+        "gambler": "adversaries.gambler:Gambler",
         "optimal": "adversaries.optimal:Optimal",
         "data-order": "adversaries.data:DataOrder",
         "data-shuffle": "adversaries.data:DataShuffle",

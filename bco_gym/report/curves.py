@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bco_gym.adversaries.ceiling import ceilings
+from bco_gym.adversaries.tail_plan import LEAST_DELTA
 from bco_gym.analysis.bounds import Yardstick
 from bco_gym.arrays import Array
-from bco_gym.problem import REGRETS, PerRegret, Problem
+from bco_gym.problem import REGRETS, PerRegret, Problem, Regret
+from bco_gym.runs.jobs import Job
 from bco_gym.runs.tails import Tail
 
 
@@ -30,6 +33,14 @@ class Survival:
         grid = np.linspace(min(reach), max(reach), 120).tolist() if reach else []
         rows = [(p.threshold, p.probability, *p.ci) for p in map(tail.point, grid) if p.probability]
         return cls(*np.array(rows).reshape(-1, 4).T.tolist())
+
+    @classmethod
+    def ceiling(cls, job: Job, regret: Regret, least: float) -> "Survival | None":
+        """The worst tail that tilts can give the job's learner, where it can be computed."""
+        deltas = np.geomspace(0.5, max(min(least, 0.1), LEAST_DELTA), 40).tolist()
+        found = ceilings(job.problem, job.learner.player, regret, deltas)
+        known = [x for x in found if x is not None]
+        return cls(known, deltas[: len(known)]) if known else None
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,13 @@ def draw_tail(axes: Axes, curve: Survival, label: str, colour: str) -> None:
         axes.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.25, lw=0)
 
 
+def draw_ceiling(axes: Axes, curve: Survival | None) -> None:
+    if curve:
+        axes.plot(
+            curve.x, curve.p, color=COLOURS[1], ls="-.", label="numerical ceiling under tilts"
+        )
+
+
 def draw_bounds(axes: Axes, bounds: BoundCurves, kind: Regret, paper: bool) -> None:
     """Each bound as a curve in δ. The paper's is optional, as its scale dwarfs the rest."""
     for name, limits in bounds[kind].items():

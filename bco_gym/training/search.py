@@ -12,6 +12,8 @@ from bco_gym.runs.workers import Workers
 from bco_gym.streams import derive
 from bco_gym.training.task import Task
 
+_IN_THE_PLANE = ("invariant", "extended", "gambling")
+
 
 @dataclass(frozen=True)
 class Effort:
@@ -36,7 +38,7 @@ class Search:
         if hidden:
             self.shapes.append([(inputs + 1, hidden), (hidden + 1, outputs)])
         mean = np.zeros(sum(math.prod(shape) for network in self.shapes for shape in network))
-        if not task.start.networks and task.start.view in ("invariant", "extended"):
+        if not task.start.networks and task.start.view.startswith(_IN_THE_PLANE):
             mean[inputs * outputs] = 0.5  # An action of 0 has no direction, so begin as `greedy`.
         seed = derive(task.seed, "search") % 2**32
         self.strategy = CMA(mean, effort.spread, population_size=effort.population, seed=seed)

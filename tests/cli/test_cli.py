@@ -100,7 +100,10 @@ def test_flags_override_a_config_and_agree_with_python(capsys):
         (["bound"], "3,159.2"),
         (["stress --help"], "--tune-rounds"),
         (["run --horizon 16 --out a", "replay a --episode 1"], "values seen"),
-        (["tail --horizon 16 --down-to 0.01 --workers 1 --out a", "render a"], "95% interval"),
+        (
+            ["tail --horizon 16 --down-to 0.01 --no-ceiling --workers 1 --out a", "render a"],
+            "95% interval",
+        ),
         (["train --horizon 16 --algorithm es --steps 1e4 --workers 1"], "Play it with"),
         (["compare --learner idle --horizon 16 --tune-rounds 0 --workers 1"], "worst attack"),
     ],

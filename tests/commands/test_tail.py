@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from scipy.stats import binom
-from support import HERE, Plain, regrets
+from support import Plain, regrets
 
 import bco_gym
 from bco_gym import PlayerError
 from bco_gym.runs.tails import Point
 
+HERE = {"workers": 1, "quiet": True, "ceiling": False}
 EXACT = {
     "dim": 1,
     "horizon": 256,

@@ -30,6 +30,8 @@ class TailOptions(Pairing):
     """Follow the tail down to this probability: 1e-6 unless thresholds are given."""
     max_rounds: int | None = None
     """The most rounds to play: 4e9, or 1e8 for plain Python and tables. Raise it to go on."""
+    ceiling: bool = True
+    """Draw the ceiling of ogd-two-point on a ball, which can take minutes to compute."""
 
 
 @command(TailOptions, summary)
@@ -66,7 +68,9 @@ def tail(options: TailOptions) -> TailResult:
         lowest = min([point.probability for point in points if point.probability], default=1e-3)
         limits = bound_curves(job.problem, options.yardstick, lowest / 10)
         repeat = command_line("tail", changed_options(options))
-        return publish(runner.folder, result, Charts(Survival.split(estimator), limits, repeat))
+        ceiling = Survival.ceiling(job, regret, lowest / 10) if options.ceiling else None
+        charts = Charts(Survival.split(estimator), limits, repeat, ceiling)
+        return publish(runner.folder, result, charts)
 
 
 def _notes(estimator: Tail, points: list[Point], unreached: list[float]) -> list[str]:

@@ -1,7 +1,14 @@
 """The page of `tail`."""
 
 from bco_gym.commands.tail.result import Charts, TailResult, estimates
-from bco_gym.report.drawing import COLOURS, Gallery, draw_bounds, draw_tail, legend_below
+from bco_gym.report.drawing import (
+    COLOURS,
+    Gallery,
+    draw_bounds,
+    draw_ceiling,
+    draw_tail,
+    legend_below,
+)
 from bco_gym.report.page import write_page
 
 
@@ -26,6 +33,7 @@ def _figures(result: TailResult, charts: Charts) -> Gallery:
             axes.set(
                 yscale="log", xlabel=f"{kind} regret x", ylabel="probability of regret above x"
             )
+            draw_ceiling(axes, charts.ceiling)
             if name != "close":
                 draw_bounds(axes, charts.bounds, kind, paper=name == "paper")
             axes.set_ylim(min(charts.bounds.p), 1.5)

@@ -32,6 +32,7 @@ class Charts:
     curve: Survival
     bounds: BoundCurves
     repeat: str
+    ceiling: Survival | None = None
 
 
 def summary(result: TailResult) -> text.Lines:

@@ -42,7 +42,7 @@ class TrainOptions(Stored, Bounded):
     objective: str = "mean"
     """mean, or tail for the (1 - δ)-quantile."""
     view: str | None = None
-    """invariant, extended, raw or rows for an adversary, and step or raw for a learner."""
+    """invariant, extended, gambling, gambling-fixed, raw or rows; for a learner, step or raw."""
     start: str | Path | None = None
     """A saved policy, or learned, to start from."""
     hidden: int | None = None

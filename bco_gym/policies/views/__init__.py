@@ -8,6 +8,7 @@ from bco_gym.errors import one_of
 from bco_gym.losses.rows import SAMPLE
 from bco_gym.policies.views.base import AdversaryView, LearnerView
 from bco_gym.policies.views.extended import ExtendedView
+from bco_gym.policies.views.gambling import GamblingView
 from bco_gym.policies.views.invariant import InvariantView
 from bco_gym.policies.views.learner import CenterView, StepView
 from bco_gym.policies.views.raw import RawView
@@ -22,14 +23,18 @@ ADVERSARY_VIEWS: dict[str, AdversaryView] = {
     "raw": RawView(),
     "rows": RowsView(),
     "sampled-rows": RowsView(among=SAMPLE),
+    "gambling": GamblingView("hindsight"),
+    "gambling-fixed": GamblingView("fixed"),
 }
 LEARNER_VIEWS: dict[str, LearnerView] = {"raw": CenterView(), "step": StepView()}
 
 
-def adversary_view(name: str | None, problem: Problem) -> AdversaryView:
-    chosen = one_of("view", name or problem.family.views[0], ADVERSARY_VIEWS)
-    ADVERSARY_VIEWS[chosen].check_fits(problem)
-    return ADVERSARY_VIEWS[chosen]
+def adversary_view(view: str | AdversaryView | None, problem: Problem) -> AdversaryView:
+    """A view by its name, or one that was made with options of its own."""
+    if not isinstance(view, AdversaryView):
+        view = ADVERSARY_VIEWS[one_of("view", view or problem.family.views[0], ADVERSARY_VIEWS)]
+    view.check_fits(problem)
+    return view
 
 
 def learner_view(name: str | None) -> LearnerView:
