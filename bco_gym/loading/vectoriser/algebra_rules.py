@@ -4,14 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.linalg import _umath_linalg
 
-from bco_gym.loading.vectoriser.batched import (
-    Batched,
-    as_batched,
-    differs,
-    each,
-    result,
-)
+from bco_gym.loading.vectoriser.attempt import agreed
+from bco_gym.loading.vectoriser.batched import Batched, as_batched, differs, each, result
 from bco_gym.loading.vectoriser.functions import Function, axis_of, rule
 from bco_gym.loading.vectoriser.layout import is_dense
 
@@ -37,6 +33,28 @@ def _dot(function: Function, a: Any, b: Any) -> Any:
     return matmul(function, a, b) if dense and function is np.dot else NotImplemented
 
 
+@rule(np.einsum)
+def _einsum(function: Function, subscripts: Any, *operands: Any) -> Any:
+    """With dense operands and the episode outermost, NumPy picks the same inner loop."""
+    parts = [as_batched(operand) for operand in operands]
+    if not all(is_dense(x.data) and min(x.shape, default=2) > 1 for x in parts):
+        return NotImplemented
+    given, arrow, wanted = subscripts.replace(" ", "").partition("->")
+    if "." in given or any(len(set(term)) < len(term) for term in given.split(",")):
+        return NotImplemented
+    wanted = wanted if arrow else "".join(sorted(x for x in given if given.count(x) == 1))
+    size = max(len(x.data) for x in parts)
+    data = [x.data if len(x.data) == size else x.data.repeat(size, axis=0) for x in parts]
+    formula = f"...{given.replace(',', ',...')}->...{wanted.replace(',', '')}"
+    return result(function(formula, *data)) if len(data) > 1 else NotImplemented
+
+
+@rule(np.tensordot)
+def _tensordot(function: Function, a: Any, b: Any, axes: Any = 2) -> Any:
+    simple = type(axes) is int and axes == 1 and max(as_batched(x).ndim for x in (a, b)) == 2
+    return _dot(np.dot, a, b) if simple else NotImplemented
+
+
 @rule(np.outer)
 def _outer(function: Function, a: Any, b: Any) -> Any:
     left, right = as_batched(a).data, as_batched(b).data
@@ -58,6 +76,8 @@ def _norm(
     if axis is None and not keepdims and (ord is None or (ord, data.ndim) in ((2, 2), ("fro", 3))):
         flat = np.ascontiguousarray(data.reshape(len(data), -1))
         return result(np.sqrt(np.vecdot(flat, flat)))
+    if axis is None and data.ndim == 3:
+        return result(function(data, ord, (1, 2), keepdims))
     if ord in (None, 2, 1, math.inf) and (axis is not None or (data.ndim == 2 and not keepdims)):
         return result(function(data, ord, axis_of(axis or 0, data), keepdims))
     return NotImplemented
@@ -81,3 +101,18 @@ def _solve(function: Function, a: Any, b: Any) -> Any:
     if known.ndim == 3:
         return Batched(function(matrix, known))
     return Batched(function(matrix, known[..., None])[..., 0])
+
+
+@rule(np.linalg.lstsq)
+def _least_squares(function: Function, a: Any, b: Any, rcond: float | None = None) -> Any:
+    """The public function takes no stacks, but the routine behind it does."""
+    matrix, known = as_batched(a).data, as_batched(b).data
+    if (matrix.ndim, known.ndim) != (3, 2) or not matrix.size or differs(rcond):
+        return NotImplemented
+    rows, columns = matrix.shape[1:]
+    cutoff = np.finfo(float).eps * max(rows, columns) if rcond is None else rcond
+    with np.errstate(invalid="raise"):
+        x, misfit, rank, scales = _umath_linalg.lstsq(matrix, known[..., None], cutoff)
+    fits = rows > columns and agreed(rank == columns)
+    misfit = misfit if fits else np.empty((1, 0))
+    return Batched(x[..., 0]), Batched(misfit), result(rank.astype(int)), Batched(scales)

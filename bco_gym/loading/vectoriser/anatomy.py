@@ -19,6 +19,7 @@ from bco_gym.loading.vectoriser.arithmetic import kind_of
 from bco_gym.loading.vectoriser.batched import ARRAY, Batched
 from bco_gym.loading.vectoriser.containers import is_fixed, opened, refill, unknown
 from bco_gym.loading.vectoriser.libraries import Facade
+from bco_gym.loading.vectoriser.past import Past
 from bco_gym.loading.vectoriser.shadow import CONSTANTS, Shadows
 
 _NUMBERS = {float: "number", int: "number", bool: "truth"}
@@ -36,6 +37,8 @@ class Anatomy:
     """
     numbers: list[Any]
     buffers: list[Any]
+    identities: set[int]
+    """Of the objects and buffers that it was read from and that can change."""
 
     @property
     def skeleton(self) -> Any:
@@ -136,8 +139,9 @@ def dissect(root: Any, rng: Any, shadows: Shadows, keep_views: bool = True) -> A
             nodes.append(_fixed(item, shadows))
 
     walk(root)
-    placings, buffers = _buffers(arrays, shadows, keep_views)
-    return Anatomy(tuple(nodes), placings, numbers, buffers)
+    owners = [layout.owner(data) for data in arrays]
+    placings, buffers = _buffers(arrays, owners, shadows, keep_views)
+    return Anatomy(tuple(nodes), placings, numbers, buffers, {*seen, *map(id, owners)})
 
 
 def _fixed(item: Any, shadows: Shadows) -> Any:
@@ -155,8 +159,7 @@ def _fixed(item: Any, shadows: Shadows) -> Any:
     return "shared", id(item)
 
 
-def _buffers(arrays: list[Any], shadows: Shadows, keep_views: bool) -> tuple[Any, list[Any]]:
-    owners = [layout.owner(data) for data in arrays]
+def _buffers(arrays: list[Any], owners: list[Any], shadows: Shadows, keep_views: bool) -> Any:
     users = collections.Counter(map(id, owners))
     placings: list[Any] = []
     buffers: list[Any] = []
@@ -198,6 +201,9 @@ def assemble(anatomy: Anatomy, rng: Any, shadows: Shadows, size: int | None) -> 
             return kind(build(), build())
         if kind is functools.partial:
             return made.setdefault(place, kind(build(), *build(), **build()))
+        if kind is Past and not size:
+            chunk, row, _, recent = (build() for _ in range(length))
+            return made.setdefault(place, _recalled(chunk, row, recent, rng, shadows))
         if kind in shadows.slots:
             item = object.__new__(shadows.pairs[id(kind)][side])
         else:
@@ -235,6 +241,16 @@ def assemble(anatomy: Anatomy, rng: Any, shadows: Shadows, size: int | None) -> 
         return node[2]
 
     return build()
+
+
+def _recalled(chunk: Anatomy | None, row: int, recent: Any, rng: Any, shadows: Shadows) -> Any:
+    """One episode's whole list, from the parts of a `Past`."""
+    pieces = [recent]
+    while chunk:
+        chunk, row, entries = assemble(chunk.take(np.array([row])), rng, shadows, None)
+        pieces.append(entries)
+    recent[:] = [entry for piece in reversed(pieces) for entry in piece]
+    return recent
 
 
 def same(first: Anatomy, second: Anatomy) -> bool:

@@ -18,6 +18,7 @@ from bco_gym.loading.vectoriser.batched import (
     SEQUENCES,
     Batched,
     aligned,
+    as_batched,
     checked,
     differs,
     each,
@@ -143,6 +144,19 @@ def _extreme(function: Function, beats: Function) -> Function:
     return rule
 
 
+def _sorted(items: Any, *, key: Function | None = None, reverse: bool = False) -> Any:
+    items = list(items)
+    keys = items if key is None else list(map(key, items))
+    kinds = set(map(kind_of, items))
+    if differs(*keys) and ARRAY not in {*kinds, *map(kind_of, keys)}:
+        scores = as_batched(keys).data * (-1 if reverse else 1)
+        if not _holds(np.isnan(scores).any(axis=1)):
+            order = scores.argsort(axis=1, kind="stable")
+            ranked = np.take_along_axis(as_batched(items).data, order, axis=1)
+            return [Batched(column.copy(), max(kinds)) for column in ranked.T]
+    return [items[i] for i in sorted(range(len(items)), key=keys.__getitem__, reverse=reverse)]
+
+
 def _sum(items: Any, start: Any = 0) -> Any:
     items = list(items)
     # From Python 3.12 on, a sum of Python's own floats is compensated.
@@ -174,6 +188,7 @@ OVER_ITEMS: dict[Any, Function] = {
     min: _extreme(min, operator.lt),
     max: _extreme(max, operator.gt),
     sum: _sum,
+    sorted: _sorted,
     any: _truth(any, np.any),
     all: _truth(all, np.all),
 }

@@ -89,7 +89,7 @@ def _fill_diagonal(function: Function, a: Any, val: Any) -> None:
 
 
 @rule(np.sum, np.mean, np.prod, np.max, np.min, np.amax, np.amin, np.any, np.all, np.ptp)
-@rule(np.std, np.var, np.median, np.count_nonzero, np.argmax, np.argmin)
+@rule(np.std, np.var, np.median, np.count_nonzero, np.argmax, np.argmin, "logsumexp")
 def _reduce(
     function: Function, a: Any, axis: Any = None, *, keepdims: bool = False, **more: Any
 ) -> Any:
@@ -123,7 +123,7 @@ def _quantile(function: Function, a: Any, q: Any, axis: Any = None) -> Any:
     return _reduce(functools.partial(function, q=q), a, axis)
 
 
-@rule(np.sort, np.argsort, np.cumsum, np.cumprod, np.diff)
+@rule(np.sort, np.argsort, np.cumsum, np.cumprod, np.diff, "softmax")
 def _along(function: Function, a: Any, *, axis: Any = None, **options: Any) -> Any:
     data = as_batched(a).data
     if data.ndim == 1 or (axis is None and data.ndim > 2) or options.keys() - {"kind"}:

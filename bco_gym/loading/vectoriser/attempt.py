@@ -20,7 +20,7 @@ class NotVectorisable(InputError):
 
 
 class Obstacle(Exception):
-    """Something in a player that no batch can hold. The text gives the reason and the remedy."""
+    """Something in a player that no batch can hold. Its arguments are the reason and the thing."""
 
 
 class Stop(BaseException):
@@ -105,6 +105,6 @@ def failed(error: Exception) -> NoReturn:
 
 def reason_for(error: BaseException) -> str:
     if isinstance(error, Obstacle):
-        return str(error)
+        return str(error.args[0])
     text = " ".join(str(error).split())[:80]
     return f"a batch meets {type(error).__name__} ({text}). Avoid that case"

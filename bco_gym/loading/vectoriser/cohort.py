@@ -10,10 +10,12 @@ from bco_gym.arrays import Indices
 from bco_gym.loading.vectoriser import anatomy, generators
 from bco_gym.loading.vectoriser.anatomy import Anatomy
 from bco_gym.loading.vectoriser.attempt import ATTEMPT, Attempt, Stop
+from bco_gym.loading.vectoriser.batched import PYTHON, SCALAR, Batched
 from bco_gym.loading.vectoriser.containers import Snapshot
 from bco_gym.loading.vectoriser.draws import Draws
 from bco_gym.loading.vectoriser.moves import Move, Seat
 from bco_gym.loading.vectoriser.operators import equip
+from bco_gym.loading.vectoriser.past import Reach
 from bco_gym.loading.vectoriser.shadow import Shadows
 
 equip()
@@ -42,6 +44,10 @@ class Part:
     def plain(self, row: int, shadows: Shadows) -> tuple[Seat, np.random.Generator]:
         rng = generators.restored(self.generators[row])
         return anatomy.assemble(self.state.take(np.array([row])), rng, shadows, None), rng
+
+    def whole(self, row: int, shadows: Shadows) -> "Part":
+        """One episode, with nothing put away."""
+        return Part.of_plain(int(self.places[row]), *self.plain(row, shadows), shadows)
 
 
 def merged(parts: list[Part]) -> list[Part]:
@@ -77,6 +83,30 @@ class Cohort:
             return self._source
         state = anatomy.dissect(self.seat, RNG, self.shadows, keep_views)
         return Part(self.places, state, self.generators)
+
+    def put_away(self, reach: Reach) -> None:
+        """Keep no more of each list at hand than the code reads back."""
+        size, cuts = len(self.places), []
+        if not (pasts := Snapshot(self.seat, self.shadows).pasts(reach, size)):
+            return
+        for past in pasts:
+            if (count := len(past._recent) - reach[past._name]) > 0:
+                old = [past._chunk, past._row, past._recent[: int(count)]]
+                cuts.append((past, old[2], anatomy.dissect(old, RNG, self.shadows)))
+                del past._recent[: int(count)]
+        rest = anatomy.dissect(self.seat, RNG, self.shadows)
+        held = [*rest.identities, *(key for *_, chunk in cuts for key in chunk.identities)]
+        apart = len(set(held)) == len(held)
+        for past, entries, chunk in cuts:
+            if apart:
+                past._chunk = Batched(np.full(size, chunk), SCALAR)
+                past._row, past._count = (
+                    Batched(np.arange(size), PYTHON),
+                    past._count + len(entries),
+                )
+            else:  # An entry has another name, through which it may still change.
+                past._recent[:0] = entries
+        self._source = None
 
     def attempt(self, move: Move) -> Attempt:
         """Make the move. If the attempt has a `stop`, `undo` must follow."""

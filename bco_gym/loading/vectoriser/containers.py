@@ -9,10 +9,11 @@ import numpy as np
 
 from bco_gym.domains import Domain
 from bco_gym.loading.vectoriser.attempt import Obstacle
-from bco_gym.loading.vectoriser.batched import Batched
+from bco_gym.loading.vectoriser.batched import SCALAR, Batched
 from bco_gym.loading.vectoriser.draws import Draws
 from bco_gym.loading.vectoriser.libraries import Facade
-from bco_gym.loading.vectoriser.shadow import CONSTANTS, Shadows, is_users, is_users_class
+from bco_gym.loading.vectoriser.past import Past, Reach
+from bco_gym.loading.vectoriser.shadow import CONSTANTS, Shadows
 
 _DICTS = (dict, collections.OrderedDict, collections.defaultdict, collections.Counter)
 _INERT = {Batched, Draws, float, int, bool, str, type(None), np.float64, np.int64, np.bool_}
@@ -21,7 +22,8 @@ _UNCHANGING = (types.ModuleType, Domain, np.random.Generator, type)
 
 def unknown(item: Any) -> Obstacle:
     name = type(item).__name__ + (f" of {item.dtype}" if type(item) is np.ndarray else "")
-    return Obstacle(f"it keeps a {name}. Keep numbers, float64 arrays, containers and own objects")
+    reason = f"it keeps a {name}. Keep numbers, float64 arrays, containers and own objects"
+    return Obstacle(reason, item)
 
 
 def opened(item: Any, shadows: Shadows) -> tuple[Any, list[Any]] | None:
@@ -32,6 +34,8 @@ def opened(item: Any, shadows: Shadows) -> tuple[Any, list[Any]] | None:
         return (*fields,), [*fields.values()]
     if kind is list or issubclass(kind, tuple):
         return None, list(item)
+    if kind is Past:
+        return item._name, [item._chunk, item._row, item._count, item._recent]
     if kind is collections.deque:
         return item.maxlen, list(item)
     if kind in _DICTS:
@@ -41,7 +45,7 @@ def opened(item: Any, shadows: Shadows) -> tuple[Any, list[Any]] | None:
         return tuple(map(_key, item)), []
     if kind is types.CellType:
         return None, [] if item == types.CellType() else [item.cell_contents]
-    if kind is types.FunctionType and is_users(item.__globals__):
+    if kind is types.FunctionType and shadows.is_users(item.__globals__):
         scope = shadows.pairs.get(id(item.__globals__), [item.__globals__])[0]
         shadows.scope(scope, item.__code__)
         contents = [item.__closure__, item.__defaults__, item.__kwdefaults__]
@@ -50,7 +54,7 @@ def opened(item: Any, shadows: Shadows) -> tuple[Any, list[Any]] | None:
         return None, [item.__func__, item.__self__]
     if kind is functools.partial:
         return None, [item.func, item.args, item.keywords]
-    if not issubclass(kind, type) and is_users_class(kind):
+    if not issubclass(kind, type) and shadows.is_users_class(kind):
         shadows.of(kind)
         return opened(item, shadows)
     return None
@@ -87,6 +91,8 @@ def refill(item: Any, label: Any, contents: list[Any], shadows: Shadows) -> None
             item[key] = value
         if kind is collections.defaultdict:
             item.default_factory = contents[-1]
+    elif kind is Past:
+        item._name, item._chunk, item._row, item._count, item._recent = label, *contents
     elif kind is set:
         item.clear()
         item.update(label)
@@ -119,6 +125,24 @@ class Snapshot:
                 array[...] = before
         for item, label, contents in self.containers.values():
             refill(item, label, contents, self.shadows)
+
+    def pasts(self, reach: Reach, size: int) -> list[Past]:
+        """Replace each list that has a single name and may be put away. Returns all `Past`s."""
+        held = [id(x) for _, _, contents in self.containers.values() for x in contents]
+        pasts = [item for item, _, _ in self.containers.values() if type(item) is Past]
+        for owner, label, contents in self.containers.values():
+            named = type(owner) in self.shadows.slots or type(owner) in _DICTS
+            for index, (name, item) in enumerate(
+                zip(label if named else (), contents, strict=False)
+            ):
+                own = type(item) is list and id(item) in self.containers
+                if own and len(item) >= reach.setdefault(name, 0) and held.count(id(item)) == 1:
+                    pasts.append(past := Past())
+                    nothing = Batched(np.full(size, None), SCALAR)
+                    refill(past, name, [nothing, 0, 0, item], self.shadows)
+                    contents[index] = past
+                    refill(owner, label, contents, self.shadows)
+        return pasts
 
 
 def is_fixed(item: Any) -> bool:

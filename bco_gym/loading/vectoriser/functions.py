@@ -62,7 +62,7 @@ def _into(out: Any, function: Function, arguments: Any, options: dict[str, Any])
 
 
 def _ruled(function: Function, arguments: Any, options: dict[str, Any]) -> Any:
-    rule = RULES.get(function)
+    rule = RULES.get(function) or RULES.get(getattr(function, "__name__", None))
     if rule is None:
         if type(function) is np.ufunc and not function.signature and not options:
             return elementwise(function, *arguments)
@@ -82,6 +82,8 @@ def accepts(rule: Function, count: int, *names: str) -> bool:
 
 
 def rule(*functions: Any) -> Callable[[Function], Function]:
+    """SciPy's functions are given by name, as it is slow to import."""
+
     def register(implementation: Function) -> Function:
         RULES.update(dict.fromkeys(functions, implementation))
         return implementation

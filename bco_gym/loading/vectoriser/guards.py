@@ -53,7 +53,7 @@ class Guards:
         theirs = Part.of_plain(place, seat, rng, cohort.shadows)
         cohort = Cohort(before, cohort.shadows, cohort.batch)
         stopped = cohort.attempt(move).stop
-        ours = cohort.part().take(np.array([row]))
+        ours = cohort.part().whole(row, cohort.shadows)
         if stopped or not (
             move.matches(answer, place)
             and anatomy.same(ours.state, theirs.state)

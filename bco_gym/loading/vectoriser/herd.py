@@ -6,7 +6,8 @@ An episode's numbers are the same in either form, so how they are arranged chang
 import collections
 import copy
 import inspect
-from typing import Any
+import math
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -19,11 +20,12 @@ from bco_gym.loading.vectoriser.batched import Batched
 from bco_gym.loading.vectoriser.cohort import RNG, Cohort, Part, merged
 from bco_gym.loading.vectoriser.guards import Disagreement, Guards
 from bco_gym.loading.vectoriser.moves import Move, Seat, begin
+from bco_gym.loading.vectoriser.past import Reach, Recall
 from bco_gym.loading.vectoriser.shadow import Shadows
 from bco_gym.problem import Problem
 from bco_gym.streams import Stream
 
-REVIEW_EVERY = 16
+REVIEW_EVERY, _PUT_AWAY_EVERY = 16, 4
 # Rough costs, in calls of a plain object.
 _ATTEMPT_COST, _NODE_COST, _BYTE_COST = 10, 0.3, 3e-5
 _LOOPED = "this function works on one episode at a time. Use NumPy's common ones"
@@ -34,9 +36,12 @@ class Herd:
     """Whether episodes leave their cohorts where plain objects are quicker."""
     escorted = 1
 
-    def __init__(self, player: str, factory: Factory, problem: Problem, stream: Stream) -> None:
+    def __init__(
+        self, player: str, factory: Factory, problem: Problem, stream: Stream, reach: Reach
+    ) -> None:
         size = len(stream)
-        self._furnish(factory, Instances(player, problem, stream, [None] * size, [RNG] * size))
+        loners = Instances(player, problem, stream, [None] * size, [RNG] * size)
+        self._furnish(factory, loners, reach)
         _, first, again = np.unique(stream.episodes, return_index=True, return_inverse=True)
         words = np.array([generators.words_of(stream.generator(i)) for i in first], np.uint64)
         state = anatomy.dissect([self.factory, problem, RNG], RNG, self.shadows)
@@ -45,12 +50,13 @@ class Herd:
         self.play(Move(0, begin))
         self._regroup()
 
-    def _furnish(self, factory: Factory, loners: Instances) -> None:
+    def _furnish(self, factory: Factory, loners: Instances, reach: Reach) -> None:
+        self.reach = reach.copy()
         self.factory, self.loners, self.problem = factory, loners, loners.problem
         self.size = len(loners.members)
         self.alone = [place for place, seat in enumerate(loners.members) if seat]
         self.cohorts: list[Cohort] = []
-        self.shadows, self.guards = Shadows(), Guards(self._play_plainly)
+        self.shadows, self.guards = Shadows(*_authors(factory)), Guards(self._play_plainly)
         self.shadows.of((factory, loners.problem, loners.problem.domain))
         self.delays: collections.Counter[tuple[str, str]] = collections.Counter()
         """What each place in the user's code has cost since the last review, with the reason."""
@@ -62,15 +68,21 @@ class Herd:
             for place in self.alone:
                 move.record(self._play_plainly(move, self.loners.members[place], place), place)
             self.guards.escort(move)
-        except InputError:
-            raise
         except Disagreement as error:
             self.check_shared()
             reason = f"a batch and a plain object part ways in round {move.t}. Copy any view"
             raise self.refusal(str(error), reason + " before you change its array") from None
         except Exception as error:
-            raise self.refusal("", reason_for(error)) from error
+            self._give_up(error)
         return move.answers
+
+    def _give_up(self, error: Exception) -> NoReturn:
+        if isinstance(error, InputError):
+            raise error
+        seats = [cohort.seat for cohort in self.cohorts] + list(filter(None, self.loners.members))
+        fields = [field for seat in seats for field in self.shadows.fields(seat[0]).items()]
+        name = next((name for name, value in fields for x in error.args[1:] if value is x), "")
+        raise self.refusal(name and self.shadows.place_of(name), reason_for(error)) from error
 
     def stored(self, name: str) -> Any:
         """The data of an attribute, if one array holds it for the whole batch in order."""
@@ -100,6 +112,11 @@ class Herd:
     def _divide(self, part: Part, stop: Stop) -> list[Cohort]:
         if isinstance(stop, Slip) or (isinstance(stop, SideEffect) and not self.thrifty):
             raise self.refusal(stop.place, stop.reason)
+        if isinstance(stop, Recall):
+            if stop.depth > (known := self.reach[stop.name]):
+                self.reach[stop.name] = max(stop.depth, 2 * known)
+            whole = [part.whole(row, self.shadows) for row in range(len(part.places))]
+            return [Cohort(group, self.shadows) for group in merged(whole)]
         if stop.sides is None:
             self.delays[stop.place, stop.reason] += len(part.places)
             self._set_loose(part)
@@ -138,8 +155,22 @@ class Herd:
 
     def review(self, t: int) -> None:
         """Call this after each round."""
-        if t % REVIEW_EVERY and t < self.problem.horizon:
-            return
+        try:
+            if t % _PUT_AWAY_EVERY == 0 and self._keeps_lists(t):
+                for cohort in self.cohorts:
+                    cohort.put_away(self.reach)
+                if len(self.cohorts) > 1:
+                    self._arrange([cohort.part() for cohort in self.cohorts])
+            if t % REVIEW_EVERY == 0 or t >= self.problem.horizon:
+                self._review(t)
+        except Exception as error:
+            self._give_up(error)
+
+    def _keeps_lists(self, t: int = 1) -> bool:
+        """Whether any list may be put away. Each review looks for new ones."""
+        return t % REVIEW_EVERY == 0 or min(self.reach.values(), default=math.inf) < math.inf
+
+    def _review(self, t: int) -> None:
         self.check_shared()
         cost = self.delays.total() / REVIEW_EVERY + _ATTEMPT_COST * len(self.cohorts)
         if self.thrifty:
@@ -159,8 +190,11 @@ class Herd:
             for place in self.alone:
                 seat, rng = self.loners.members[place], self.loners.generators[place]
                 parts.append(Part.of_plain(place, seat, rng, self.shadows))
+                if self._keeps_lists():
+                    (cohort := Cohort(parts[-1], self.shadows)).put_away(self.reach)
+                    parts[-1] = cohort.part()
         except Exception as error:
-            raise self.refusal("", reason_for(error)) from error
+            self._give_up(error)
         self.alone, self.cohorts = [], []
         self.loners.members, self.loners.generators = [None] * self.size, [RNG] * self.size
         for part in merged(parts):
@@ -176,7 +210,10 @@ class Herd:
 
     def check_shared(self) -> None:
         if name := self.shadows.changed():
-            raise self.refusal("", f"it changes {name}. Keep all state on self")
+            place = self.shadows.place_of(name)
+            raise self.refusal(place, f"it changes {name}. Keep all state on self")
+        if place := self.shadows.identity_test:
+            raise self.refusal(place, "`is` works on one episode at a time. Test the truth itself")
 
     def refusal(self, place: str, reason: str) -> NotVectorisable:
         return refusal(self.loners.player, self.factory, place, reason)
@@ -184,7 +221,7 @@ class Herd:
     def take(self, indices: Indices) -> "Herd":
         """As `Instances.take`, which makes the twins' generators here too."""
         taken = object.__new__(type(self))
-        taken._furnish(self.factory, self.loners.take(indices))
+        taken._furnish(self.factory, self.loners.take(indices), self.reach)
         taken.shadows, taken.guards.visits = self.shadows, self.guards.visits
         twins = np.array([rng is not RNG for rng in taken.loners.generators])
         parts = []
@@ -204,25 +241,29 @@ class Herd:
         taken._post_escorts()
         return taken
 
-    def __getstate__(self) -> tuple[Factory, Instances]:
+    def __getstate__(self) -> tuple[Factory, Instances, Reach]:
         """Plain objects, as shadows cannot be pickled. The next review joins them again."""
         plain = copy.copy(self.loners)
         plain.members, plain.generators = plain.members.copy(), plain.generators.copy()
         for part in [cohort.part() for cohort in self.cohorts]:
             for row, place in enumerate(part.places.tolist()):
                 plain.members[place], plain.generators[place] = part.plain(row, self.shadows)
-        return self.factory, plain
+        return self.factory, plain, self.reach
 
-    def __setstate__(self, state: tuple[Factory, Instances]) -> None:
+    def __setstate__(self, state: tuple[Factory, Instances, Reach]) -> None:
         self._furnish(*state)
         self._regroup()
+
+
+def _authors(factory: Any) -> list[Any]:
+    """The method that does the player's work, if it is a class, and then the class or function."""
+    target = getattr(factory, "func", factory)
+    return [*filter(None, (getattr(target, name, None) for name in ("tell", "choose"))), target]
 
 
 def refusal(player: str, factory: Any, place: str, reason: str) -> NotVectorisable:
     """Without a place, it names the line where the user's class or function begins its work."""
     if not place:
-        target = getattr(factory, "func", factory)
-        methods = (getattr(target, name, None) for name in ("tell", "choose"))
-        code = getattr(inspect.unwrap(next(filter(None, methods), target)), "__code__", None)
+        code = getattr(inspect.unwrap(_authors(factory)[0]), "__code__", None)
         place = f"{code.co_filename}, line {code.co_firstlineno}" if code else "its code"
     return NotVectorisable(f"{player} plays slowly, one episode at a time. In {place}, {reason}.")

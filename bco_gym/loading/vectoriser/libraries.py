@@ -3,6 +3,7 @@
 import builtins
 import enum
 import functools
+import logging
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -26,6 +27,7 @@ _NEUTRAL = {
     *("abc", "bisect", "builtins", "collections", "contextlib", "copy", "dataclasses", "enum"),
     *("functools", "heapq", "itertools", "numbers", "operator", "reprlib", "types", "typing"),
 }
+_LEVELS = {"debug": logging.DEBUG, "info": logging.INFO}
 _OUTSIDE = {
     *(print, open, input, np.seterr, np.set_printoptions),
     *(np.save, np.savez, np.savez_compressed, np.savetxt, np.load, np.loadtxt, np.fromfile),
@@ -149,6 +151,12 @@ _REPLACED: dict[Any, Any] = {
 }
 
 
+def _logged(method: Any, *arguments: Any, **options: Any) -> None:
+    """A message below the logger's level does nothing."""
+    if method.__self__.isEnabledFor(_LEVELS[method.__name__]):
+        Outside(method)()
+
+
 def _module_of(value: Any) -> str:
     owner = type(getattr(value, "__self__", value))  # A method written in C names no module.
     return str(getattr(value, "__module__", None) or owner.__module__).lstrip("_")
@@ -160,8 +168,10 @@ def _is_random(value: Any) -> bool:
 
 def counterpart(value: Any, translate: Callable[[Any], Any]) -> Any:
     """What stands for something that is not the user's own."""
-    if isinstance(value, ModuleType | Problem | Domain | Family | Table):
+    if isinstance(value, ModuleType | Problem | Domain | Family | Table | logging.Logger):
         return Facade(value, translate)
+    if isinstance(getattr(value, "__self__", None), logging.Logger) and value.__name__ in _LEVELS:
+        return functools.partial(_logged, value)
     module = _module_of(value)
     if (callable(value) or value is np.r_) and getattr(value, "__hash__", None):
         if value in _REPLACED:
@@ -183,9 +193,9 @@ def counterpart(value: Any, translate: Callable[[Any], Any]) -> Any:
 
 def built_ins(translate: Callable[[Any], Any], theirs: dict[str, Any]) -> dict[str, Any]:
     changed = {
-        name: translate(value)
-        for name in ("float", "int", "min", "max", "sum", "any", "all", "print", "open", "input")
-        if (value := theirs.get(name))
+        name: translate(theirs[name])
+        for name in {x.__name__ for x in (*arithmetic.OVER_ITEMS, float, int, print, open, input)}
+        if name in theirs
     }
     importer = theirs.get("__import__", builtins.__import__)
 

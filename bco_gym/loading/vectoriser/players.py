@@ -8,6 +8,7 @@ from bco_gym.arrays import Array
 from bco_gym.loading.short_form import Instances, ShortFormAdversary, ShortFormLearner
 from bco_gym.loading.vectoriser.herd import REVIEW_EVERY, Herd
 from bco_gym.loading.vectoriser.moves import Move, Seat
+from bco_gym.loading.vectoriser.past import Reach
 from bco_gym.losses import Loss, Rows, Tilt
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner, Points, Probe, Situation, queries_per_round
@@ -22,6 +23,7 @@ class Vectorised:
     least_batch = 8
     """Smaller batches are quicker as plain objects. So a replay is always the plain object's."""
     plain: Any
+    reach: Reach
     role: str
 
     @property
@@ -31,7 +33,8 @@ class Vectorised:
     def start(self, problem: Problem, stream: Stream) -> Any:
         if len(stream) < self.least_batch:
             return self.plain.start(problem, stream)
-        return self.herd(f"The {self.role} {self.name}", self.plain.factory, problem, stream)
+        label = f"The {self.role} {self.name}"
+        return self.herd(label, self.plain.factory, problem, stream, self.reach)
 
 
 class VectorisedLearner(Vectorised, Learner[State]):

@@ -5,54 +5,29 @@ bytecode against globals of their own, and the user's module stays as it is.
 """
 
 import contextlib
+import dis
 import enum
 import functools
+import itertools
 import sys
-import sysconfig
 import types
 import typing
 from collections import deque
-from collections.abc import Callable, Iterator
-from pathlib import Path, PurePath
+from collections.abc import Callable
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-import bco_gym
+from bco_gym.loading import inputs
 from bco_gym.loading.vectoriser import layout, libraries
 from bco_gym.loading.vectoriser.attempt import SHADOW_MARK
 from bco_gym.loading.vectoriser.batched import Batched
 
 VALUES = (str, bytes, int, float, complex, type(None), range, slice, frozenset, np.generic)
 CONSTANTS = (*VALUES, np.dtype, enum.Enum, PurePath)
+_BY_NAME = {dis.opname[operation] for operation in dis.hasname}
 _NATIVE = 1 << 8  # The flag of immutable types, which no class written in Python has.
-_LIBRARIES = (sysconfig.get_path("stdlib"), *bco_gym.__path__, *np.__path__)
-
-
-def is_users(scope: dict[str, Any]) -> bool:
-    """Whether these are the globals of a user's module."""
-    file = scope.get("__file__")
-    return _is_users_file(file) if file else scope.get("__name__") not in sys.stdlib_module_names
-
-
-@functools.cache
-def _is_users_file(file: str) -> bool:
-    installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
-    return not installed and not any(map(Path(file).is_relative_to, _LIBRARIES))
-
-
-def is_users_class(kind: type) -> bool:
-    """Whether it is a user's class whose instances hold nothing but their attributes."""
-    if issubclass(kind, enum.Enum) or type(vars(kind).get("__module__")) is not str:
-        return False
-    if any(base.__flags__ & _NATIVE for base in kind.__mro__[:-1] if base is not typing.Generic):
-        return False
-    for member in vars(kind).values():
-        written = type(member) is types.FunctionType and member.__code__.co_filename[0] != "<"
-        if written and is_users(member.__globals__):
-            return True
-    module = sys.modules.get(kind.__module__)
-    return module is None or is_users(vars(module))
 
 
 def slots_of(kind: type) -> list[str]:
@@ -60,22 +35,32 @@ def slots_of(kind: type) -> list[str]:
     return [name for name, member in members if type(member) is types.MemberDescriptorType]
 
 
-def _names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _names(constant)
+@functools.lru_cache(4096)
+def _steps(code: types.CodeType, file: str) -> list[tuple[str, Any, str]]:
+    """The operation, the argument and the place of each instruction. Equal code may be elsewhere."""
+    steps = []
+    for step in dis.get_instructions(code):
+        steps.append((step.opname, step.argval, f"{file}, line {step.positions.lineno}"))  # type: ignore[union-attr]
+        if type(step.argval) is types.CodeType:
+            steps += _steps(step.argval, file)
+    return steps
 
 
 class Shadows:
     """All that the episodes of one batch share, each with its counterpart."""
 
-    def __init__(self) -> None:
+    def __init__(self, *authors: object) -> None:
+        """The packages that define the `authors` count as the user's, installed or not."""
+        packages = {str(getattr(x, "__module__", "")).partition(".")[0] for x in authors}
+        self._packages = packages - {"bco_gym", *sys.stdlib_module_names}
         self.pairs: dict[int, tuple[Any, Any]] = {}
         """(plain, shadow) under the id of each of the two."""
         self.slots: dict[type, list[str]] = {}
         """For each of the user's classes, plain or shadow, that has been met."""
         self.domains: dict[Any, Any] = {}
+        self.identity_test = ""
+        """The place of an `is True` or `is False`, which a batched truth would fail unseen."""
+        self._code: dict[Any, list[tuple[str, Any, str]]] = {}
         self._watched: list[tuple[str, Callable[[], Any], Any]] = []
 
     def of(self, value: Any) -> Any:
@@ -87,6 +72,28 @@ class Shadows:
             return getattr(value, "_make", tuple)(map(self.of, value))
         shadow = self._copy(value)
         return shadow if id(value) in self.pairs else self._pair(value, shadow)
+
+    def is_users(self, scope: dict[str, Any]) -> bool:
+        package = str(scope.get("__name__")).partition(".")[0]
+        return package in self._packages or inputs.is_users(scope)
+
+    def is_users_class(self, kind: type) -> bool:
+        """Whether it is a user's class whose instances hold nothing but their attributes."""
+        if issubclass(kind, enum.Enum) or type(vars(kind).get("__module__")) is not str:
+            return False
+        if any(x.__flags__ & _NATIVE for x in kind.__mro__[:-1] if x is not typing.Generic):
+            return False
+        for member in vars(kind).values():
+            written = type(member) is types.FunctionType and member.__code__.co_filename[0] != "<"
+            if written and self.is_users(member.__globals__):
+                return True
+        module = sys.modules.get(kind.__module__)
+        return module is None or self.is_users(vars(module))
+
+    def place_of(self, name: str) -> str:
+        """Where the user's code assigns to this name, or else first uses it."""
+        uses = [step for steps in self._code.values() for step in steps if step[1] == name]
+        return min(uses, key=lambda step: "STORE" not in step[0])[2] if uses else ""
 
     def changed(self) -> str | None:
         """The name of something shared that the player has changed, if there is one."""
@@ -100,7 +107,13 @@ class Shadows:
             about = {name: value for name, value in plain.items() if name.startswith("__")}
             self._pair(plain, {**about, "__builtins__": built_ins, SHADOW_MARK: set()})
         scope: dict[str, Any] = self.pairs[id(plain)][1]
-        for name in _names(code) if code else ():
+        if code is None or (code, id(plain)) in self._code:
+            return scope
+        steps = self._code[code, id(plain)] = _steps(code, code.co_filename)
+        for (_, name, place), (following, *_) in itertools.pairwise(steps):
+            if type(name) is bool and following == "IS_OP":
+                self.identity_test = place
+        for name in [name for operation, name, _ in steps if operation in _BY_NAME]:
             if name not in scope[SHADOW_MARK] and not name.startswith("__"):
                 scope[SHADOW_MARK].add(name)
                 if name in plain:
@@ -145,10 +158,10 @@ class Shadows:
             data.flags.writeable = False
             self._watch("an array that all episodes share", lambda: value)
             return Batched(data)
-        if kind is types.FunctionType and is_users(value.__globals__):
+        if kind is types.FunctionType and self.is_users(value.__globals__):
             return self._function(value)
         if isinstance(value, type):
-            return self._class(value) if is_users_class(value) else self._wrapper(value)
+            return self._class(value) if self.is_users_class(value) else self._wrapper(value)
         if kind in (list, set, deque) or isinstance(value, dict):
             shadow = self._pair(value, value.copy())
             if kind is not set:
@@ -156,7 +169,7 @@ class Shadows:
                     shadow[key] = self.of(value[key])
             self._watch(f"a {kind.__name__} that all episodes share", lambda: (value, shadow))
             return shadow
-        if kind is types.SimpleNamespace or is_users_class(kind):
+        if kind is types.SimpleNamespace or self.is_users_class(kind):
             shadow = self._pair(value, self.of(kind).__new__(self.of(kind)))
             for name, field in self.fields(value).items():
                 object.__setattr__(shadow, name, self.of(field))
@@ -169,7 +182,9 @@ class Shadows:
         if kind is functools.partial:
             options = {name: self.of(option) for name, option in value.keywords.items()}
             return functools.partial(self.of(value.func), *self.of(value.args), **options)
-        if kind is types.MethodType and is_users(getattr(value.__func__, "__globals__", vars(sys))):
+        if kind is types.MethodType and self.is_users(
+            getattr(value.__func__, "__globals__", vars(sys))
+        ):
             return types.MethodType(self.of(value.__func__), self.of(value.__self__))
         if kind is property:
             return property(*self.of((value.fget, value.fset, value.fdel)))
@@ -205,7 +220,9 @@ class Shadows:
         return shadow
 
     def _class(self, plain: Any) -> Any:
-        bases = tuple(self.of(base) if is_users_class(base) else base for base in plain.__bases__)
+        bases = tuple(
+            self.of(base) if self.is_users_class(base) else base for base in plain.__bases__
+        )
         if id(plain) in self.pairs:  # A base's method names this class.
             return self.of(plain)
         early = ("__module__", "__slots__", "__orig_bases__")

@@ -10,6 +10,7 @@ from bco_gym.errors import InputError
 from bco_gym.loading.short_form import ShortFormLearner
 from bco_gym.loading.vectoriser.attempt import MANY_WAYS, NotVectorisable, reason_for
 from bco_gym.loading.vectoriser.herd import REVIEW_EVERY, Herd, refusal
+from bco_gym.loading.vectoriser.past import Reach
 from bco_gym.loading.vectoriser.players import VectorisedAdversary, VectorisedLearner
 from bco_gym.problem import Problem
 from bco_gym.protocols import Pair, Situation
@@ -31,10 +32,10 @@ def examined(player: Any, problem: Problem) -> Any:
     learns = isinstance(player, ShortFormLearner)
     vectorised = VectorisedLearner(player) if learns else VectorisedAdversary(player)
     candidate = copy.copy(vectorised)
-    candidate.herd = _Examined
+    candidate.herd, candidate.reach = _Examined, {}
     try:
         with np.errstate(all="ignore"):
-            vectorised.round_bytes = _examine(candidate, problem)
+            vectorised.round_bytes, vectorised.reach = _examine(candidate, problem)
     except NotVectorisable:
         raise
     except Exception as error:  # If the fault is the user's, plain objects report it in the game.
@@ -44,8 +45,8 @@ def examined(player: Any, problem: Problem) -> Any:
     return vectorised
 
 
-def _examine(player: Any, problem: Problem) -> float:
-    """Returns the bytes by which an episode grows in a round."""
+def _examine(player: Any, problem: Problem) -> tuple[float, Reach]:
+    """Returns the bytes by which an episode grows in a round, and how far back it reads lists."""
     stream = Stream.of(0, "vectorising", player.role, np.arange(_EPISODES))
     herd = player.start(problem, stream)
     rounds, alone, delays = min(_ROUNDS, problem.horizon), 0, []
@@ -59,24 +60,33 @@ def _examine(player: Any, problem: Problem) -> float:
     others = {key: cost for key, cost in herd.delays.items() if key[1] != MANY_WAYS}
     if max(sum(others.values()), alone) > _EPISODES * rounds / 2:
         raise herd.refusal(*max(others, key=others.__getitem__))
-    growth = _growth(player, take(herd, np.arange(1)), rounds, stream.take(np.arange(1)))
+    single = take(herd, np.arange(1))
+    copied, growth = _growth(player, single, rounds, stream.take(np.arange(1)))
     branches_often = len(set(delays[rounds // 2 :])) > rounds / 8
-    if growth * problem.horizon > _MOST_PAST and branches_often:
-        reason = "each branch copies a list that keeps growing. Make it a deque with a maxlen"
+    if copied * problem.horizon > _MOST_PAST and branches_often:
+        reason = "each branch copies a growing list that is read back. Use a deque with a maxlen"
         raise herd.refusal(herd.delays.most_common(1)[0][0][0], reason)
-    return growth
+    return growth, single.reach
 
 
-def _growth(player: Any, herd: Herd, played: int, stream: Stream) -> float:
-    """One episode plays on, to meet what comes later and to show whether its state has a bound."""
+def _growth(player: Any, herd: Herd, played: int, stream: Stream) -> list[float]:
+    """One episode plays on, to meet what comes later and to show whether its state has a bound.
+
+    Returns the growth of what is at hand, and that of the whole state.
+    """
     last = min(herd.problem.horizon, max(2 * played, min(_LAST_ROUND, 2**16 // herd.problem.dim)))
     sizes = []
     for t in range(played + 1, last + 1):
         _play(player, herd, t, stream)
         if t % 17 == 0:  # A prime, so as not to fall in step with the player's own cycles.
-            states = [cohort.part().state for cohort in herd.cohorts]
-            sizes += [32 * len(x.nodes) + 112 * len(x.buffers) + x.nbytes for x in states]
+            for part in [cohort.part() for cohort in herd.cohorts]:
+                states = part.state, part.whole(0, herd.shadows).state
+                sizes.append([32 * len(x.nodes) + 112 * len(x.buffers) + x.nbytes for x in states])
     herd.check_shared()
+    return [_slope([pair[side] for pair in sizes]) for side in (0, 1)]
+
+
+def _slope(sizes: list[int]) -> float:
     third = len(sizes) // 3
     if not third or min(sizes[-third:]) <= max(sizes[:-third]):
         return 0.0

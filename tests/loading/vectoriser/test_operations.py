@@ -59,6 +59,13 @@ np.nonzero(x[:3] > 0), np.flatnonzero(x[:3] > 0), max(range(d), key=lambda j: x[
 A[:2].mean(axis=0), A[:2].sum(), np.linalg.norm(A[:2]), A[:2].reshape(-1), np.vstack([A[1:], x])
 problem.domain.project(x), problem.domain.project(A) @ x, problem.domain.contains(A / d)
 rng.binomial(1, 0.5, d), rng.binomial(100, p), rng.standard_cauchy(d), rng.multivariate_normal(x, S)
+(np.einsum("ij,j", A, x), np.einsum("i,i->", x, y), np.einsum("i,j", x, y)) if d > 1 else 0
+(np.einsum("i,ij,j", x, A, y), np.einsum("ji,j->i", A, x), np.einsum("ij,ij", A, S)) if d > 1 else 0
+(np.einsum("ij,kj->ki", A, S) @ x, np.einsum("i,ij", x, TABLE[:d])) if d > 1 else 0
+np.tensordot(A, x, axes=1) if d > 1 else 0, np.linalg.norm(A, 2), np.linalg.norm(A, np.inf)
+np.linalg.lstsq(A[:2], x[:2], rcond=None)[:2], np.linalg.lstsq(A[:, :2], x)[1::2]
+scipy.special.softmax(x), scipy.special.logsumexp(x), scipy.special.softmax(A, axis=0)
+sorted(x), sorted([p, 0.5], reverse=True), sorted(range(d), key=lambda j: x[j] > 0, reverse=True)
 z = np.zeros(d); z[k] = s; A.flat[:: d + 1] += p; z, A, x.real
 z = np.zeros((d, d)); z[k] = x; z[:, k] += y; z[k, 0] -= p; z
 z = np.ones(d); view = z[:1]; z *= x; view += p; z, view
@@ -76,7 +83,7 @@ rng.choice(d, p=x**2 / (x @ x)), rng.choice([1.0, 2.0], size=(2, d), p=[0.3, 0.7
 order = list(range(d)); rng.shuffle(order); rng.shuffle(x); order, x
 """
 ONE_BY_ONE = """
-np.einsum("ij,j", A, x), np.linalg.lstsq(S, x)[0], A.T.sum(), abs(x) ** p
+np.einsum("ij,j", A.T, x), np.linalg.lstsq(S, A)[0], A.T.sum(), abs(x) ** p
 scipy.linalg.cho_solve(scipy.linalg.cho_factor(S), x), scipy.linalg.qr(A)[0] @ x, np.roll(x, k)
 rng.poisson(p), rng.dirichlet(np.ones(3)), rng.gamma(2, p, d), rng.random()
 statistics.fmean([s, p]), round(p, 2), math.fsum(x), np.maximum.accumulate(x), A[:, [0, 0]]
@@ -107,7 +114,7 @@ def assert_identical(ours, theirs, where):
 def play(line, dim):
     problem, factory = bco_gym.make_problem(dim=dim), factory_for(line)
     stream = Stream.of(dim, "test", "learner", np.arange(21))
-    herd = Everything("It", factory, problem, stream)
+    herd = Everything("It", factory, problem, stream, {})
     delays = [reason for _, reason in herd.delays if "too many ways" not in reason]
     for index, [ours] in enumerate(herd.__getstate__()[1].members):
         assert_identical(ours, factory(problem, stream.generator(index)), f"d = {dim}, result")

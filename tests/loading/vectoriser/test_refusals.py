@@ -60,7 +60,7 @@ AT_THEIR_LINE = {
         lambda self: f"{self.center[0]:.2f}",
     ],
     "too many ways": [
-        lambda self: sorted(self.rng.random(8)),
+        lambda self: [x for x in self.rng.random(12) if x > 0.5],
     ],
 }
 
