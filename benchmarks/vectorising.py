@@ -31,6 +31,14 @@ class Branching(MyLearner):
         self.center = self.shrink * self.problem.domain.project(moved / self.shrink)
 
 
+class Recording(Branching):
+    """It also keeps its whole past."""
+
+    def tell(self, values):
+        super().tell(values)
+        vars(self).setdefault("history", []).append((self.center, values[0]))
+
+
 def compare(work, learner, target):
     """Each side plays `greedy` at the batch size that a command would give it."""
     game = match(2, learner, horizon=HORIZON)
@@ -51,6 +59,7 @@ def compare(work, learner, target):
 def vectorised():
     compare("`examples/my_learner.py`", MyLearner, 25)
     compare("a learner that branches in most rounds", Branching, 10)
+    compare("the same with a list that keeps growing", Recording, 10)
 
 
 if __name__ == "__main__":

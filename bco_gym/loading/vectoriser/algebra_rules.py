@@ -35,9 +35,9 @@ def _dot(function: Function, a: Any, b: Any) -> Any:
 
 @rule(np.einsum)
 def _einsum(function: Function, subscripts: Any, *operands: Any) -> Any:
-    """With dense operands and the episode outermost, NumPy picks the same inner loop."""
-    parts = [as_batched(operand) for operand in operands]
-    if not all(is_dense(x.data) and min(x.shape, default=2) > 1 for x in parts):
+    """NumPy picks the same inner loop, but for a very short axis or a very large operand."""
+    parts, least = [as_batched(operand) for operand in operands], min(len(operands), 3)
+    if not all(is_dense(x.data) and min((*x.shape, 3)) >= least and x.size < 8192 for x in parts):
         return NotImplemented
     given, arrow, wanted = subscripts.replace(" ", "").partition("->")
     if "." in given or any(len(set(term)) < len(term) for term in given.split(",")):

@@ -51,12 +51,12 @@ def operate(operation: Function, left: Any, right: Any) -> Any:
     if SCALAR in kinds:
         floats = operation is operator.pow and np.result_type(a, b).kind == "f"
         return Batched((np.float_power if floats else operation)(a, b), SCALAR)
-    return _in_python(operation, a, b)
+    return in_python(operation, a, b)
 
 
-def _in_python(operation: Function, a: Any, b: Any) -> Any:
+def in_python(operation: Function, a: Any, b: Any) -> Any:
     """Python's own numbers count with booleans, never wrap around, and raise where NumPy warns."""
-    if operation in _DIVISIONS:
+    if operation in _DIVISIONS and np.count_nonzero(b) < getattr(b, "size", 1):
         _unless(b == 0, "a division by zero")
     if operation is operator.truediv:
         return Batched(a / b, PYTHON)

@@ -106,6 +106,7 @@ class Cohort:
                 )
             else:  # An entry has another name, through which it may still change.
                 past._recent[:0] = entries
+                reach[past._name] += reach[past._name] < 4  # Often it is only the latest `center`.
         self._source = None
 
     def attempt(self, move: Move) -> Attempt:

@@ -16,7 +16,7 @@ from bco_gym.loading.vectoriser.past import Past, Reach
 from bco_gym.loading.vectoriser.shadow import CONSTANTS, Shadows
 
 _DICTS = (dict, collections.OrderedDict, collections.defaultdict, collections.Counter)
-_INERT = {Batched, Draws, float, int, bool, str, type(None), np.float64, np.int64, np.bool_}
+_INERT = {Batched, Draws, Facade, float, int, bool, str, type(None), np.float64, np.int64, np.bool_}
 _UNCHANGING = (types.ModuleType, Domain, np.random.Generator, type)
 
 
@@ -113,7 +113,8 @@ class Snapshot:
                 continue
             if parts := opened(item, shadows):
                 self.containers[id(item)] = item, *parts
-                pending += [x for x in parts[1] if type(x) not in _INERT and id(x) not in shared]
+                if not _INERT.issuperset(map(type, parts[1])):
+                    pending += [x for x in parts[1] if not (type(x) in _INERT or id(x) in shared)]
             elif type(item) is np.ndarray:
                 self.arrays.append((item, item.copy()))
             elif not is_fixed(item):

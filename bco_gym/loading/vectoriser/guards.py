@@ -4,8 +4,6 @@ import collections
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from bco_gym.loading.vectoriser import anatomy, layout
 from bco_gym.loading.vectoriser.attempt import Attempt
 from bco_gym.loading.vectoriser.cohort import Cohort, Part

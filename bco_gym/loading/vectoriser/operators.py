@@ -60,6 +60,9 @@ def _binary(operation: Function, reflected: bool) -> Function:
                 if self.kind != PYTHON or (kind is Batched and other.kind != PYTHON):
                     data = operation(theirs, mine) if reflected else operation(mine, theirs)
                     return Batched(data, ARRAY if data.ndim > 1 else SCALAR)
+                return arithmetic.in_python(
+                    operation, *((theirs, mine) if reflected else (mine, theirs))
+                )
             if kind is not Batched and not isinstance(other, _OPERANDS):
                 return NotImplemented
             return operate(operation, other, self) if reflected else operate(operation, self, other)

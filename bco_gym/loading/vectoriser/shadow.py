@@ -37,7 +37,7 @@ def slots_of(kind: type) -> list[str]:
 
 @functools.lru_cache(4096)
 def _steps(code: types.CodeType, file: str) -> list[tuple[str, Any, str]]:
-    """The operation, the argument and the place of each instruction. Equal code may be elsewhere."""
+    """Each instruction's operation, argument and place. Code in two files may compare equal."""
     steps = []
     for step in dis.get_instructions(code):
         steps.append((step.opname, step.argval, f"{file}, line {step.positions.lineno}"))  # type: ignore[union-attr]

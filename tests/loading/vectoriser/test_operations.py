@@ -83,7 +83,9 @@ rng.choice(d, p=x**2 / (x @ x)), rng.choice([1.0, 2.0], size=(2, d), p=[0.3, 0.7
 order = list(range(d)); rng.shuffle(order); rng.shuffle(x); order, x
 """
 ONE_BY_ONE = """
-np.einsum("ij,j", A.T, x), np.linalg.lstsq(S, A)[0], A.T.sum(), abs(x) ** p
+np.einsum("ij,j", A.T, x), np.einsum("i,ij,j", x[:2], A[:2], y)
+np.einsum("ij,ij", np.tile(A, (5, 5)), np.tile(S, (5, 5)))
+np.linalg.lstsq(S, A)[0], A.T.sum(), abs(x) ** p
 scipy.linalg.cho_solve(scipy.linalg.cho_factor(S), x), scipy.linalg.qr(A)[0] @ x, np.roll(x, k)
 rng.poisson(p), rng.dirichlet(np.ones(3)), rng.gamma(2, p, d), rng.random()
 statistics.fmean([s, p]), round(p, 2), math.fsum(x), np.maximum.accumulate(x), A[:, [0, 0]]

@@ -1,9 +1,11 @@
 """What must not play as a batch is refused, with its line, and the guards catch a wrong batch."""
 
 import itertools
+import logging
 import math
 import pickle
 import random
+import runpy
 import sys
 from typing import ClassVar
 
@@ -15,6 +17,7 @@ from bco_gym.errors import PlayerError
 from bco_gym.loading.vectoriser import NotVectorisable, functions, vectorise
 
 CALLS = 0
+LOGGER = logging.getLogger(__name__)
 GENERATOR = np.random.default_rng(0)
 
 
@@ -58,6 +61,7 @@ AT_THEIR_LINE = {
     "one episode at a time": [
         lambda self: self.center.astype(np.float32),
         lambda self: f"{self.center[0]:.2f}",
+        lambda self: math.isfinite(self.u[0]) is False,
     ],
     "too many ways": [
         lambda self: [x for x in self.rng.random(12) if x > 0.5],
@@ -99,13 +103,45 @@ def test_an_adversary_with_losses_of_its_own_is_refused():
         vectorised(f"{EXAMPLES}/my_adversary.py:MyLosses", "adversary")
 
 
-def test_a_long_past_is_refused_only_with_branches():
+def test_a_long_past_is_refused_only_if_it_is_read_and_branches_copy_it():
     def log(self):
         vars(self).setdefault("past", []).append(self.center)
 
-    assert vectorised(doing(log, lambda self: True), horizon=10_000).round_bytes > 100
+    def read(self):
+        log(self)
+        return self.past[0]
+
+    def branching(self):
+        return self.u[0] > 0 or True
+
+    assert vectorised(doing(read, lambda self: True), horizon=10_000).round_bytes > 100
+    assert vectorised(doing(log, branching), horizon=10_000).round_bytes > 100
     with pytest.raises(NotVectorisable, match="maxlen"):
-        vectorised(doing(log, lambda self: self.u[0] > 0 or True), horizon=10_000)
+        vectorised(doing(read, branching), horizon=10_000)
+
+
+def keep_an_iterator(self):
+    self.ticks = itertools.count()
+
+
+@pytest.mark.parametrize(("deed", "below"), [(keep_an_iterator, 1), (count, 2)])
+def test_state_that_no_batch_can_hold_is_refused_where_it_is_assigned(deed, below):
+    with pytest.raises(NotVectorisable, match=f"line {deed.__code__.co_firstlineno + below}, it"):
+        vectorised(doing(deed))
+
+
+def test_a_logger_is_no_obstacle_while_it_is_silent(caplog):
+    learner = doing(lambda self: LOGGER.debug("at %s", self.center))
+    assert vectorised(learner).batched
+    with caplog.at_level(logging.DEBUG, LOGGER.name), pytest.raises(NotVectorisable, match="debug"):
+        vectorised(learner)
+
+
+def test_a_learner_of_an_installed_package_is_vectorised(tmp_path):
+    file = tmp_path / "site-packages" / "descent.py"
+    file.parent.mkdir()
+    file.write_text((EXAMPLES / "my_learner.py").read_text())
+    assert vectorised(runpy.run_path(str(file), run_name="descent")["MyLearner"]).batched
 
 
 @pytest.mark.parametrize(

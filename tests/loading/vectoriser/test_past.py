@@ -1,0 +1,65 @@
+"""Old entries of a list are put away, and every way of reading them still finds them."""
+
+import math
+
+import numpy as np
+import pytest
+from support import Plain, match
+
+from bco_gym.loading.vectoriser import vectorise
+
+
+def keeper(read, ragged=False):
+    """It branches in every round, and from round 30 on what it reads back moves its centre."""
+
+    class Keeper(Plain):
+        def __init__(self, problem, rng):
+            super().__init__(problem, rng)
+            self.log = [{"x": self.center, "value": 0.0} for _ in range(6)]
+
+        def tell(self, values):
+            super().tell(values)
+            if values[0] > values[1] or not ragged:
+                self.log.append({"x": self.center, "value": values[0]})
+            if self.t >= 30:
+                self.center = self.center / (1 + abs(read(self)))
+
+    return Keeper
+
+
+def through_another_name(self):
+    if self.t == 30:
+        self.kept = self.log[-1]
+    self.kept["value"] += 0.01
+    return sum(entry["value"] for entry in self.log) if self.t == 45 else 0
+
+
+READS = {
+    "never": (lambda self: 0, 1),
+    "length": (lambda self: 1 / len(self.log) if self.log else 0, 1),
+    "recent": (lambda self: self.log[-5]["x"][0], 5),
+    "window": (lambda self: sum(entry["value"] for entry in self.log[-6:-1]), 6),
+    "first": (lambda self: self.log[5]["value"], math.inf),
+    "joined": (lambda self: np.mean([entry["x"] for entry in [*self.log]]), math.inf),
+    "popped": (lambda self: self.log.pop()["value"] if self.t == 41 else 0, math.inf),
+    "aliased": (through_another_name, math.inf),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "ragged"), [*((name, False) for name in READS), ("never", True), ("recent", True)]
+)
+def test_a_list_reads_as_a_plain_one_does(name, ragged):
+    read, reach = READS[name]
+    game = match(keeper(read, ragged), episodes=10, horizon=48)
+    # The trial ends before anything is read, so the batch has to learn that in the game.
+    player = vectorise(game.learner, match(horizon=20).problem)
+    player.herd = type("Herd", (player.herd,), {"thrifty": False})
+    ours = match(player, episodes=10, horizon=48)
+    for side in (game, ours):
+        side.play(26).resample(np.array([0, 0, 2, 2, 2, 9, 8, 7, 1, 1]))
+    np.testing.assert_array_equal(ours.play().center, game.play().center)
+    herd = ours.learner_state
+    assert (herd.reach["log"], herd.alone) == (reach, [])
+    if reach < math.inf:
+        assert [len(cohort.seat[0].log._recent) for cohort in herd.cohorts] == [reach]
