@@ -156,7 +156,7 @@ class Herd:
     def review(self, t: int) -> None:
         """Call this after each round."""
         try:
-            if t % _PUT_AWAY_EVERY == 0 and self._keeps_lists(t):
+            if t % (_PUT_AWAY_EVERY if self._keeps_lists() else REVIEW_EVERY) == 0:
                 for cohort in self.cohorts:
                     cohort.put_away(self.reach)
                 if len(self.cohorts) > 1:
@@ -166,9 +166,9 @@ class Herd:
         except Exception as error:
             self._give_up(error)
 
-    def _keeps_lists(self, t: int = 1) -> bool:
-        """Whether any list may be put away. Each review looks for new ones."""
-        return t % REVIEW_EVERY == 0 or min(self.reach.values(), default=math.inf) < math.inf
+    def _keeps_lists(self) -> bool:
+        """Whether any list that has been met may be put away."""
+        return min(self.reach.values(), default=math.inf) < math.inf
 
     def _review(self, t: int) -> None:
         self.check_shared()
