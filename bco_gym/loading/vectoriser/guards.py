@@ -4,8 +4,6 @@ import collections
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from bco_gym.loading.vectoriser import anatomy, layout
 from bco_gym.loading.vectoriser.attempt import Attempt
 from bco_gym.loading.vectoriser.cohort import Cohort, Part
@@ -53,7 +51,7 @@ class Guards:
         theirs = Part.of_plain(place, seat, rng, cohort.shadows)
         cohort = Cohort(before, cohort.shadows, cohort.batch)
         stopped = cohort.attempt(move).stop
-        ours = cohort.part().take(np.array([row]))
+        ours = cohort.part().whole(row, cohort.shadows)
         if stopped or not (
             move.matches(answer, place)
             and anatomy.same(ours.state, theirs.state)
