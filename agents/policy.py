@@ -1,10 +1,8 @@
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 from bco_gym.arrays import Array
-from bco_gym.policies.actor import Actor
-from bco_gym.policies.saved import Policy
+from bco_gym.policies.actor import Acting, PolicyPlayer
+from bco_gym.policies.outside.model import Sizes
 from bco_gym.policies.views import LEARNER_VIEWS, LearnerView
 from bco_gym.policies.views.base import LearnerMemory
 from bco_gym.problem import Problem
@@ -16,35 +14,28 @@ from bco_gym.streams import Stream
 class State:
     view: LearnerView
     seen: LearnerMemory
+    acting: Acting
+    stream: Stream
 
 
-class PolicyLearner(Learner[State]):
-    """A model or a function that acts as an agent of `bco_gym/Learner-v0` would.
+class PolicyLearner(PolicyPlayer, Learner[State]):
+    """A model, a network or a function that acts as an agent of `bco_gym/Learner-v1` would."""
 
-    `view` is the one that it was trained with. A function gets one observation at a time, or all
-    the episodes' at once if `batched`.
-    """
+    seat = "learner"
 
-    def __init__(self, policy: Any, view: str | None = None, batched: bool = False) -> None:
-        self.actor, self.view = Actor(policy, batched), view
-        self.batched = self.actor.fast
-
-    @classmethod
-    def load(cls, folder: Path) -> "PolicyLearner":
-        return cls(Policy.load(folder, "learner"))
-
-    def fingerprint(self) -> Any:
-        return self.view, self.actor.fingerprint()
+    def sizes(self, problem: Problem) -> Sizes:
+        return {name: view.sizes(problem) for name, view in LEARNER_VIEWS.items()}
 
     def start(self, problem: Problem, stream: Stream) -> State:
-        sizes = {name: view.sizes(problem) for name, view in LEARNER_VIEWS.items()}
-        view = LEARNER_VIEWS[self.actor.pick_view(self.view, sizes)]
-        return self._act(State(view, view.start(problem, stream)), 1)
+        acting = self.actor.start(problem, self.sizes(problem), len(stream))
+        view = LEARNER_VIEWS[acting.view]
+        return self._act(State(view, view.start(problem, stream), acting, stream), 1)
 
     def center(self, state: State, t: int) -> Array:
         return state.seen.center
 
     def probe(self, state: State, t: int, stream: Stream) -> Probe:
+        state.stream = stream  # A copied episode goes on with the stream of its new place.
         return state.view.probe(state.seen, t, stream)
 
     def update(self, state: State, t: int, probe: Pair, values: Array) -> State:
@@ -53,5 +44,5 @@ class PolicyLearner(Learner[State]):
 
     def _act(self, state: State, t: int) -> State:
         view, seen = state.view, state.seen
-        view.act(seen, t, self.actor(view.look(seen, t), view.sizes(seen.problem)[1]))
+        view.act(seen, t, state.acting(view.look(seen, t), state.stream, seen.values))
         return state

@@ -7,11 +7,20 @@ on first use, so that a command pays only for what it needs.
 import gymnasium
 import lazy_loader
 
+from bco_gym.envs import POOL as _POOL
+
 __getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
-for _seat in ("Adversary", "Learner"):
+_V1 = {"horizon": 256, "running_info": True}
+for _seat, _version, _defaults in (
+    ("Adversary", 0, {}),
+    ("Learner", 0, {}),
+    ("Adversary", 1, _V1),
+    ("Learner", 1, {**_V1, "adversary": _POOL}),
+):
     gymnasium.register(
-        f"bco_gym/{_seat}-v0",
+        f"bco_gym/{_seat}-v{_version}",
         entry_point=f"bco_gym.envs.single:{_seat}Env",
         vector_entry_point=f"bco_gym.envs.vector:{_seat}VectorEnv",
+        kwargs=_defaults,
     )

@@ -1,5 +1,6 @@
 """The two-player game for PettingZoo. It is turn-based, as the adversary sees the centre first."""
 
+import warnings
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,11 +8,13 @@ from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box
 
 from bco_gym.envs import picture
-from bco_gym.envs.seats import Seats, spaces
+from bco_gym.envs.problems import Problems, expect_arguments
+from bco_gym.envs.seats import Seats
 from bco_gym.errors import require
-from bco_gym.loading.setting import problem_from
 from bco_gym.policies import views
 from bco_gym.policies.actor import legal
+from bco_gym.policies.outside.model import boxes
+from bco_gym.problem import Problem
 
 require("pettingzoo", "pettingzoo")
 
@@ -35,20 +38,38 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
         adversary_view: str | None = None,
         regret: str = "hindsight",
         render_mode: str | None = None,
+        problems: Any = None,
+        padded: bool = False,
         **options: Any,
     ) -> None:
+        """`padded` gives both agents the same spaces, which some libraries require."""
         super().__init__()
         self.render_mode = picture.render_mode(render_mode)
-        self.problem = problem_from(options, ("learner_view", "adversary_view", "regret"))
-        self.seats = Seats(self.problem, 1, regret)
+        expect_arguments(
+            options, ("learner_view", "adversary_view", "regret", "problems", "padded")
+        )
+        self.seats = Seats(Problems(options, problems), 1, regret)
         self.seats.learner = learner = views.learner_view(learner_view)
         self.seats.adversary = adversary = views.adversary_view(adversary_view, self.problem)
+        self.seats.check_problems()
         self.possible_agents = ["learner", "adversary"]
         self.agents: list[str] = []
-        self._spaces = {
-            "learner": spaces(learner, self.problem),
-            "adversary": spaces(adversary, self.problem),
+        self._observations: dict[str, Any] = {}
+        self._sizes = {
+            "learner": learner.sizes(self.problem),
+            "adversary": adversary.sizes(self.problem),
         }
+        seen, moves = zip(*self._sizes.values(), strict=True)
+        self._spaces = {
+            agent: boxes((max(seen), max(moves)) if padded else own)
+            for agent, own in self._sizes.items()
+        }
+        self.state_space = Box(-1, 1, (1 + sum(seen),), np.float32)
+
+    @property
+    def problem(self) -> Problem:
+        """That of the episode under way."""
+        return self.seats.problem
 
     def observation_space(self, agent: str) -> Box:
         return self._spaces[agent][0]
@@ -57,7 +78,12 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
         return self._spaces[agent][1]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self.seats.deal(seed, (options or {}).get("episode"))
+        options = dict(options or {})
+        for name in options.keys() - set(self.seats.changeable):
+            # PettingZoo's API test requires that an unknown option does not raise.
+            warnings.warn(f"The reset option {name!r} is unknown, and ignored.", stacklevel=2)
+            del options[name]
+        self.seats.deal(seed, options)
         self.agents = list(self.possible_agents)
         self.agent_selection = "learner"
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -65,11 +91,23 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, float]] = {agent: {} for agent in self.agents}
-        blank = np.zeros((1, *self.observation_space("adversary").shape))
+        blank = np.zeros((1, self._sizes["adversary"][0]))
         self._observations = {"learner": self.seats.learner_sees(), "adversary": blank}
 
     def observe(self, agent: str) -> Any:
-        return self._observations[agent][0].astype(np.float32)
+        observation = np.zeros(self.observation_space(agent).shape, np.float32)
+        observation[: self._sizes[agent][0]] = self._observations[agent][0]
+        return observation
+
+    def state(self) -> Any:
+        """1 if the adversary is to move, then the learner's observation and the adversary's."""
+        if not self._observations:
+            raise ResetNeeded("No episode has begun. Call reset() first.")
+        parts = [
+            [self.agent_selection == "adversary"],
+            *(o[0] for o in self._observations.values()),
+        ]
+        return np.concatenate(parts).astype(np.float32)
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -78,7 +116,7 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
         if self.terminations[agent]:
             self._was_dead_step(action)
             return
-        actions = legal(action, self.action_space(agent).shape)
+        actions = legal(action, self.action_space(agent).shape)[:, : self._sizes[agent][1]]
         self._cumulative_rewards[agent] = 0.0
         if agent == "learner":
             seats.learner_moves(actions)

@@ -1,58 +1,89 @@
 """A batched `VecEnv` for Stable-Baselines3."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from bco_gym.arrays import Array
 from bco_gym.envs import picture
-from bco_gym.envs.seats import AdversarySeat, LearnerSeat, Seat
+from bco_gym.envs.adapter import Adapter
+from bco_gym.envs.seat import AdversarySeat, LearnerSeat, Seat
 from bco_gym.errors import InputError, one_of, require
 from bco_gym.policies.actor import legal
 
 require("stable_baselines3", "rl")
 
+from stable_baselines3.common import env_util  # noqa: E402
+from stable_baselines3.common.vec_env import VecMonitor  # noqa: E402
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices  # noqa: E402
 
-_SEATS = {"bco_gym/Adversary-v0": AdversarySeat, "bco_gym/Learner-v0": LearnerSeat}
+_FOR_SINGLE_ENVS = ("wrapper_class", "wrapper_kwargs", "vec_env_cls", "vec_env_kwargs")
 
 
 def make_vec_env(
-    id: str,
+    env_id: str,
     n_envs: int = 1,
     seed: int | None = None,
-    render_mode: str | None = None,
+    *,
+    start_index: int = 0,
+    monitor_dir: str | Path | None = None,
+    monitor_kwargs: dict[str, Any] | None = None,
+    env_kwargs: dict[str, Any] | None = None,
     **options: Any,
-) -> "SeatVecEnv":
-    """`n_envs` episodes in step. `options` are those of `gymnasium.make(id, ...)`."""
-    env = SeatVecEnv(_SEATS[one_of("environment", id, _SEATS)](n_envs, **options), render_mode)
-    if seed is not None:
-        env.seed(seed)
-    return env
+) -> VecEnv:
+    """`n_envs` episodes in step. It takes what SB3's own does, and `env_kwargs` may be spelt out.
+
+    `wrapper_class` and `vec_env_cls` need single environments, so SB3's own then makes them.
+    """
+    ours = [name for name in gymnasium.registry if name.startswith("bco_gym/")]
+    spec = gymnasium.spec(one_of("environment", env_id.removeprefix("bco_gym:"), ours))
+    single = {name: options.pop(name, None) for name in _FOR_SINGLE_ENVS}
+    options = (env_kwargs or {}) | options
+    folder = None if monitor_dir is None else str(monitor_dir)
+    if any(single.values()):
+        shared: dict[str, Any] = {"env_kwargs": options, "monitor_kwargs": monitor_kwargs}
+        name = f"bco_gym:{spec.id}"  # A new process must import the package first.
+        return env_util.make_vec_env(name, n_envs, seed, start_index, folder, **shared, **single)
+    render_mode = options.pop("render_mode", None)
+    kind = AdversarySeat if spec.name == "Adversary" else LearnerSeat
+    env = SeatVecEnv(kind(n_envs, **spec.kwargs | options), render_mode)
+    env.spec = spec
+    env.seed(seed)
+    if folder is None and monitor_kwargs is None:
+        return env
+    if folder is not None:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    keywords = (monitor_kwargs or {}).get("info_keywords", ())
+    return VecMonitor(env, folder and str(Path(folder, str(start_index))), keywords)
 
 
-class SeatVecEnv(VecEnv):
+class SeatVecEnv(Adapter, VecEnv):
     def __init__(self, seat: Seat, render_mode: str | None = None) -> None:
-        self.seat, self.problem = seat, seat.problem
+        self.seat = seat
         self.render_mode = picture.render_mode(render_mode)
         self._next_seed: int | None = None
         super().__init__(seat.size, seat.observation_space, seat.action_space)
         self.metadata = dict(picture.METADATA)
-
-    def set_opponent(self, opponent: Any) -> None:
-        """Takes effect at the next reset. A list is a pool, drawn from for each episode."""
-        self.seat.set_opponent(opponent)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         # Not seed + i, with which runs of neighbouring seeds would share their episodes.
         self._next_seed = seed
         return [seed] * self.num_envs
 
+    def set_options(self, options: Any = None) -> None:
+        # The base class makes deep copies, which a model in training does not allow.
+        if isinstance(options, list) and any(other != options[0] for other in options):
+            raise InputError("The environments are one batched game. Give one dict of options.")
+        self._options = [options[0] if isinstance(options, list) else options or {}]
+
     def reset(self) -> Any:
-        observations = self.seat.reset(self._next_seed, self._options[0])
-        self._next_seed = None
+        options = self._options[0]
         self._reset_options()
+        observations = self.seat.reset(self._next_seed, options)
+        self._next_seed = None
         return observations.astype(np.float32, order="C")
 
     def step_async(self, actions: Any) -> None:
@@ -64,9 +95,11 @@ class SeatVecEnv(VecEnv):
         rewards = self.advance(self._actions)
         observations, over = seat.observe().astype(np.float32, order="C"), seat.over
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for name, values in seat.infos().items():
+            for info, value in zip(infos, values.tolist(), strict=True):
+                info[name] = value
         if over:
             for place, info in enumerate(infos):
-                info |= seat.info(place)
                 info |= {"terminal_observation": observations[place], "TimeLimit.truncated": False}
             observations = seat.reset().astype(np.float32, order="C")
         return observations, rewards, np.full(self.num_envs, over), infos
@@ -82,11 +115,12 @@ class SeatVecEnv(VecEnv):
         return picture.frames(self.seat.match, range(self.num_envs))
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        return [self._get(attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Change an option for all the episodes, from the next reset on."""
         self._expect_all(indices)
-        setattr(self, attr_name, value)
+        self.seat.configure({attr_name: value})
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **options: Any

@@ -1,32 +1,24 @@
 """A batch of episodes with an agent in one seat or both. Every environment wraps one of these."""
 
 import secrets
-from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box
 
 from bco_gym.arrays import Array, row_sums
-from bco_gym.errors import InputError, count
+from bco_gym.envs.problems import PROBLEM_OPTIONS, Problems
+from bco_gym.errors import InputError, count, unknown
 from bco_gym.game.match import Match
 from bco_gym.loading import sources
-from bco_gym.loading.contracts import vet_adversary, vet_learner
-from bco_gym.loading.players import load_adversary, load_learner
-from bco_gym.loading.setting import problem_from
-from bco_gym.loading.short_form import ShortFormAdversary, ShortFormLearner
-from bco_gym.policies.views import AdversaryView, LearnerView, adversary_view, learner_view
+from bco_gym.policies.views import AdversaryView, LearnerView
 from bco_gym.problem import REGRETS, Problem, regret_named
 from bco_gym.protocols import Adversary, Learner
 
 MAX_NUMBERS = 10**8
-
-
-def spaces(view: AdversaryView | LearnerView, problem: Problem) -> tuple[Box, Box]:
-    observations, actions = view.sizes(problem)
-    return Box(-1, 1, (observations,), np.float32), Box(-1, 1, (actions,), np.float32)
 
 
 class Seats:
@@ -35,12 +27,14 @@ class Seats:
     learner: Learner[Any]
     adversary: Adversary
 
-    def __init__(self, problem: Problem, size: int, regret: str) -> None:
-        self.problem = problem
-        self.size = count("the number of environments", size, most=MAX_NUMBERS // problem.dim)
+    def __init__(self, problems: Problems, size: int, regret: str) -> None:
+        self.problems, self.problem = problems, problems.known()[0]
+        self.size = count("the number of environments", size, most=MAX_NUMBERS // self.problem.dim)
         self.regret = regret_named(regret)
         self.purpose = "play"
-        self.seed, self.next_episode = secrets.randbits(63), 0
+        # Drawn at the first reset, so that copies of a new environment do not play alike.
+        self.seed: int | None = None
+        self.next_episode = 0
         self._match: Match | None = None
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -59,16 +53,32 @@ class Seats:
     def over(self) -> bool:
         return self.match.game.over
 
-    def deal(self, seed: int | None = None, episode: int | None = None) -> None:
+    @property
+    def changeable(self) -> tuple[str, ...]:
+        """The options that `configure` takes."""
+        return ("episode", "problems", *PROBLEM_OPTIONS)
+
+    def configure(self, options: Mapping[str, Any]) -> None:
+        """Change options from the next reset on."""
+        for name in options.keys() - set(self.changeable):
+            raise unknown("option to change", name, self.changeable)
+        with self._all_or_nothing():
+            self._configure(options)
+
+    def deal(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         if isinstance(seed, list | tuple):
             raise InputError("Give one seed. Place i of n plays its episodes i, i + n, and so on.")
-        if seed is not None:
-            self.seed, self.next_episode = count("seed", seed, least=0, most=2**128), 0
-        if episode is not None:
-            self.next_episode = count("episode", episode, least=0, most=2**62)
-        episodes = self.next_episode + np.arange(self.size)
-        players = self.learner, self.adversary
-        self._match = Match(self.problem, *players, self.seed, episodes, self.purpose)
+        with self._all_or_nothing():
+            if seed is not None:
+                self.seed, self.next_episode = count("seed", seed, least=0, most=2**128), 0
+            elif self.seed is None:
+                self.seed = secrets.randbits(63)
+            if options:
+                self.configure(options)
+            self._move_to(self.problems.at(self.seed, self.next_episode))
+            episodes = self.next_episode + np.arange(self.size)
+            players = self.learner, self.adversary
+            self._match = Match(self.problem, *players, self.seed, episodes, self.purpose)
         self.next_episode += self.size
         self.regrets: dict[str, Array] = {}
         self._counted, self._charged = np.zeros(self.size), np.zeros(self.size)
@@ -125,90 +135,46 @@ class Seats:
     def info(self, place: int) -> dict[str, float]:
         return {name: float(values[place]) for name, values in self.regrets.items()}
 
+    def check_problems(self) -> None:
+        for problem in self.problems.known():
+            self._check(problem)
 
-class Seat(Seats, ABC):
-    """One agent against an opponent."""
+    def _configure(self, options: Mapping[str, Any]) -> None:
+        if "episode" in options:
+            self.next_episode = count("episode", options["episode"], least=0, most=2**62)
+        pinned = {name: value for name, value in options.items() if name in PROBLEM_OPTIONS}
+        if "problems" in options:
+            self.problems = replace(self.problems, draw=options["problems"], pinned=pinned)
+        elif pinned:
+            self.problems = replace(self.problems, pinned={**self.problems.pinned, **pinned})
+        self.check_problems()
 
-    observation_space: Box
-    action_space: Box
+    def _move_to(self, problem: Problem) -> None:
+        if problem is not self.problem:
+            self._check(problem)
+            self.problem = problem
 
-    @abstractmethod
-    def set_opponent(self, opponent: Any) -> None:
-        """Takes effect at the next reset. A list is a pool, drawn from for each episode."""
+    def _check(self, problem: Problem) -> None:
+        """An agent's spaces are fixed, so every problem must give it the same ones."""
+        count("the number of environments", self.size, most=MAX_NUMBERS // problem.dim)
+        for view in self._views():
+            if isinstance(view, AdversaryView):
+                view.check_fits(problem)
+            if view.sizes(problem) != view.sizes(self.problem):
+                raise InputError(
+                    "This problem would change the agent's spaces. To vary d, use a view that "
+                    "does not depend on it: any but raw. Kinks and plain tilts do not mix."
+                )
 
-    @abstractmethod
-    def observe(self) -> Array: ...
+    def _views(self) -> Sequence[AdversaryView | LearnerView]:
+        players = self.learner, self.adversary
+        return [player for player in players if isinstance(player, AdversaryView | LearnerView)]
 
-    @abstractmethod
-    def step(self, actions: Array) -> Array:
-        """Play a round with legal actions, and return the rewards."""
-
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Array:
-        options = options or {}
-        if "opponent" in options:
-            self.set_opponent(options["opponent"])
-        self.deal(seed, options.get("episode"))
-        return self.observe()
-
-
-class AdversarySeat(Seat):
-    def __init__(
-        self,
-        size: int = 1,
-        learner: Any = "ogd-two-point",
-        view: str | AdversaryView | None = None,
-        regret: str = "hindsight",
-        problem: Problem | None = None,
-        **options: Any,
-    ) -> None:
-        problem = problem or problem_from(options, ("learner", "view", "regret"))
-        super().__init__(problem, size, regret)
-        self.adversary = seated = adversary_view(view, self.problem)
-        self.observation_space, self.action_space = spaces(seated, self.problem)
-        self.set_opponent(learner)
-
-    def set_opponent(self, opponent: Any) -> None:
-        learner = load_learner(opponent).player
-        for member in getattr(learner, "members", [learner]):
-            if isinstance(member, ShortFormLearner):
-                vet_learner(member, self.problem)
-        self.learner = learner
-
-    def observe(self) -> Array:
-        return self.adversary_sees()
-
-    def step(self, actions: Array) -> Array:
-        self.finish_round(actions)
-        return self.regret_increase()
-
-
-class LearnerSeat(Seat):
-    def __init__(
-        self,
-        size: int = 1,
-        adversary: Any = None,
-        view: str | None = None,
-        regret: str = "hindsight",
-        problem: Problem | None = None,
-        **options: Any,
-    ) -> None:
-        problem = problem or problem_from(options, ("adversary", "view", "regret"))
-        super().__init__(problem, size, regret)
-        self.learner = seated = learner_view(view)
-        self.observation_space, self.action_space = spaces(seated, self.problem)
-        self.set_opponent(self.problem.family.default_attack if adversary is None else adversary)
-
-    def set_opponent(self, opponent: Any) -> None:
-        adversary = load_adversary(opponent).player
-        for member in getattr(adversary, "members", [adversary]):
-            if isinstance(member, ShortFormAdversary):
-                vet_adversary(member, self.problem)
-        self.adversary = adversary.against(self.problem, self.learner)
-
-    def observe(self) -> Array:
-        return self.learner_sees()
-
-    def step(self, actions: Array) -> Array:
-        self.learner_moves(actions)
-        self.finish_round()
-        return self.learner_reward()
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        before = dict(vars(self))
+        try:
+            yield
+        except Exception:
+            self.__dict__ = before
+            raise

@@ -8,12 +8,13 @@ from gymnasium.vector.utils import batch_space
 
 from bco_gym.arrays import Array
 from bco_gym.envs import picture
-from bco_gym.envs.seats import AdversarySeat, LearnerSeat, Seat
+from bco_gym.envs.adapter import Adapter
+from bco_gym.envs.seat import AdversarySeat, LearnerSeat
 from bco_gym.errors import InputError, one_of
 from bco_gym.policies.actor import legal
 
 
-class SeatVectorEnv(VectorEnv[Any, Any, Any]):
+class SeatVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
     metadata = picture.METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     seat_type: ClassVar[type[AdversarySeat] | type[LearnerSeat]]
 
@@ -22,31 +23,32 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         name = getattr(autoreset_mode, "value", autoreset_mode)
         self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", name, _MODES))
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = picture.render_mode(render_mode)
-        self.seat: Seat = self.seat_type(num_envs, **options)
-        self.problem, self.num_envs = self.seat.problem, self.seat.size
+        self.seat = self.seat_type(num_envs, **options)
+        self.num_envs = self.seat.size
+        # `make_vec` passes this on from the spec of an environment that was made before.
+        if max_episode_steps not in (None, self.seat.longest):
+            raise InputError("An episode lasts for the horizon. Set that, not max_episode_steps.")
         self.single_observation_space = self.seat.observation_space
         self.single_action_space = self.seat.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-    def set_opponent(self, opponent: Any) -> None:
-        """Takes effect at the next reset. A list is a pool, drawn from for each episode."""
-        self.seat.set_opponent(opponent)
-
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        if not np.all((options or {}).get("reset_mask", True)):
+        options = dict(options or {})
+        if not np.all(options.pop("reset_mask", True)):
             raise InputError("The episodes run in step, so reset_mask must name all of them.")
         observations = self.seat.reset(seed, options)
         super().reset(seed=seed)
-        return _single_precision(observations), {}
+        return _single_precision(observations), _masked(self.seat.infos(), self.num_envs)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         seat, size = self.seat, self.num_envs
@@ -57,23 +59,38 @@ class SeatVectorEnv(VectorEnv[Any, Any, Any]):
             rewards = seat.step(legal(actions, (size, *seat.action_space.shape)))
             observations = _single_precision(seat.observe())
         terminated = np.full(size, seat.over)
-        infos = _masked({name: values.copy() for name, values in seat.regrets.items()}, size)
+        infos = _masked(seat.infos(), size)
         if seat.over and self.autoreset_mode == AutoresetMode.SAME_STEP:
             last = np.fromiter(observations, dtype=object, count=size)
-            infos = _masked({"final_obs": last, "final_info": infos}, size)
             observations = _single_precision(seat.reset())
+            infos = _masked({"final_obs": last, "final_info": infos} | seat.infos(), size)
         return observations, rewards, terminated, np.zeros(size, dtype=bool), infos
 
     def render(self) -> Any:
         places = range(self.num_envs)
         return tuple(picture.frames(self.seat.match, places)) if self.render_mode else None
 
+    def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
+        """As in Gymnasium's own vectorisers, though a method runs once for all the episodes."""
+        if name == "render":
+            return self.render() or (None,) * self.num_envs
+        found = self._get(name)
+        return (found(*arguments, **options) if callable(found) else found,) * self.num_envs
 
-class AdversaryVectorEnv(SeatVectorEnv):
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return (self._get(name),) * self.num_envs
+
+    def set_attr(self, name: str, value: Any) -> None:
+        """Change an option for all the episodes, from the next reset on."""
+        self.seat.configure({name: value})
+
+
+# skrl knows an environment by its direct bases, so each names Gymnasium's again.
+class AdversaryVectorEnv(SeatVectorEnv, VectorEnv[Any, Any, Any]):
     seat_type = AdversarySeat
 
 
-class LearnerVectorEnv(SeatVectorEnv):
+class LearnerVectorEnv(SeatVectorEnv, VectorEnv[Any, Any, Any]):
     seat_type = LearnerSeat
 
 

@@ -1,14 +1,20 @@
 """Anything that maps observations to actions, behind one batched call."""
 
-import copy
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from bco_gym.arrays import Array, clip
+from bco_gym.arrays import Array, Shared, clip, row_sums
 from bco_gym.errors import InputError, one_of
+from bco_gym.policies.outside.harness import Wrap
+from bco_gym.policies.outside.model import Model, Playing, Sizes
 from bco_gym.policies.saved import Policy
+from bco_gym.problem import Problem
+from bco_gym.protocols import Player
+from bco_gym.streams import Stream
 
 
 def legal(actions: Any, shape: tuple[int, ...]) -> Array:
@@ -25,66 +31,107 @@ def legal(actions: Any, shape: tuple[int, ...]) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Actor:
-    """A saved `Policy`, a model with Stable-Baselines3's `predict`, or a plain function."""
+class Actor(Shared):
+    """A saved `Policy`, or a `Model` from elsewhere, and the view that was named for it."""
 
-    policy: Any
-    batched: bool = False
-    """Whether a function takes all the episodes' observations at once."""
+    policy: Policy | Model
+    view: str | None
 
-    def __post_init__(self) -> None:
-        if hasattr(self.policy, "get_vec_normalize_env"):
-            # A model's normalisation is part of its policy, but its environment cannot be pickled.
-            normaliser = copy.deepcopy(self.policy.get_vec_normalize_env())
-            object.__setattr__(self, "policy", _Model(self.policy.policy, normaliser))
-
-    @property
-    def fast(self) -> bool:
-        return isinstance(self.policy, Policy) or self.batched or hasattr(self.policy, "predict")
-
-    def fingerprint(self) -> Any:
-        """What decides the actions, in a form that pickles alike every time. Tensors do not."""
-        if not isinstance(self.policy, _Model):
-            return self
-        weights = [tensor.tolist() for tensor in self.policy.network.state_dict().values()]
-        return weights, self.policy.normaliser
-
-    def fits(self, sizes: tuple[int, int]) -> bool:
+    def views(self, sizes: Sizes) -> Sizes:
+        """Those of the problem's views that it may have been trained with."""
         if isinstance(self.policy, Policy):
-            raw = self.policy.view == "raw"
-            return self.policy.inputs in (0, sizes[0]) if raw else self.policy.inputs <= sizes[0]
-        spaces = [getattr(self.policy, f"{name}_space", None) for name in ("observation", "action")]
-        return all(s is None or s.shape == (size,) for s, size in zip(spaces, sizes, strict=True))
-
-    def pick_view(self, named: str | None, sizes: dict[str, tuple[int, int]]) -> str:
-        """The view that was named, or else the first of `sizes` that fits the policy's spaces."""
-        named = self.policy.view if isinstance(self.policy, Policy) else named
-        for name in sizes if named is None else [one_of("view for this problem", named, sizes)]:
-            if self.fits(sizes[name]):
-                return name
-        raise InputError(
-            "The policy's spaces do not fit this problem. Name the view that it was trained with "
-            "and, for the raw view, play it in the dimension that it was trained in."
+            named: str | None = self.policy.view
+        else:
+            named = self.view or self.policy.own.view
+        return (
+            sizes
+            if named is None
+            else {one_of("view for this problem", named, sizes): sizes[named]}
         )
 
-    def __call__(self, observations: Array, width: int) -> Array:
-        if isinstance(self.policy, Policy):
-            actions = self.policy(observations, width)
+    def start(self, problem: Problem, sizes: Sizes, episodes: int) -> "Acting":
+        sizes = self.views(sizes)
+        if isinstance(self.policy, Model):
+            playing = self.policy.start(problem, sizes, episodes)
+            return Acting(self, playing.fitted.view, sizes[playing.fitted.view][1], playing)
+        view, inputs = self.policy.view, self.policy.inputs
+        if inputs > sizes[view][0] or (view == "raw" and inputs not in (0, sizes[view][0])):
+            raise InputError(
+                "The policy's spaces do not fit this problem. Play a raw view in the dimension "
+                "that it was trained in."
+            )
+        return Acting(self, view, sizes[view][1], None)
+
+
+@dataclass(eq=False)
+class Acting:
+    """An actor at play in a batch of episodes."""
+
+    actor: Actor
+    view: str
+    width: int
+    playing: Playing | None
+
+    def __call__(self, observations: Array, stream: Stream, values: Array | None = None) -> Array:
+        """`values` are what a learner saw in the last round, which make its reward."""
+        if self.playing is None:
+            assert isinstance(self.actor.policy, Policy)
+            actions = self.actor.policy(observations, self.width)
             clip(actions)
             return actions
-        seen = observations.astype(np.float32, order="C")
-        if hasattr(self.policy, "predict"):
-            answers = self.policy.predict(seen, deterministic=True)[0]
-        else:
-            answers = self.policy(seen) if self.batched else [self.policy(row) for row in seen]
-        return legal(answers, (len(seen), width))
+        rewards = np.zeros(len(stream)) if values is None else -row_sums(values) / 2
+        return legal(self.playing(observations, rewards, stream), (len(stream), self.width))
 
 
-class _Model:
-    def __init__(self, network: Any, normaliser: Any) -> None:
-        self.network, self.normaliser = network, normaliser
-        self.observation_space, self.action_space = network.observation_space, network.action_space
+class PolicyPlayer(Player, ABC):
+    """What a policy is in either seat."""
 
-    def predict(self, seen: Any, deterministic: bool) -> Any:
-        seen = seen if self.normaliser is None else self.normaliser.normalize_obs(seen)
-        return self.network.predict(seen, deterministic=deterministic)
+    seat: ClassVar[str]
+
+    def __init__(
+        self,
+        policy: Any,
+        view: str | None = None,
+        batched: bool = False,
+        *,
+        env: Any = None,
+        wrap: Wrap | None = None,
+        normalize: Any = None,
+        name: str | None = None,
+    ) -> None:
+        """`policy` is an SB3 model, a torch module, or a function of one observation.
+
+        A `batched` function takes many observations at once. `view` is the one that it was trained
+        with. Its wrappers are copied from `env`, which is an SB3 model's own by default, or made by
+        `wrap`. `normalize` is a `VecNormalize` or its file, and `name` is what reports call it.
+        """
+        if not isinstance(policy, Policy):
+            policy = Model(policy, self.seat, batched, env, wrap, normalize)
+            policy.name = name or policy.name
+            self.batched = policy.quick
+        self.actor, self._name = Actor(policy, view), name
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(Policy.load(folder, cls.seat))
+
+    @property
+    def name(self) -> str:
+        policy = self.actor.policy
+        return policy.name if isinstance(policy, Model) else self._name or super().name
+
+    @abstractmethod
+    def sizes(self, problem: Problem) -> Sizes:
+        """Of the views that this seat has in this problem."""
+
+    def fingerprint(self) -> Any:
+        policy = self.actor.policy
+        return self.actor.view, policy.digest if isinstance(
+            policy, Policy
+        ) else policy.fingerprint()
+
+    def played_with(self, problem: Problem) -> str | None:
+        """A model's view and wrappers. Its file cannot show that one is missing, so users must."""
+        if isinstance(self.actor.policy, Policy):
+            return None
+        return str(self.actor.policy.fit(problem, self.actor.views(self.sizes(problem))))

@@ -9,7 +9,7 @@ import numpy as np
 
 from bco_gym.arrays import Array, clip, dot
 from bco_gym.envs.sb3 import SeatVecEnv
-from bco_gym.envs.seats import AdversarySeat, LearnerSeat, Seat
+from bco_gym.envs.seat import AdversarySeat, LearnerSeat, Seat
 from bco_gym.policies.saved import Network, Policy
 from bco_gym.streams import derive
 from bco_gym.training.task import Task
@@ -30,7 +30,8 @@ class _TrainingEnv(SeatVecEnv):
     def __init__(self, task: Task, size: int) -> None:
         problem, view = task.problems[0], task.start.view
         kind = AdversarySeat if task.start.seat == "adversary" else LearnerSeat
-        seat: Seat = kind(size, task.opponent, view, task.regret, problem)
+        opponent = {kind.opponent_role: task.opponent}
+        seat: Seat = kind(size, view, task.regret, [problem], **opponent)
         seat.purpose, seat.seed = "train", task.seed
         self.task, self.scale = task, task.sign * _RETURN / task.references[0]
         self.owed: Array | float = 0.0
@@ -119,6 +120,12 @@ class Deep:
             self.model.set_env(self.env)
             self.model.learn(self.rounds_per_step, reset_num_timesteps=False)
         self.done += 1
+
+    @property
+    def diagnostics(self) -> dict[str, float]:
+        """SB3's figures of the last step, such as its losses."""
+        recorded = self.model.logger.name_to_value
+        return {name: float(value) for name, value in recorded.items() if name.startswith("train/")}
 
     def policy(self) -> Policy:
         actor = self.model.policy

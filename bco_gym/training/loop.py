@@ -10,10 +10,12 @@ from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import progress
 from bco_gym.policies.saved import Policy
 from bco_gym.runs.workers import Workers
+from bco_gym.training.board import tensorboard
 from bco_gym.training.task import Task
 
 _CHECKS = 20
 _CHECKPOINT = "checkpoint.npz"
+_HELD_OUT = "held_out/regret"
 
 
 class Method(Protocol):
@@ -64,7 +66,10 @@ def optimise(
     else:
         check(method.policy())
     checks = set(np.linspace(0, method.steps, _CHECKS + 1).round().astype(int).tolist())
-    with progress(label, method.steps - done, quiet) as advance:
+    logs = folder / "tensorboard" if folder and held_out and done < method.steps else None
+    with progress(label, method.steps - done, quiet) as advance, tensorboard(logs) as log:
+        if done == 0:
+            log(0, {_HELD_OUT: curve[0][1]})
         while done < method.steps:
             method.step()
             done += 1
@@ -72,6 +77,8 @@ def optimise(
                 check(method.policy())
                 if folder:
                     _save(folder, method, done, Trained(best, curve), log=held_out > 0)
+                rounds, score = curve[-1]
+                log(rounds, {_HELD_OUT: score, **getattr(method, "diagnostics", {})})
             advance(1)
     return Trained(best, curve)
 

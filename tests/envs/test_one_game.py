@@ -26,7 +26,7 @@ def recorded():
 
 @pytest.mark.parametrize("seat", ["learner", "adversary"])
 def test_the_runner_and_each_seat_in_every_form(recorded, seat):
-    (moves, expected), name = recorded, f"bco_gym/{seat.title()}-v0"
+    (moves, expected), name = recorded, f"bco_gym/{seat.title()}-v1"
     options = PROBLEM | {"view": "raw"} | ({"adversary": "random"} if seat == "learner" else {})
     single, native = gymnasium.make(name, **options), gymnasium.make_vec(name, 2, **options)
     batched = make_vec_env(name, 2, seed=7, **options)

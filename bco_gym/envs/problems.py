@@ -1,0 +1,70 @@
+"""Where the problem of each episode comes from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from bco_gym.errors import InputError, unknown
+from bco_gym.loading.setting import Setting, problem_from
+from bco_gym.problem import Problem
+from bco_gym.streams import derive
+
+PROBLEM_OPTIONS = tuple(option.name for option in fields(Setting))
+
+
+class UnknownArgument(InputError, TypeError):
+    """Tools such as TorchRL offer arguments, and drop those that raise Python's usual error."""
+
+
+def expect_arguments(options: Mapping[str, Any], others: Sequence[str]) -> None:
+    for name in options.keys() - set(PROBLEM_OPTIONS):
+        hint = unknown("option", name, [*others, *PROBLEM_OPTIONS])
+        raise UnknownArgument(
+            f"The environment got an unexpected keyword argument {name!r}. {hint}"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Problems:
+    options: Mapping[str, Any]
+    draw: Any = None
+    """A list of changes to the options, or a function from a generator to one such change."""
+    pinned: Mapping[str, Any] = field(default_factory=dict)
+    """Options that were set later, which override the rest."""
+    _made: dict[int, Problem] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        listed = isinstance(self.draw, list | tuple) and self.draw
+        if not (self.draw is None or listed or callable(self.draw)):
+            raise InputError(
+                'problems takes a list such as [{"dim": 2}, {"dim": 8}], or a function from a '
+                "NumPy generator to one such dict."
+            )
+
+    def known(self) -> list[Problem]:
+        """All that a list can give, or a sample of what a function does."""
+        if callable(self.draw):
+            return [self.at(0, 0)]
+        return [self._listed(index) for index in range(len(self.draw or [{}]))]
+
+    def at(self, seed: int, episode: int) -> Problem:
+        if self.draw is None:
+            return self._listed(0)
+        rng = np.random.default_rng([derive(seed, "problem"), episode])
+        if callable(self.draw):
+            return self._make(self.draw(rng))
+        return self._listed(int(rng.integers(len(self.draw))))
+
+    def _listed(self, index: int) -> Problem:
+        if index not in self._made:
+            self._made[index] = self._make(self.draw[index] if self.draw else {})
+        return self._made[index]
+
+    def _make(self, change: Any) -> Problem:
+        if isinstance(change, Problem) and not self.pinned:
+            return change
+        if not isinstance(change, Mapping):
+            raise InputError(f"Each of `problems` must be a dict of options, not {change!r:.60}.")
+        return problem_from({**self.options, **change, **self.pinned})

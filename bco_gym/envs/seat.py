@@ -1,0 +1,164 @@
+"""One agent against an opponent: the adversary's seat and the learner's."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bco_gym.arrays import Array
+from bco_gym.envs import POOL
+from bco_gym.envs.problems import Problems, expect_arguments
+from bco_gym.envs.seats import Seats
+from bco_gym.loading.contracts import vet_adversary, vet_learner
+from bco_gym.loading.players import Role, load_player
+from bco_gym.loading.short_form import ShortFormAdversary, ShortFormLearner
+from bco_gym.policies.actor import PolicyPlayer
+from bco_gym.policies.outside.model import boxes
+from bco_gym.policies.views import adversary_view, learner_view
+from bco_gym.problem import REGRETS, Problem
+
+
+class Seat(Seats, ABC):
+    role: ClassVar[Role]
+    opponent_role: ClassVar[Role]
+
+    def __init__(
+        self,
+        size: int = 1,
+        view: str | None = None,
+        regret: str = "hindsight",
+        problems: Any = None,
+        running_info: bool = False,
+        **options: Any,
+    ) -> None:
+        opponent = options.pop(self.opponent_role, None)
+        expect_arguments(
+            options, (self.opponent_role, "view", "regret", "problems", "running_info")
+        )
+        super().__init__(Problems(options, problems), size, regret)
+        self.running_info = running_info
+        self.view = self._sit(view)
+        self.observation_space, self.action_space = boxes(
+            getattr(self, self.role).sizes(self.problem)
+        )
+        self._set_opponent(self._or_default(opponent))
+        self.check_problems()
+
+    @property
+    def changeable(self) -> tuple[str, ...]:
+        return ("opponent", self.opponent_role, *super().changeable)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those that were given or changed. A model among them is the snapshot that plays."""
+        opponent = dict.fromkeys(("opponent", self.opponent_role), self._given)
+        return {**self.problems.options, **self.problems.pinned, **opponent}
+
+    @property
+    def longest(self) -> int | None:
+        """The longest horizon, where that is known."""
+        return (
+            None if callable(self.problems.draw) else max(p.horizon for p in self.problems.known())
+        )
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Array:
+        self.deal(seed, options)
+        return self.observe()
+
+    def infos(self) -> dict[str, Array]:
+        """The regrets after the last round and, with `running_info`, those so far before it."""
+        if self.regrets or not self.running_info:
+            return {name: values.copy() for name, values in self.regrets.items()}
+        ledger = self.match.game.ledger
+        return {f"regret_{kind}": np.asarray(ledger.running(kind)) for kind in REGRETS}
+
+    @abstractmethod
+    def observe(self) -> Array: ...
+
+    @abstractmethod
+    def step(self, actions: Array) -> Array:
+        """Play a round with legal actions, and return the rewards."""
+
+    @abstractmethod
+    def _sit(self, view: str | None) -> str:
+        """Put the view in the agent's seat, and return its name."""
+
+    @abstractmethod
+    def _or_default(self, opponent: Any) -> Any: ...
+
+    @abstractmethod
+    def _face(self, problem: Problem) -> None:
+        """Put the opponent in its seat, ready for this problem."""
+
+    def _configure(self, options: Mapping[str, Any]) -> None:
+        super()._configure(options)
+        for name in options.keys() & {"opponent", self.opponent_role}:
+            self._set_opponent(options[name])
+
+    def _set_opponent(self, given: Any) -> None:
+        self.opponent = load_player(self.opponent_role, given).player
+        problem = self.problems.known()[0]
+        for member in getattr(self.opponent, "members", [self.opponent]):
+            if isinstance(member, ShortFormLearner):
+                vet_learner(member, problem)
+            elif isinstance(member, ShortFormAdversary):
+                vet_adversary(member, problem)
+            elif isinstance(member, PolicyPlayer):
+                member.played_with(problem)  # A model that does not fit is refused at once.
+        named = given if isinstance(given, list | tuple) else [given]
+        self._given = given if all(isinstance(name, str) for name in named) else self.opponent
+        self._face(problem)
+        self._faced = problem
+
+    def _move_to(self, problem: Problem) -> None:
+        super()._move_to(problem)
+        if problem is not self._faced:
+            self._face(problem)
+            self._faced = problem
+
+
+class AdversarySeat(Seat):
+    role, opponent_role = "adversary", "learner"
+
+    def observe(self) -> Array:
+        return self.adversary_sees()
+
+    def step(self, actions: Array) -> Array:
+        self.finish_round(actions)
+        return self.regret_increase()
+
+    def _sit(self, view: str | None) -> str:
+        self.adversary = adversary_view(view, self.problem)
+        return view or self.problem.family.views[0]
+
+    def _or_default(self, opponent: Any) -> Any:
+        return "ogd-two-point" if opponent is None else opponent
+
+    def _face(self, problem: Problem) -> None:
+        self.learner = self.opponent
+
+
+class LearnerSeat(Seat):
+    role, opponent_role = "learner", "adversary"
+
+    def observe(self) -> Array:
+        return self.learner_sees()
+
+    def step(self, actions: Array) -> Array:
+        self.learner_moves(actions)
+        self.finish_round()
+        return self.learner_reward()
+
+    def _sit(self, view: str | None) -> str:
+        self.learner = learner_view(view)
+        return view or "raw"
+
+    def _or_default(self, opponent: Any) -> Any:
+        family = self.problem.family
+        if family.table and opponent == POOL:  # Tilts do not go with a table, which has its own.
+            return family.scripts
+        return family.default_attack if opponent is None else opponent
+
+    def _face(self, problem: Problem) -> None:
+        self.adversary = self.opponent.against(problem, self.learner)

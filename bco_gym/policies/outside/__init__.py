@@ -1,0 +1,1 @@
+"""Models that were trained elsewhere, played under the wrappers that they were trained with."""
