@@ -99,7 +99,7 @@ class PolicyPlayer(Player, ABC):
         normalize: Any = None,
         name: str | None = None,
     ) -> None:
-        """`policy` is an SB3 model, a torch module, or a function of one observation.
+        """`policy` is an SB3 model or its file, a torch module, or a function of an observation.
 
         A `batched` function takes many observations at once. `view` is the one that it was trained
         with. Its wrappers are copied from `env`, which is an SB3 model's own by default, or made by

@@ -49,15 +49,10 @@ class Trace:
         return plain_clock and not _one_tick(float(original.flat[0]), float(seen.flat[0]))
 
 
-@dataclass(frozen=True, eq=False)
-class Archive:
-    """A model from a file: its policy, without the algorithm that trained it."""
-
-    policy: Any
-    trace: Trace
-
-
-def read_archive(path: Path) -> Archive:
+def read_archive(path: Path) -> tuple[Any, Trace]:
+    """A model's policy. The algorithm that trained it is not needed."""
+    if not path.is_file():
+        raise InputError(f"There is no model at {path}. Check the path.")
     require("stable_baselines3", "rl")
     import torch
     from stable_baselines3.common.save_util import load_from_zip_file
@@ -88,7 +83,7 @@ def read_archive(path: Path) -> Archive:
             f"{path} is no model that Stable-Baselines3 can load here: {error}. "
             "Give a file that model.save() wrote."
         ) from error
-    return Archive(policy, Trace.of(data))
+    return policy, Trace.of(data)
 
 
 def read_statistics(given: Any) -> Normalise:

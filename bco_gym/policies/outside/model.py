@@ -1,6 +1,7 @@
 """A model with its wrappers: it plays as in its training environment, or it is refused."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -9,7 +10,7 @@ from gymnasium.spaces import Box
 
 from bco_gym.arrays import Array, Shared
 from bco_gym.errors import InputError
-from bco_gym.policies.outside.baselines import Archive, Trace, read_statistics
+from bco_gym.policies.outside.baselines import Trace, read_archive, read_statistics
 from bco_gym.policies.outside.harness import Harness, Wrap, alike
 from bco_gym.policies.outside.networks import Hidden, Network
 from bco_gym.policies.outside.stages import Frames
@@ -67,8 +68,9 @@ class Model:
     ) -> None:
         self.seat, self.wrap, self.trace = seat, wrap, None
         self.name: str = getattr(policy, "__name__", type(policy).__name__)
-        if isinstance(policy, Archive):
-            policy, self.trace = policy.policy, policy.trace
+        if isinstance(policy, str | Path):
+            self.name = str(policy)
+            policy, self.trace = read_archive(Path(policy))
         elif hasattr(policy, "get_vec_normalize_env"):
             env = policy.env if env is None else env
             policy, self.trace = policy.policy, Trace.of(vars(policy))

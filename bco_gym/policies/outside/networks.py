@@ -9,6 +9,7 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
+from gymnasium import Space
 
 from bco_gym.arrays import Indices
 from bco_gym.errors import InputError
@@ -19,6 +20,7 @@ Hidden = tuple[Any, ...]
 """A recurrent network's state, as arrays of shape (episodes, layers, units)."""
 
 BLOCK = 64
+_NO_PART_IN_PLAY = ("_modules", "optimizer", "action_dist", "_flat_weights", "_flat_weight_refs")
 
 
 class Network:
@@ -37,12 +39,9 @@ class Network:
         self.policy = policy
 
     def fingerprint(self) -> Any:
-        """Tensors do not pickle alike every time, and a module also holds its last batch."""
         if not self.in_torch:
             return self.policy, self.batched
-        weights = {name: tensor.tolist() for name, tensor in self.policy.state_dict().items()}
-        layers = [(type(part), _settings(part)) for part in self.policy.modules()]
-        return weights, layers, str(self.spaces)
+        return [(name, type(part), _settings(part)) for name, part in self.policy.named_modules()]
 
     def __call__(self, seen: Batch, hidden: Hidden, episodes: Indices) -> tuple[Any, Hidden]:
         """Each episode's action, and the state after it.
@@ -122,7 +121,12 @@ def _snapshot(module: Any) -> Any:
 
 
 def _settings(module: Any) -> dict[str, Any]:
-    return {k: v for k, v in vars(module).items() if isinstance(v, bool | int | float | str)}
+    """A module's own weights and options. Its empty tables differ between releases of torch."""
+    return {
+        name: str(value) if isinstance(value, Space) else value
+        for name, value in sorted(vars(module).items())
+        if name not in _NO_PART_IN_PLAY and not (isinstance(value, dict | set) and not value)
+    }
 
 
 def _rows(episodes: Indices) -> Indices:

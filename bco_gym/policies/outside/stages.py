@@ -38,7 +38,7 @@ class Normalise:
         return cls(type(wrapper).__name__, inner, outer, moments, limit, untrained)
 
     def fingerprint(self) -> Any:
-        return {key: np.array(pair).tolist() for key, pair in self.moments.items()}, self.limit
+        return self.moments, self.limit
 
     def __call__(self, seen: Batch, frames: Frames) -> tuple[Batch, Frames]:
         scaled = {

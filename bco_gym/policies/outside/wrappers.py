@@ -5,6 +5,7 @@ player must hand in its action first. So a step is split. The action is worked o
 copy of the wrappers, and the real ones take their step a round later, once its result is known.
 """
 
+import copy
 import io
 import pickle
 from collections.abc import Iterator
@@ -54,6 +55,9 @@ class StandIn(Env):
         self.actions: list[Any] = []
         self._np_random = None
 
+    def fingerprint(self) -> Any:
+        return self.observation_space.shape, self.action_space.shape
+
     @property
     def spec(self) -> EnvSpec:  # type: ignore[override]
         return EnvSpec("StandIn-v0", max_episode_steps=self.problem and self.problem.horizon)
@@ -96,7 +100,10 @@ def detach(env: Env) -> Env | None:
         detached = _clone(env, swaps)
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"The wrappers of {env} cannot be copied: {error}.") from error
-    for layer in layers(detached):
+    for layer in (*layers(detached), detached.unwrapped):
+        # A space has a generator, which training seeds and draws from.
+        layer.action_space = copy.deepcopy(layer.action_space)
+        layer.action_space.seed(0)
         if isinstance(layer, wrappers.NormalizeObservation):
             layer.update_running_mean = False
     return detached
@@ -108,10 +115,7 @@ def fingerprint(wrapped: Env | None) -> Any:
         return None
     fresh = _clone(wrapped)
     fresh.reset()
-    return [
-        (type(layer), {k: v for k, v in vars(layer).items() if k != "env"})
-        for layer in layers(fresh)
-    ]
+    return fresh
 
 
 @dataclass(eq=False)

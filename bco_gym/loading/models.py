@@ -1,0 +1,65 @@
+"""Models as users name them: `model.zip`, a run of the RL Zoo, or `file.py:name`."""
+
+import functools
+import inspect
+import sys
+from pathlib import Path
+from typing import Any
+
+from bco_gym.errors import InputError, unknown
+from bco_gym.loading import inputs, zoo
+from bco_gym.loading.spec import Spec, check_options
+from bco_gym.policies.actor import PolicyPlayer
+
+OPTIONS = ("view", "normalize", "wrap", "batched")
+
+
+def holds_model(path: Path) -> bool:
+    """Whether it is an SB3 model or a folder with one, and so no policy that `train` saved."""
+    if path.is_dir():
+        return not (path / "policy.json").exists() and any(path.glob("*.zip"))
+    return path.suffix == ".zip"
+
+
+def is_policy(found: object) -> bool:
+    """Whether it maps observations to actions, where a player's class or factory makes players."""
+    if not inspect.isfunction(found):
+        made = found.func if isinstance(found, functools.partial) else found
+        return not inspect.isclass(made) and (made is found or is_policy(made))
+    parameters = list(inspect.signature(found).parameters.values())
+    needed = [p for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
+    return len(needed) == 1 and needed[0].name != "problem"
+
+
+def from_file(kind: type[PolicyPlayer], path: Path, options: dict[str, Any], name: str) -> Any:
+    """What the options leave open is taken from the Zoo's files, where they lie beside it."""
+    for key in options.keys() - set(OPTIONS):
+        raise unknown("option of a model", key, [*OPTIONS[:3], "label"])
+    # The archive may name a class of the user's, such as a features extractor.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    with inputs.recording(everything=True):
+        model = zoo.model_in(path) if path.is_dir() else path
+        return kind(model, name=name, **zoo.options_for(model) | _resolved(kind.seat, options))
+
+
+def from_object(kind: type[PolicyPlayer], found: Any, options: dict[str, Any], name: str) -> Any:
+    """A function's further parameters are options too."""
+    own = {key: value for key, value in options.items() if key not in OPTIONS}
+    if inspect.isfunction(found):
+        check_options(name, found, own, "observation")
+        found = functools.partial(found, **own)
+    elif own:
+        raise unknown("option of a model", min(own), [*OPTIONS, "label"])
+    shared = {key: value for key, value in options.items() if key in OPTIONS}
+    with inputs.recording(everything=True):
+        return kind(found, name=name, **_resolved(kind.seat, shared))
+
+
+def _resolved(seat: str, options: dict[str, Any]) -> dict[str, Any]:
+    if "wrap" not in options:
+        return options
+    spec = Spec(seat, str(options["wrap"]), {})
+    if spec.place == spec.source:
+        raise InputError(f"wrap= names a function, as in wrap=file.py:wrap, not {spec.source!r}.")
+    return options | {"wrap": spec.find()}
