@@ -11,8 +11,8 @@ from bco_gym.envs.sb3 import make_vec_env
 
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 500_000
 horizon, n_envs = 64, 64
-env = VecMonitor(make_vec_env("bco_gym/Adversary-v0", n_envs, horizon=horizon))
-held_out = VecMonitor(make_vec_env("bco_gym/Adversary-v0", 32, seed=1, horizon=horizon))
+env = VecMonitor(make_vec_env("bco_gym/Adversary-v1", n_envs, horizon=horizon))
+held_out = VecMonitor(make_vec_env("bco_gym/Adversary-v1", 32, seed=1, horizon=horizon))
 
 # Regret is undiscounted, so gamma is 1. A rollout spans whole episodes, as they run in step.
 model = PPO(

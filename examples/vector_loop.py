@@ -5,7 +5,7 @@ import numpy as np
 
 import bco_gym  # noqa: F401  (registers the environments)
 
-envs = gymnasium.make_vec("bco_gym/Adversary-v0", num_envs=1024, dim=8, horizon=256)
+envs = gymnasium.make_vec("bco_gym/Adversary-v1", num_envs=1024, dim=8)
 observations, info = envs.reset(seed=0)
 returns = np.zeros(envs.num_envs)
 for _ in range(256):

@@ -34,6 +34,17 @@ def test_stable_baselines_learns_to_beat_greedy(capsys, monkeypatch):
     assert any(Path().glob("results/tensorboard/*/events*"))
 
 
+def test_a_torch_network_learns_to_beat_greedy(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["torch_network", "20"])
+    assert printed("torch_network", capsys)[0] > regrets(episodes=256).mean()
+
+
+def test_self_play_lowers_the_learners_worst_case(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["self_play", "2"])
+    before, *_, after = printed("self_play", capsys)
+    assert after < 0.97 * before
+
+
 @pytest.mark.parametrize("name", ["Momentum", "Restarts", "Reactive", "Biased"])
 def test_the_flawed_learners_are_legal_and_worse_than_their_sound_base(name):
     def worst(learner):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from pettingzoo.test import api_test, seed_test
+from pettingzoo.test.state_test import test_state as check_state
 
 from bco_gym import InputError
 from bco_gym.envs import pettingzoo
@@ -17,7 +18,8 @@ def test_pettingzoos_own_tests_pass(views):
 def test_turns_alternate_and_the_rewards_sum_to_the_regret():
     game = pettingzoo.env(horizon=16)
     assert not game.metadata["is_parallelizable"]
-    game.reset(seed=0, options={"unknown": 1})
+    with pytest.warns(UserWarning, match="unknown"):
+        game.reset(seed=0, options={"unknown": 1})
     turns, returns = [], dict.fromkeys(game.agents, 0.0)
     for agent in game.agent_iter():
         _, reward, terminated, _, info = game.last()
@@ -33,3 +35,15 @@ def test_turns_alternate_and_the_rewards_sum_to_the_regret():
     )
     with pytest.raises(ResetNeeded):
         game.step(np.zeros(8))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_state_is_the_turn_and_both_observations():
+    game = pettingzoo.env(horizon=16)
+    with pytest.raises(ResetNeeded):
+        game.state()
+    check_state(game, 40)
+    game.reset(seed=0)
+    for turn in (0, 1, 0):
+        assert game.state().tolist() == [turn, *game.observe("learner"), *game.observe("adversary")]
+        game.step(game.action_space(game.agent_selection).sample())

@@ -1,7 +1,8 @@
-import gymnasium
 import numpy as np
 import pytest
+from gymnasium.wrappers import ClipReward
 from stable_baselines3 import PPO
+from stable_baselines3.common.monitor import load_results
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
 from support import HERE, regrets
 
@@ -44,12 +45,29 @@ def test_a_seed_takes_effect_at_the_next_reset_and_seeds_share_no_episode():
     assert not set(zero) & set(finals(env) + finals(env))
 
 
-def test_subprocesses_work():
-    env = SubprocVecEnv([lambda: gymnasium.make(f"bco_gym:{ADVERSARY}", horizon=16)] * 2, "spawn")
-    env.seed(0)
+def test_subprocesses_work_and_their_wrappers_must_be_named():
+    single = {"wrapper_class": ClipReward, "wrapper_kwargs": {"max_reward": 1.0}}
+    single |= {"vec_env_cls": SubprocVecEnv, "vec_env_kwargs": {"start_method": "spawn"}}
+    env = make_vec_env(ADVERSARY, 2, seed=0, env_kwargs={"horizon": 16}, **single)
     env.reset()
     assert finals(env)[0] == pytest.approx(regrets(horizon=16)[0])
+    model = PPO("MlpPolicy", env)
+    with pytest.raises(bco_gym.InputError, match=r"\(ClipReward\) live in the processes"):
+        regrets(adversary=model)
+    assert regrets(adversary=bco_gym.PolicyAdversary(model, wrap=lambda env: env)).all()
     env.close()
+
+
+def test_it_takes_the_arguments_of_sb3s_own():
+    monitor = {"monitor_dir": "logs", "monitor_kwargs": {"info_keywords": ["regret_fixed"]}}
+    env = make_vec_env("bco_gym/Adversary-v1", 2, seed=0, env_kwargs={"horizon": 16}, **monitor)
+    env.reset()
+    finals(env)
+    env.close()
+    logged = load_results("logs")
+    assert sorted(logged.regret_fixed) == pytest.approx(
+        sorted(regrets(horizon=16, kind="fixed")[:2])
+    )
 
 
 @pytest.mark.parametrize(("name", "view"), [(ADVERSARY, "raw"), ("bco_gym/Learner-v0", "step")])

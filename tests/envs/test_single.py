@@ -12,6 +12,7 @@ from support import MY_LEARNER, TABLE, match, regrets
 
 from bco_gym import InputError
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*out of date")
 ADVERSARY, LEARNER = "bco_gym/Adversary-v0", "bco_gym/Learner-v0"
 VIEWS = [(ADVERSARY, view) for view in ("invariant", "extended", "raw")]
 VIEWS += [(LEARNER, "raw"), (LEARNER, "step")]
@@ -33,7 +34,7 @@ def finish(env, act=None):
 @pytest.mark.parametrize("domain", ["ball", "box"])
 @pytest.mark.parametrize(("name", "view"), VIEWS)
 def test_both_checkers_pass(name, view, domain, dim):
-    env = make(name, view=view, domain=domain, dim=dim).unwrapped
+    env = make(name.replace("v0", "v1"), view=view, domain=domain, dim=dim).unwrapped
     check_env(env)
     check_sb3_env(env)
 
@@ -52,7 +53,7 @@ def test_every_action_in_the_box_is_legal_and_every_observation_in_its_box(name,
     env.reset(seed=0)
     steps = finish(env, lambda: rng.choice([-1.0, 0.0, 1.0], env.action_space.shape))
     assert len(steps) == 32
-    assert env.spec.max_episode_steps is None
+    assert env.spec.max_episode_steps == 32
     assert env.action_space.dtype == np.float32
     for observation, reward, terminated, truncated, info in steps:
         assert env.observation_space.contains(observation)

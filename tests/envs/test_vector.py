@@ -10,6 +10,7 @@ from support import regrets
 
 from bco_gym import InputError
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*out of date")
 NAMES = ["bco_gym/Adversary-v0", "bco_gym/Learner-v0"]
 
 
@@ -32,7 +33,7 @@ def test_next_step_is_the_default_and_ignores_the_action_after_an_ending(name):
 
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "bco_gym/Learner-v1"])
 def test_it_steps_exactly_as_gymnasiums_own_vectoriser(name, mode):
     native = gymnasium.make_vec(name, 1, horizon=8, autoreset_mode=mode)
     sync = gymnasium.make_vec(name, 1, "sync", {"autoreset_mode": mode}, horizon=8)
