@@ -13,7 +13,7 @@ from bco_gym.envs import pettingzoo
 from bco_gym.envs.sb3 import make_vec_env
 
 ADVERSARY, LEARNER = "bco_gym/Adversary-v1", "bco_gym/Learner-v1"
-DIMS = [{"dim": 2}, {"dim": 5, "horizon": 12}, {"dim": 9, "domain": "box"}]
+DIMS = [{"dim": 2}, {"dim": 5, "horizon": 12}, {"dim": 9, "mu": 0.5}]
 
 
 def greedy_regret(env):
@@ -77,7 +77,7 @@ def test_the_other_forms_draw_problems_too():
 
 def test_reset_options_set_the_problem_from_then_on():
     env = gymnasium.make(ADVERSARY, problems=DIMS)
-    env.reset(seed=0, options={"dim": 3, "horizon": 16, "domain": "ball", "learner": "shamir"})
+    env.reset(seed=0, options={"dim": 3, "horizon": 16, "mu": 1, "learner": "shamir"})
     found = [greedy_regret(env), env.reset(), greedy_regret(env)][::2]
     assert found == pytest.approx(regrets("shamir", episodes=2, dim=3, horizon=16), rel=1e-6)
 
