@@ -20,6 +20,8 @@ class Agent(nn.Module):
     def __init__(self):
         super().__init__()
         self.actor_mean = nn.Sequential(nn.Linear(10, 32), nn.Tanh(), nn.Linear(32, 2))
+        nn.init.zeros_(self.actor_mean[2].weight)
+        self.actor_mean[2].bias.data = torch.tensor([1.0, 0.0])  # It starts as the greedy attack.
         self.actor_logstd = nn.Parameter(torch.full((2,), -1.0))
 
     def distribution(self, observations):
@@ -27,7 +29,7 @@ class Agent(nn.Module):
 
 
 agent = Agent()
-optimiser = torch.optim.Adam(agent.parameters(), lr=0.02)
+optimiser = torch.optim.Adam(agent.parameters(), lr=0.01)
 for _ in range(updates):
     observations, _ = envs.reset()
     steps = []
