@@ -4,15 +4,22 @@ import sys
 
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import EvalCallback
-from stable_baselines3.common.vec_env import VecMonitor
+from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 
 import bco_gym
 from bco_gym.envs.sb3 import make_vec_env
 
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 500_000
 horizon, n_envs = 64, 64
-env = VecMonitor(make_vec_env("bco_gym/Adversary-v1", n_envs, horizon=horizon))
-held_out = VecMonitor(make_vec_env("bco_gym/Adversary-v1", 32, seed=1, horizon=horizon))
+
+
+def make(size, seed):
+    """PPO learns far better from rewards of about unit size."""
+    env = make_vec_env("bco_gym/Adversary-v1", size, seed, horizon=horizon)
+    return VecNormalize(VecMonitor(env), gamma=1.0)
+
+
+env, held_out = make(n_envs, 0), make(32, 1)
 
 # Regret is undiscounted, so gamma is 1. A rollout spans whole episodes, as they run in step.
 model = PPO(

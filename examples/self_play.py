@@ -15,7 +15,13 @@ horizon, n_envs, steps = 64, 128, 24_576
 def trainee(name, view):
     env = make_vec_env(name, n_envs, seed=0, horizon=horizon, view=view)
     # Regret is undiscounted. A learner cannot see the loss, so whole returns must guide it.
-    options = {"gamma": 1.0, "gae_lambda": 1.0, "n_steps": horizon, "n_epochs": 4, "batch_size": 1024}
+    options = {
+        "gamma": 1.0,
+        "gae_lambda": 1.0,
+        "n_steps": horizon,
+        "n_epochs": 4,
+        "batch_size": 1024,
+    }
     network = {"net_arch": [32], "log_std_init": -0.7}
     env = VecNormalize(env, gamma=1.0)
     return PPO("MlpPolicy", env, learning_rate=1e-2, policy_kwargs=network, seed=0, **options)

@@ -12,11 +12,15 @@ from bco_gym.envs.problems import Problems, expect_arguments
 from bco_gym.envs.seats import Seats
 from bco_gym.loading.contracts import vet_adversary, vet_learner
 from bco_gym.loading.players import Role, load_player
-from bco_gym.loading.short_form import ShortFormAdversary, ShortFormLearner
+from bco_gym.loading.preparing import vectorised
 from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.outside.model import boxes
 from bco_gym.policies.views import adversary_view, learner_view
 from bco_gym.problem import REGRETS, Problem
+
+_ARGUMENTS = ("view", "regret", "problems", "running_info", "vectorise")
+_VETTED_ROUNDS = 256
+_WORTH_VECTORISING = 8
 
 
 class Seat(Seats, ABC):
@@ -30,14 +34,13 @@ class Seat(Seats, ABC):
         regret: str = "hindsight",
         problems: Any = None,
         running_info: bool = False,
+        vectorise: bool = True,
         **options: Any,
     ) -> None:
         opponent = options.pop(self.opponent_role, None)
-        expect_arguments(
-            options, (self.opponent_role, "view", "regret", "problems", "running_info")
-        )
+        expect_arguments(options, (self.opponent_role, *_ARGUMENTS))
         super().__init__(Problems(options, problems), size, regret)
-        self.running_info = running_info
+        self.running_info, self.vectorise = running_info, vectorise
         self.view = self._sit(view)
         self.observation_space, self.action_space = boxes(
             getattr(self, self.role).sizes(self.problem)
@@ -87,10 +90,6 @@ class Seat(Seats, ABC):
     @abstractmethod
     def _or_default(self, opponent: Any) -> Any: ...
 
-    @abstractmethod
-    def _face(self, problem: Problem) -> None:
-        """Put the opponent in its seat, ready for this problem."""
-
     def _configure(self, options: Mapping[str, Any]) -> None:
         super()._configure(options)
         for name in options.keys() & {"opponent", self.opponent_role}:
@@ -100,22 +99,32 @@ class Seat(Seats, ABC):
         self.opponent = load_player(self.opponent_role, given).player
         problem = self.problems.known()[0]
         for member in getattr(self.opponent, "members", [self.opponent]):
-            if isinstance(member, ShortFormLearner):
-                vet_learner(member, problem)
-            elif isinstance(member, ShortFormAdversary):
-                vet_adversary(member, problem)
+            if member.short_form:
+                vet = vet_learner if self.opponent_role == "learner" else vet_adversary
+                vet(member, problem, rounds=_VETTED_ROUNDS)
             elif isinstance(member, PolicyPlayer):
                 member.played_with(problem)  # A model that does not fit is refused at once.
         named = given if isinstance(given, list | tuple) else [given]
         self._given = given if all(isinstance(name, str) for name in named) else self.opponent
+        self._ready: dict[Problem, Any] = {}
         self._face(problem)
-        self._faced = problem
 
     def _move_to(self, problem: Problem) -> None:
         super()._move_to(problem)
-        if problem is not self._faced:
-            self._face(problem)
-            self._faced = problem
+        self._face(problem)
+
+    def _face(self, problem: Problem) -> None:
+        """Seat the opponent. Readying it may be slow, so that is done once for a listed problem."""
+        listed = not callable(self.problems.draw)
+        if (opponent := self._ready.get(problem)) is None:
+            opponent = self.opponent
+            if self.vectorise and self.size >= _WORTH_VECTORISING and listed:
+                opponent = vectorised(opponent, problem)
+            if self.role == "learner":
+                opponent = opponent.against(problem, self.learner)
+            kept = self._ready.keys() & self.problems.known() if listed else ()
+            self._ready = {known: self._ready[known] for known in kept} | {problem: opponent}
+        setattr(self, self.opponent_role, opponent)
 
 
 class AdversarySeat(Seat):
@@ -134,9 +143,6 @@ class AdversarySeat(Seat):
 
     def _or_default(self, opponent: Any) -> Any:
         return "ogd-two-point" if opponent is None else opponent
-
-    def _face(self, problem: Problem) -> None:
-        self.learner = self.opponent
 
 
 class LearnerSeat(Seat):
@@ -159,6 +165,3 @@ class LearnerSeat(Seat):
         if family.table and opponent == POOL:  # Tilts do not go with a table, which has its own.
             return family.scripts
         return family.default_attack if opponent is None else opponent
-
-    def _face(self, problem: Problem) -> None:
-        self.adversary = self.opponent.against(problem, self.learner)

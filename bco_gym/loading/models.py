@@ -10,31 +10,58 @@ from bco_gym.errors import InputError, unknown
 from bco_gym.loading import inputs, zoo
 from bco_gym.loading.spec import Spec, check_options
 from bco_gym.policies.actor import PolicyPlayer
+from bco_gym.problem import Problem
 
-OPTIONS = ("view", "normalize", "wrap", "batched")
+_OPTIONS = ("view", "normalize", "wrap", "batched")
 
 
-def holds_model(path: Path) -> bool:
+def load(kind: type[PolicyPlayer], spec: Spec, label: str) -> PolicyPlayer | None:
+    """None if the spec names no model, but a class, a factory or a policy that `train` saved."""
+    options = {key: value for key, value in spec.options.items() if key != "label"}
+    if spec.saved:
+        return _from_file(kind, spec.saved, options, label) if _holds_model(spec.saved) else None
+    found = spec.find()
+    if isinstance(found, PolicyPlayer):
+        if not isinstance(found, kind):
+            raise InputError(f"{spec.source} plays the other seat. It is no {kind.seat}.")
+        if options:
+            raise InputError(f"{spec.source} is ready to play, and takes no option but label.")
+        return found
+    return _from_object(kind, found, options, label) if _is_policy(found) else None
+
+
+def played_with(player: Any, label: str, problem: Problem) -> dict[str, str]:
+    """The view and the wrappers of a model, or of each in a pool."""
+    named = (
+        [(m.name, m) for m in player.members] if hasattr(player, "members") else [(label, player)]
+    )
+    found = {name: p.played_with(problem) for name, p in named if isinstance(p, PolicyPlayer)}
+    return {name: words for name, words in found.items() if words}
+
+
+def _holds_model(path: Path) -> bool:
     """Whether it is an SB3 model or a folder with one, and so no policy that `train` saved."""
     if path.is_dir():
         return not (path / "policy.json").exists() and any(path.glob("*.zip"))
     return path.suffix == ".zip"
 
 
-def is_policy(found: object) -> bool:
+def _is_policy(found: object) -> bool:
     """Whether it maps observations to actions, where a player's class or factory makes players."""
     if not inspect.isfunction(found):
         made = found.func if isinstance(found, functools.partial) else found
-        return not inspect.isclass(made) and (made is found or is_policy(made))
+        return not inspect.isclass(made) and (made is found or _is_policy(made))
     parameters = list(inspect.signature(found).parameters.values())
     needed = [p for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
     return len(needed) == 1 and needed[0].name != "problem"
 
 
-def from_file(kind: type[PolicyPlayer], path: Path, options: dict[str, Any], name: str) -> Any:
+def _from_file(
+    kind: type[PolicyPlayer], path: Path, options: dict[str, Any], name: str
+) -> PolicyPlayer:
     """What the options leave open is taken from the Zoo's files, where they lie beside it."""
-    for key in options.keys() - set(OPTIONS):
-        raise unknown("option of a model", key, [*OPTIONS[:3], "label"])
+    for key in options.keys() - set(_OPTIONS):
+        raise unknown("option of a model", key, [*_OPTIONS[:3], "label"])
     # The archive may name a class of the user's, such as a features extractor.
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
@@ -43,15 +70,17 @@ def from_file(kind: type[PolicyPlayer], path: Path, options: dict[str, Any], nam
         return kind(model, name=name, **zoo.options_for(model) | _resolved(kind.seat, options))
 
 
-def from_object(kind: type[PolicyPlayer], found: Any, options: dict[str, Any], name: str) -> Any:
+def _from_object(
+    kind: type[PolicyPlayer], found: Any, options: dict[str, Any], name: str
+) -> PolicyPlayer:
     """A function's further parameters are options too."""
-    own = {key: value for key, value in options.items() if key not in OPTIONS}
+    own = {key: value for key, value in options.items() if key not in _OPTIONS}
     if inspect.isfunction(found):
         check_options(name, found, own, "observation")
         found = functools.partial(found, **own)
     elif own:
-        raise unknown("option of a model", min(own), [*OPTIONS, "label"])
-    shared = {key: value for key, value in options.items() if key in OPTIONS}
+        raise unknown("option of a model", min(own), [*_OPTIONS, "label"])
+    shared = {key: value for key, value in options.items() if key in _OPTIONS}
     with inputs.recording(everything=True):
         return kind(found, name=name, **_resolved(kind.seat, shared))
 

@@ -11,7 +11,7 @@ from bco_gym.arrays import Array, Indices, take
 from bco_gym.errors import InputError
 from bco_gym.losses import Loss
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner, Points, Probe, Situation
+from bco_gym.protocols import Adversary, Learner, Player, Points, Probe, Situation
 from bco_gym.streams import Stream
 
 _DRAW = 63  # No member asks for this draw in round 0, so the choice is independent of its play.
@@ -50,13 +50,19 @@ def _merge(shares: Sequence[Share], parts: Sequence[Any]) -> Any:
     return np.asfortranarray(np.concatenate(parts)[order])
 
 
+def _sum_up(pool: Player, members: Sequence[Player]) -> None:
+    pool.batched = all(member.batched for member in members)
+    pool.short_form = all(member.short_form for member in members)
+    pool.round_bytes = max(member.round_bytes for member in members)
+
+
 class LearnerPool(Learner[tuple[Share, ...]]):
     def __init__(self, members: Sequence[Learner[Any]]) -> None:
         if len({member.feedback for member in members}) != 1:
             raise InputError("A pool needs one learner or more, all with the same feedback.")
         self.members = members
         self.feedback = members[0].feedback
-        self.batched = all(member.batched for member in members)
+        _sum_up(self, members)
 
     def start(self, problem: Problem, stream: Stream) -> tuple[Share, ...]:
         return _deal(self.members, problem, stream)
@@ -88,7 +94,7 @@ class AdversaryPool(Adversary):
         if not members:
             raise InputError("A pool needs one adversary or more.")
         self.members = members
-        self.batched = all(member.batched for member in members)
+        _sum_up(self, members)
 
     def against(self, problem: Problem, learner: Learner[Any]) -> Adversary:
         return AdversaryPool([member.against(problem, learner) for member in self.members])

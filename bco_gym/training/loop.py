@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from bco_gym.errors import InputError
 from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import progress
 from bco_gym.policies.saved import Policy
@@ -55,8 +56,7 @@ def optimise(
             best = policy
         curve.append((done * method.rounds_per_step, score))
 
-    if folder and (folder / _CHECKPOINT).exists():
-        saved = files.read_arrays(folder / _CHECKPOINT)
+    if saved := _checkpoint(folder):
         done, curve = (
             int(saved["done"]),
             [(int(at), score) for at, score in saved["curve"].tolist()],
@@ -81,6 +81,16 @@ def optimise(
                 log(rounds, {_HELD_OUT: score, **getattr(method, "diagnostics", {})})
             advance(1)
     return Trained(best, curve)
+
+
+def _checkpoint(folder: Path | None) -> dict[str, Any] | None:
+    """None for a damaged one too. Training is seeded, so it can be done again from the start."""
+    if folder is None or not (folder / _CHECKPOINT).exists():
+        return None
+    try:
+        return files.read_arrays(folder / _CHECKPOINT)
+    except InputError:
+        return None
 
 
 def _save(folder: Path, method: Method, done: int, trained: Trained, log: bool) -> None:

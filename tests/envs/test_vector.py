@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import gymnasium
@@ -6,7 +7,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
-from support import regrets
+from support import MY_LEARNER, regrets
 
 from bco_gym import InputError
 
@@ -89,3 +90,15 @@ def test_bad_steps_raise_and_a_pickle_goes_on_alike():
         with pytest.raises(InputError):
             envs.step(actions)
     np.testing.assert_equal(envs.step(np.ones((2, 2))), twin.step(np.ones((2, 2))))
+
+
+@pytest.mark.parametrize("learner", [MY_LEARNER, [MY_LEARNER, "shamir"]])
+def test_a_short_form_opponent_plays_as_one_batch_and_to_the_same_bit(learner):
+    found = []
+    for vectorise in (True, False):
+        envs = gymnasium.make_vec(NAMES[0], 8, horizon=8, learner=learner, vectorise=vectorise)
+        assert envs.seat.learner.batched == vectorise
+        play(envs, 3)
+        envs = copy.deepcopy(envs)
+        found.append([envs.step(np.ones((8, 2))) for _ in range(8)])
+    np.testing.assert_equal(*found)

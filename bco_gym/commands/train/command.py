@@ -93,6 +93,8 @@ def train(options: TrainOptions) -> TrainResult:
     }
     with open_run("train", options, config) as runner:
         folder, workers = runner.folder, runner.workers
+        # First, as a resumed folder finds out by their stored episodes if the opponent has changed.
+        beside = runner.play("Playing the rivals", list({r.key: r for r in rivals}.values()))
         method = recipes.method(options.algorithm, task, steps, hidden, workers)
         trained = optimise(
             method, folder, recipes.held_out(task), workers, "Training", options.quiet
@@ -100,8 +102,7 @@ def train(options: TrainOptions) -> TrainResult:
         repeat = command_line("train", changed_options(options))
         trained.policy.save(folder, repeat)
         saved = load_player(task.role, folder)
-        jobs = [job(saved, short), job(saved, problem), *{r.key: r for r in rivals}.values()]
-        outcomes = runner.play("Evaluating", jobs)
+        outcomes = runner.play("Evaluating", [job(saved, short), job(saved, problem)]) + beside
         runs = [outcome.result(options.yardstick) for outcome in outcomes]
         result = TrainResult(
             problem=ProblemFacts.of(problem),

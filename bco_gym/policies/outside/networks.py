@@ -20,7 +20,10 @@ Hidden = tuple[Any, ...]
 """A recurrent network's state, as arrays of shape (episodes, layers, units)."""
 
 BLOCK = 64
-_NO_PART_IN_PLAY = ("_modules", "optimizer", "action_dist", "_flat_weights", "_flat_weight_refs")
+_NOT_SETTINGS = (
+    *("_modules", "_parameters", "_flat_weights", "_flat_weight_refs"),
+    *("optimizer", "action_dist"),  # What training leaves behind.
+)
 
 
 class Network:
@@ -122,10 +125,11 @@ def _snapshot(module: Any) -> Any:
 
 def _settings(module: Any) -> dict[str, Any]:
     """A module's own weights and options. Its empty tables differ between releases of torch."""
-    return {
+    weights = module.named_parameters(recurse=False)
+    return {name: tensor.detach().double().numpy() for name, tensor in weights} | {
         name: str(value) if isinstance(value, Space) else value
         for name, value in sorted(vars(module).items())
-        if name not in _NO_PART_IN_PLAY and not (isinstance(value, dict | set) and not value)
+        if name not in _NOT_SETTINGS and not (isinstance(value, dict | set) and not value)
     }
 
 

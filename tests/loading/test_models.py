@@ -1,0 +1,173 @@
+"""Models as the command line names them, and in stored results."""
+
+import json
+import shutil
+from collections import OrderedDict
+from pathlib import Path
+
+import pytest
+import trained as rig
+import yaml
+from support import HERE, regrets, write
+from trained import HORIZON, PLAY, case, trained
+
+import bco_gym
+from bco_gym import InputError
+from bco_gym.cli import main
+
+RECURRENT = "RecurrentPPO-adversary"
+
+
+def copy_of(name, folder="."):
+    shutil.copytree((own := trained(case(name))).folder, folder, dirs_exist_ok=True)
+    return own
+
+
+def zoo_run(name, **config):
+    """The files of a run, where the RL Zoo puts them."""
+    own, run = trained(case(name)), Path("logs/algorithm/bco_gym-Env-v1_1")
+    (beside := run / "bco_gym-Env-v1").mkdir(parents=True)
+    for model in ("bco_gym-Env-v1.zip", "best_model.zip"):
+        shutil.copy(own.folder / "model.zip", run / model)
+    if config.get("normalize"):
+        shutil.copy(own.folder / "statistics.pkl", beside / "vecnormalize.pkl")
+    (beside / "config.yml").write_text(yaml.dump(OrderedDict(config)))
+    arguments = OrderedDict(env_kwargs={"view": case(name).view})
+    (beside / "args.yml").write_text(yaml.dump(arguments))
+    return run, own.scores
+
+
+TIMED = {"gymnasium.wrappers.TimeAwareObservation": {"flatten": False, "normalize_time": True}}
+
+
+@pytest.mark.parametrize(
+    ("name", "config"),
+    [
+        (RECURRENT, {"normalize": True}),
+        ("PPO-learner-timed", {"env_wrapper": [TIMED], "normalize": True, "frame_stack": 3}),
+        ("A2C-learner-rewarded", {"env_wrapper": "mine.ShowsReward"}),
+        (
+            "A2C-learner-plain-frames",
+            {
+                "vec_env_wrapper": [
+                    {"stable_baselines3.common.vec_env.VecFrameStack": {"n_stack": 3}}
+                ],
+                "normalize": "dict(norm_reward=False)",
+            },
+        ),
+    ],
+)
+def test_a_zoo_run_brings_its_wrappers_and_statistics(name, config):
+    shutil.copy(rig.__file__, "mine.py")
+    run, scores = zoo_run(name, **config)
+    for given in (run, run / "best_model.zip"):
+        assert regrets(**{case(name).seat: given}, **PLAY) == pytest.approx(scores, rel=1e-4)
+
+
+def test_a_zoo_run_that_lost_its_statistics_is_refused():
+    run, _ = zoo_run(RECURRENT, normalize=True)
+    next(run.glob("*/vecnormalize.pkl")).unlink()
+    with pytest.raises(InputError, match=r"vecnormalize\.pkl"):
+        regrets(adversary=run, **PLAY)
+
+
+def test_a_file_may_hold_a_model_a_player_a_network_or_a_function():
+    own = copy_of(RECURRENT)
+    source = """
+        import torch
+        from sb3_contrib import RecurrentPPO
+        import bco_gym
+
+        model = RecurrentPPO.load("model.zip")
+        player = bco_gym.PolicyAdversary(model, normalize="statistics.pkl")
+        network = torch.nn.Linear(10, 2)
+        network.weight.data, network.bias.data = torch.zeros(2, 10), torch.tensor([1.0, 0])
+
+        def function(observation, turn=1):
+            return [1, turn]
+
+        def still(observations):
+            return 0 * observations[:, :1]
+    """
+    write("mine.py", source)
+    for name in ("model,normalize=statistics.pkl", "player"):
+        assert regrets(adversary=f"mine.py:{name}", **PLAY) == pytest.approx(own.scores, rel=1e-4)
+    for name in ("network", "function,turn=0"):
+        assert regrets(adversary=f"mine.py:{name}", **PLAY) == pytest.approx(regrets(**PLAY))
+    assert regrets("mine.py:still,view=step,batched=true", **PLAY) == pytest.approx(regrets(**PLAY))
+    with pytest.raises(InputError, match="other seat"):
+        regrets("mine.py:player")
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ("absent.zip", "no model at absent.zip"),
+        ("words.zip", "no model that Stable-Baselines3 can load"),
+        (".", "several models: model.zip, words.zip"),
+        ("model.zip,normalise=statistics.pkl", "Did you mean 'normalize'"),
+        ("model.zip,normalize=words.zip", "cannot be read"),
+        ("model.zip,normalize=true", "takes a VecNormalize"),
+        ("model.zip,wrap=mine.py", "names a function"),
+        ("model.zip,wrap=mine.py:forgets", "must return the wrapped environment"),
+        ("model.zip,wrap=mine.py:fails", "(?s)mine.py.*ZeroDivisionError"),
+    ],
+)
+def test_bad_input_is_named(given, cause):
+    copy_of(RECURRENT)
+    write("words.zip", "no archive")
+    write("mine.py", "forgets = lambda env: None\nfails = lambda env: 1 / 0")
+    with pytest.raises(InputError, match=cause):
+        regrets(adversary=given, **PLAY)
+
+
+def test_a_moved_project_replays_to_the_bit_and_notices_any_change(monkeypatch):
+    own = copy_of("RecurrentPPO-learner", "project")
+    shutil.copy(rig.__file__, "project/mine.py")
+    monkeypatch.chdir("project")
+    given = "model.zip,wrap=mine.py:stacked,normalize=statistics.pkl"
+    result = bco_gym.run(learner=given, out="run", **PLAY, **HERE)
+    assert result.regret.hindsight.max == pytest.approx(own.scores.max(), rel=1e-4)
+    monkeypatch.chdir("..")
+    Path("project").rename("moved")
+    assert bco_gym.replay("moved/run").regret.hindsight == result.regret.hindsight.max
+    statistics = copy_of("RecurrentPPO-learner", "spare").model.get_vec_normalize_env()
+    monkeypatch.setattr(statistics, "clip_obs", 9.0)
+    statistics.save("moved/statistics.pkl")
+    with pytest.raises(InputError, match="changed"):
+        bco_gym.replay("moved/run")
+
+
+def test_the_output_names_each_model_and_what_it_was_played_with(capsys):
+    copy_of("SAC-adversary-mirrored")
+    wrapped = f"model.zip,wrap={rig.__file__}:mirrored,label=<mirrored>"
+    small = ["--horizon", str(HORIZON), "--episodes", "8", "--tune-rounds", "0", "--workers", "1"]
+    main(["stress", "--adversary", "model.zip", "--adversary", wrapped, *small, "--out", "stress"])
+    expected = {
+        "model.zip": "the invariant view, with no wrappers",
+        "<mirrored>": "the invariant view, under TransformObservation, TransformAction",
+    }
+    assert json.loads(Path("stress/result.json").read_text())["models"] == expected
+    printed, page = capsys.readouterr().out, Path("stress/report.html").read_text()
+    for name, words in expected.items():
+        assert f"{name} played in {words}." in printed
+        assert f"{name.replace('<', '&lt;').replace('>', '&gt;')} played in {words}." in page
+
+
+def test_compare_tells_two_models_of_one_algorithm_apart():
+    models = [trained(case(name)).model for name in ("PPO-learner-rescaled", "PPO-learner-timed")]
+    attacks = [trained(case(f"PPO-adversary-{name}")).model for name in ("plain", "normalised")]
+    small = {"horizon": HORIZON, "episodes": 2, "tune_rounds": 0, **HERE}
+    result = bco_gym.compare(learner=models, adversary=attacks, **small)
+    pairs = {(run.learner, run.adversary) for run in result.runs}
+    assert len({pair for pair in pairs if all(name.startswith("PPO") for name in pair)}) == 4
+    assert len(result.models) == 4
+
+
+def test_tail_splits_a_model_with_memory():
+    own = trained(case(RECURRENT))
+    sample = regrets(adversary=own.model, horizon=HORIZON, episodes=4096)
+    threshold = sorted(sample)[-400]
+    options = {"horizon": HORIZON, "threshold": threshold, "max_rounds": 200_000, **HERE}
+    [point] = bco_gym.tail(adversary=own.spec, **options).points
+    assert point.probability == pytest.approx(399 / 4096, rel=0.25)
