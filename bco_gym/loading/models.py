@@ -18,8 +18,8 @@ _OPTIONS = ("view", "normalize", "wrap", "batched")
 def load(kind: type[PolicyPlayer], spec: Spec, label: str) -> PolicyPlayer | None:
     """None if the spec names no model, but a class, a factory or a policy that `train` saved."""
     options = {key: value for key, value in spec.options.items() if key != "label"}
-    if spec.saved:
-        return _from_file(kind, spec.saved, options, label) if _holds_model(spec.saved) else None
+    if path := Path(spec.source).expanduser() if spec.source.endswith(".zip") else spec.saved:
+        return _from_file(kind, path, options, label) if _holds_model(path) else None
     found = spec.find()
     if isinstance(found, PolicyPlayer):
         if not isinstance(found, kind):
@@ -31,12 +31,12 @@ def load(kind: type[PolicyPlayer], spec: Spec, label: str) -> PolicyPlayer | Non
 
 
 def played_with(player: Any, label: str, problem: Problem) -> dict[str, str]:
-    """The view and the wrappers of a model, or of each in a pool."""
-    named = (
-        [(m.name, m) for m in player.members] if hasattr(player, "members") else [(label, player)]
-    )
-    found = {name: p.played_with(problem) for name, p in named if isinstance(p, PolicyPlayer)}
-    return {name: words for name, words in found.items() if words}
+    """The view and the wrappers of a model, or of each in a pool, by its seat and its name."""
+    found = {}
+    for member in getattr(player, "members", [player]):
+        if isinstance(member, PolicyPlayer) and (words := member.played_with(problem)):
+            found[f"{member.seat} {label if member is player else member.name}"] = words
+    return found
 
 
 def _holds_model(path: Path) -> bool:

@@ -34,7 +34,7 @@ def legal(actions: Any, shape: tuple[int, ...]) -> Array:
 class Actor(Shared):
     """A saved `Policy`, or a `Model` from elsewhere, and the view that was named for it."""
 
-    policy: Policy | Model
+    policy: Any
     view: str | None
 
     def views(self, sizes: Sizes) -> Sizes:

@@ -1,4 +1,4 @@
-"""What other libraries ask of an environment, stated here so that none of them need be installed."""
+"""What other libraries ask of an environment, so that none of them need be installed."""
 
 import json
 

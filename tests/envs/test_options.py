@@ -49,7 +49,7 @@ def test_the_pool_gives_way_to_a_tables_own():
 @pytest.mark.parametrize("problems", [DIMS, lambda rng: DIMS[rng.integers(3)]])
 def test_each_episode_draws_its_problem_and_is_that_problems_episode(problems):
     env, dims = gymnasium.make(ADVERSARY, horizon=10, problems=problems), []
-    for episode in range(8):
+    for episode in range(16):
         env.reset(seed=3 if episode == 0 else None)
         dims.append(env.unwrapped.problem.dim)
         drawn = {"horizon": 10} | next(change for change in DIMS if change["dim"] == dims[-1])

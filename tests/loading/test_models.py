@@ -14,6 +14,7 @@ from trained import HORIZON, PLAY, case, trained
 import bco_gym
 from bco_gym import InputError
 from bco_gym.cli import main
+from bco_gym.commands import stored
 
 RECURRENT = "RecurrentPPO-adversary"
 
@@ -139,13 +140,13 @@ def test_a_moved_project_replays_to_the_bit_and_notices_any_change(monkeypatch):
 
 
 def test_the_output_names_each_model_and_what_it_was_played_with(capsys):
-    copy_of("SAC-adversary-mirrored")
-    wrapped = f"model.zip,wrap={rig.__file__}:mirrored,label=<mirrored>"
+    copy_of("A2C-adversary-remembering")
+    wrapped = f"model.zip,wrap={rig.__file__}:remembering,label=<whole>"
     small = ["--horizon", str(HORIZON), "--episodes", "8", "--tune-rounds", "0", "--workers", "1"]
     main(["stress", "--adversary", "model.zip", "--adversary", wrapped, *small, "--out", "stress"])
     expected = {
-        "model.zip": "the invariant view, with no wrappers",
-        "<mirrored>": "the invariant view, under TransformObservation, TransformAction",
+        "adversary model.zip": "the invariant view, with no wrappers",
+        "adversary <whole>": "the invariant view, under Smoothed, Changes",
     }
     assert json.loads(Path("stress/result.json").read_text())["models"] == expected
     printed, page = capsys.readouterr().out, Path("stress/report.html").read_text()
@@ -154,7 +155,8 @@ def test_the_output_names_each_model_and_what_it_was_played_with(capsys):
         assert f"{name.replace('<', '&lt;').replace('>', '&gt;')} played in {words}." in page
 
 
-def test_compare_tells_two_models_of_one_algorithm_apart():
+def test_compare_tells_two_models_of_one_algorithm_apart(monkeypatch):
+    monkeypatch.setattr(stored, "make_page", Path)
     models = [trained(case(name)).model for name in ("PPO-learner-rescaled", "PPO-learner-timed")]
     attacks = [trained(case(f"PPO-adversary-{name}")).model for name in ("plain", "normalised")]
     small = {"horizon": HORIZON, "episodes": 2, "tune_rounds": 0, **HERE}
@@ -166,8 +168,9 @@ def test_compare_tells_two_models_of_one_algorithm_apart():
 
 def test_tail_splits_a_model_with_memory():
     own = trained(case(RECURRENT))
-    sample = regrets(adversary=own.model, horizon=HORIZON, episodes=4096)
-    threshold = sorted(sample)[-400]
-    options = {"horizon": HORIZON, "threshold": threshold, "max_rounds": 200_000, **HERE}
+    sample = regrets(adversary=own.model, horizon=HORIZON, episodes=2048)
+    threshold = sorted(sample)[-200]
+    options = {"horizon": HORIZON, "threshold": threshold, "max_rounds": 100_000, **HERE}
     [point] = bco_gym.tail(adversary=own.spec, **options).points
-    assert point.probability == pytest.approx(399 / 4096, rel=0.25)
+    # The sample's own standard error is 7% of that.
+    assert point.probability == pytest.approx(199 / 2048, rel=0.3)

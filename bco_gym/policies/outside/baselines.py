@@ -104,7 +104,7 @@ def read_statistics(given: Any) -> Normalise:
 
 def _one_tick(before: float, after: float) -> bool:
     """Whether a clock that counts t/T, for some T, went on by one round or began again."""
-    if after == 0 or before >= after:
+    if not 0 <= before < after < 1:
         return after == 0
     tick = after - before
     blur = 2e-7 / tick**2  # What float32 leaves unknown of T.

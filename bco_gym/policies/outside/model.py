@@ -12,7 +12,7 @@ from bco_gym.arrays import Array, Shared
 from bco_gym.errors import InputError
 from bco_gym.policies.outside.baselines import Trace, read_archive, read_statistics
 from bco_gym.policies.outside.harness import Harness, Wrap, alike
-from bco_gym.policies.outside.networks import Hidden, Network
+from bco_gym.policies.outside.networks import Batch, Hidden, Network
 from bco_gym.policies.outside.stages import Frames
 from bco_gym.policies.outside.wrappers import StandIn, Wrapped, layers
 from bco_gym.problem import Problem
@@ -50,7 +50,9 @@ class Playing:
 
     def __call__(self, observations: Array, rewards: Array, stream: Stream) -> Any:
         shown = observations.astype(np.float32, order="C")
-        seen = self.wrapped.observe(shown, rewards, stream) if self.wrapped else {None: shown}
+        seen: Batch = {None: shown}
+        if self.wrapped:
+            seen = self.wrapped.observe(shown, rewards, stream)
         kept = []
         for stage, frames in zip(self.fitted.harness.stages, self.frames, strict=True):
             seen, frames = stage(seen, frames)
@@ -151,8 +153,8 @@ class Model:
         if self.trace.normalised(plain_clock=not changed):
             raise InputError(
                 f"{self.name} was trained under VecNormalize, whose statistics are not in the "
-                "model. Save them with env.save(FILE), and give them as normalize=FILE. If its "
-                "observations were not normalised, say normalize=false."
+                "model. Save them with env.save(FILE), and give them as normalize=FILE. If only "
+                "other wrappers changed its observations, give wrap= and normalize=false."
             )
 
     def _check_rewards_are_unseen(self, wrapped: Any, problem: Problem) -> None:
@@ -163,7 +165,7 @@ class Model:
         for t in range(8):
             seen = twins.observe(shown, np.array([0.3, -0.7]) * 4.0**t, stream)
             pairs = [*seen.values(), twins.act([action, action])]
-            if not all(np.array_equal(*pair, equal_nan=True) for pair in pairs):
+            if not all(np.array_equal(one, other, equal_nan=True) for one, other in pairs):
                 raise InputError(
                     f"The wrappers of {self.name} show it its rewards, or draw from a generator "
                     "other than self.np_random. An adversary in a match has neither. "

@@ -127,10 +127,17 @@ def _settings(module: Any) -> dict[str, Any]:
     """A module's own weights and options. Its empty tables differ between releases of torch."""
     weights = module.named_parameters(recurse=False)
     return {name: tensor.detach().double().numpy() for name, tensor in weights} | {
-        name: str(value) if isinstance(value, Space) else value
+        name: _without_generators(value)
         for name, value in sorted(vars(module).items())
         if name not in _NOT_SETTINGS and not (isinstance(value, dict | set) and not value)
     }
+
+
+def _without_generators(value: Any) -> Any:
+    """A space has one, which training seeds and draws from."""
+    if type(value) is dict:
+        return {name: _without_generators(part) for name, part in value.items()}
+    return str(value) if isinstance(value, Space) else value
 
 
 def _rows(episodes: Indices) -> Indices:

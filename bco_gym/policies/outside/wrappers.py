@@ -5,10 +5,9 @@ player must hand in its action first. So a step is split. The action is worked o
 copy of the wrappers, and the real ones take their step a round later, once its result is known.
 """
 
-import copy
 import io
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -56,14 +55,14 @@ class StandIn(Env):
         self._np_random = None
 
     def fingerprint(self) -> Any:
-        return self.observation_space.shape, self.action_space.shape
+        return str(self.observation_space), str(self.action_space)
 
     @property
     def spec(self) -> EnvSpec:  # type: ignore[override]
-        return EnvSpec("StandIn-v0", max_episode_steps=self.problem and self.problem.horizon)
+        return EnvSpec("StandIn-v0", max_episode_steps=getattr(self.problem, "horizon", None))
 
-    @property
-    def np_random(self) -> np.random.Generator:  # type: ignore[misc]
+    @property  # type: ignore[misc]
+    def np_random(self) -> np.random.Generator:
         """Fresh in each round, so that copies of an episode part ways."""
         self._np_random = self._np_random or np.random.default_rng(self.entropy)
         return self._np_random
@@ -97,13 +96,10 @@ def detach(env: Env) -> Env | None:
     swaps: dict[int, Any] = {id(base): StandIn(base.observation_space, base.action_space)}
     swaps |= {id(layer): layer.env for layer in present if keeps_books(layer)}
     try:
-        detached = _clone(env, swaps)
+        detached: Env = _clone(env, swaps)
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"The wrappers of {env} cannot be copied: {error}.") from error
-    for layer in (*layers(detached), detached.unwrapped):
-        # A space has a generator, which training seeds and draws from.
-        layer.action_space = copy.deepcopy(layer.action_space)
-        layer.action_space.seed(0)
+    for layer in layers(detached):
         if isinstance(layer, wrappers.NormalizeObservation):
             layer.update_running_mean = False
     return detached
@@ -115,7 +111,8 @@ def fingerprint(wrapped: Env | None) -> Any:
         return None
     fresh = _clone(wrapped)
     fresh.reset()
-    return fresh
+    # A space has a generator, which training seeds and draws from.
+    return _clone(fresh, share=lambda p: str(p) if isinstance(p, gymnasium.Space) else p)
 
 
 @dataclass(eq=False)
@@ -214,13 +211,15 @@ class _Unpickler(pickle.Unpickler):
         return self.shared[index]
 
 
-def _clone(env: Env, swaps: dict[int, Any] | None = None) -> Any:
+def _clone(
+    env: Env, swaps: dict[int, Any] | None = None, share: Callable[[Any], Any] | None = None
+) -> Any:
     """A deep copy. `deepcopy` would leave a wrapper's closures pointing at the original."""
     buffer = io.BytesIO()
     pickler = _Pickler(buffer, swaps or {})
     pickler.dump(env)
     unpickler = _Unpickler(io.BytesIO(buffer.getvalue()))
-    unpickler.shared = pickler.shared
+    unpickler.shared = list(map(share or _itself, pickler.shared))
     return unpickler.load()
 
 
