@@ -42,6 +42,17 @@ class ShowsReward(gymnasium.Wrapper):
         return observation, reward, *rest
 
 
+class Counts(gymnasium.ObservationWrapper):
+    """Overwrites the space of what it wraps, as the RL Zoo's wrappers do."""
+
+    def __init__(self, env):
+        env.observation_space = gymnasium.spaces.Box(-1, 1, (env.observation_space.shape[0] + 1,))
+        super().__init__(env)
+
+    def observation(self, seen):
+        return np.append(seen, np.mean(seen > 0))
+
+
 class Changes(wrappers.TransformObservation):
     """Its memory is reached through a closure."""
 
@@ -62,7 +73,7 @@ def plain(env):
 
 
 def rescaled(env):
-    return wrappers.RescaleAction(env, np.float32(0), np.float32(4))
+    return wrappers.RescaleAction(Counts(env), np.float32(0), np.float32(4))
 
 
 def mirrored(env):
@@ -90,7 +101,7 @@ def remembering(env):
 
 
 def rewarded(env):
-    return ShowsReward(env)
+    return Counts(ShowsReward(env))
 
 
 def frames(env):

@@ -142,7 +142,7 @@ class AdversarySeat(Seat):
         return view or self.problem.family.views[0]
 
     def _or_default(self, opponent: Any) -> Any:
-        return "ogd-two-point" if opponent is None else opponent
+        return self.problem.standard_learner if opponent is None else opponent
 
 
 class LearnerSeat(Seat):

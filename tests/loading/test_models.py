@@ -46,7 +46,7 @@ TIMED = {"gymnasium.wrappers.TimeAwareObservation": {"flatten": False, "normaliz
     [
         (RECURRENT, {"normalize": True}),
         ("PPO-learner-timed", {"env_wrapper": [TIMED], "normalize": True, "frame_stack": 3}),
-        ("A2C-learner-rewarded", {"env_wrapper": "mine.ShowsReward"}),
+        ("A2C-learner-rewarded", {"env_wrapper": ["mine.ShowsReward", "mine.Counts"]}),
         (
             "A2C-learner-plain-frames",
             {

@@ -32,11 +32,7 @@ class Harness:
     @classmethod
     def of(cls, env: Any, single: bool = True) -> "Harness":
         """A snapshot of an environment's wrappers. `single` includes those of each episode."""
-        stages: list[Stage] = []
-        while isinstance(env, VectorWrapper) or "venv" in vars(env):
-            stages[:0] = _stage(env)
-            env = env.env if isinstance(env, VectorWrapper) else env.venv
-        env, wrapped = vars(env).get("envs", [env])[0], None
+        (stages, env), wrapped = _peel(env), None
         if isinstance(env, gymnasium.Env):
             env, wrapped = env.unwrapped, wrappers.detach(env) if single else None
         elif single:
@@ -64,10 +60,7 @@ class Harness:
         if not (isinstance(env, gymnasium.Env) or hasattr(env, "num_envs")):
             raise InputError(f"wrap= must return the wrapped environment, not {env!r:.60}.")
         made = Harness.of(env)
-        inner = env
-        while not isinstance(inner, gymnasium.Env | None):
-            inner = vars(inner).get("venv") or vars(inner).get("envs", [None])[0]
-        for layer in layers(inner):
+        for layer in layers(_peel(env)[1]):
             learning = isinstance(layer, NormalizeObservation) and layer.update_running_mean
             if learning and layer.obs_rms.count < 1:
                 raise InputError(
@@ -90,8 +83,7 @@ class Harness:
     def spaces(self, observations: Any, actions: Any) -> tuple[Any, Any] | None:
         """What a model meets when the game has these spaces. None if they are not the wrappers'."""
         if self.wrapped is not None:
-            game = self.wrapped.unwrapped
-            if not (alike(game.observation_space, observations) and game.action_space == actions):
+            if self.wrapped.get_wrapper_attr("game_spaces") != (observations, actions):
                 return None
             observations, actions = self.wrapped.observation_space, self.wrapped.action_space
         for stage in self.stages:
@@ -108,6 +100,15 @@ def alike(first: Any, second: Any) -> bool:
     return first.shape == second.shape and bool(
         np.allclose(first.low, second.low) and np.allclose(first.high, second.high)
     )
+
+
+def _peel(env: Any) -> tuple[list[Stage], Any]:
+    """The vectorised wrappers, and what they wrap: the first single environment, if it has one."""
+    stages: list[Stage] = []
+    while isinstance(env, VectorWrapper) or "venv" in vars(env):
+        stages[:0] = _stage(env)
+        env = env.env if isinstance(env, VectorWrapper) else env.venv
+    return stages, vars(env).get("envs", [env])[0]
 
 
 def _stage(wrapper: Any) -> list[Stage]:

@@ -160,7 +160,7 @@ class Model:
     def _check_rewards_are_unseen(self, wrapped: Any, problem: Problem) -> None:
         """An adversary's reward is a change in regret, which a match does not tell its players."""
         twins, stream = Wrapped.start(wrapped, problem, 2), Stream(0, np.zeros(2, dtype=np.int64))
-        shown = np.full((2, *wrapped.unwrapped.observation_space.shape), 0.5, np.float32)
+        shown = np.full((2, *wrapped.unwrapped.game_spaces[0].shape), 0.5, np.float32)
         action = np.zeros(wrapped.action_space.shape, wrapped.action_space.dtype)
         for t in range(8):
             seen = twins.observe(shown, np.array([0.3, -0.7]) * 4.0**t, stream)

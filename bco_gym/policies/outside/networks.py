@@ -4,7 +4,7 @@ import copy
 import io
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import cloudpickle
@@ -59,7 +59,7 @@ class Network:
         # Spare rows repeat the first episode, which is sure to be a valid input.
         places = np.zeros((rows_of.max() // BLOCK + 1, BLOCK), dtype=np.int64)
         places.flat[rows_of] = np.arange(len(episodes))
-        with self._quietly():
+        with _inference() if self.in_torch else nullcontext():
             answers = [
                 self._block(_pick(seen, block), tuple(part[block] for part in hidden))
                 for block in places
@@ -92,20 +92,19 @@ class Network:
         dtype = next(self.policy.parameters(), torch.empty(0)).dtype
         return {key: torch.tensor(part, dtype=dtype) for key, part in seen.items()}
 
-    @contextmanager
-    def _quietly(self) -> Iterator[None]:
-        """Without gradients, and on one thread, as the number of threads changes the rounding."""
-        torch = sys.modules.get("torch")
-        if torch is None:
+
+@contextmanager
+def _inference() -> Iterator[None]:
+    """Without gradients, and on one thread, as the number of threads changes the rounding."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.no_grad():
             yield
-            return
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            with torch.no_grad():
-                yield
-        finally:
-            torch.set_num_threads(threads)
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _snapshot(module: Any) -> Any:

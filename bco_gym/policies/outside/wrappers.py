@@ -47,6 +47,8 @@ class StandIn(Env):
 
     def __init__(self, observations: Any, actions: Any, problem: Problem | None = None) -> None:
         self.observation_space, self.action_space, self.problem = observations, actions, problem
+        # Some wrappers, such as the RL Zoo's, overwrite the spaces of what they wrap.
+        self.game_spaces = observations, actions
         self.show(np.zeros(observations.shape, observations.dtype), 0.0, (0,))
 
     def show(self, observation: Any, reward: float, entropy: tuple[int, ...]) -> None:
@@ -55,7 +57,7 @@ class StandIn(Env):
         self._np_random = None
 
     def fingerprint(self) -> Any:
-        return str(self.observation_space), str(self.action_space)
+        return str(self.game_spaces)
 
     @property
     def spec(self) -> EnvSpec:  # type: ignore[override]
@@ -91,15 +93,20 @@ def layers(env: Env | None) -> Iterator[Any]:
 def detach(env: Env) -> Env | None:
     """A copy of the wrappers that matter, over a stand-in, with running statistics frozen."""
     base, present = env.unwrapped, list(layers(env))
-    if all(map(keeps_books, present)):
+    if not (kept := [layer for layer in present if not keeps_books(layer)]):
         return None
-    swaps: dict[int, Any] = {id(base): StandIn(base.observation_space, base.action_space)}
+    game = getattr(base, "seat", base)
+    spaces = getattr(base, "game_spaces", (game.observation_space, game.action_space))
+    swaps: dict[int, Any] = {id(base): StandIn(*spaces)}
     swaps |= {id(layer): layer.env for layer in present if keeps_books(layer)}
     try:
         detached: Env = _clone(env, swaps)
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"The wrappers of {env} cannot be copied: {error}.") from error
-    for layer in layers(detached):
+    copies = [*layers(detached), detached.unwrapped]
+    for layer, original in zip(copies, [*kept, kept[-1].env], strict=True):
+        layer.observation_space = original.observation_space  # A dropped wrapper may have held it.
+        layer.action_space = original.action_space
         if isinstance(layer, wrappers.NormalizeObservation):
             layer.update_running_mean = False
     return detached

@@ -146,7 +146,7 @@ class Doubles(VecEnvWrapper):
     ("change", "cause"),
     [
         ({"single": Repeats}, "skip or repeat rounds"),
-        ({"single": rig.rewarded}, "show it its rewards"),
+        ({"single": rig.ShowsReward}, "show it its rewards"),
         ({"vectorised": (Doubles,)}, "Doubles, which cannot be played"),
         ({"seat": "learner", "view": "step"}, "trained as the learner"),
     ],
