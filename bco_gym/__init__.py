@@ -7,10 +7,10 @@ on first use, so that a command pays only for what it needs.
 import gymnasium
 import lazy_loader
 
-from bco_gym.envs import POOL as _POOL
-
 __getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
+# Against `greedy` alone, an agent would learn never to move.
+_POOL = ["constant", "random", "alternating", "switch", "greedy", "leader,weight=0.5", "leader"]
 _V1 = {"horizon": 256, "running_info": True}
 for _seat, _version, _defaults in (
     ("Adversary", 0, {}),

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bco_gym.arrays import Array
-from bco_gym.envs import POOL
 from bco_gym.envs.problems import Problems, expect_arguments
 from bco_gym.envs.seats import Seats
 from bco_gym.loading.contracts import vet_adversary, vet_learner
@@ -16,7 +15,7 @@ from bco_gym.loading.preparing import vectorised
 from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.outside.model import boxes
 from bco_gym.policies.views import adversary_view, learner_view
-from bco_gym.problem import REGRETS, Problem
+from bco_gym.problem import REGRETS, Family, Problem
 
 _ARGUMENTS = ("view", "regret", "problems", "running_info", "vectorise")
 _VETTED_ROUNDS = 256
@@ -162,6 +161,7 @@ class LearnerSeat(Seat):
 
     def _or_default(self, opponent: Any) -> Any:
         family = self.problem.family
-        if family.table and opponent == POOL:  # Tilts do not go with a table, which has its own.
+        # The registered pool plays tilts, which do not go with a table.
+        if family.table and opponent == list(Family.scripts):
             return family.scripts
         return family.default_attack if opponent is None else opponent
