@@ -30,11 +30,11 @@ class PolicyAdversary(PolicyPlayer, Adversary):
         return policy.view.endswith("rows") if isinstance(policy, Policy) else None
 
     def sizes(self, problem: Problem) -> Sizes:
-        return {name: ADVERSARY_VIEWS[name].sizes(problem) for name in problem.family.views}
+        return {name: view.sizes(problem) for name, view in self._views(problem).items()}
 
     def start(self, problem: Problem, stream: Stream) -> State:
         acting = self.actor.start(problem, self.sizes(problem), len(stream))
-        view = ADVERSARY_VIEWS[acting.view]
+        view = self._views(problem)[acting.view]
         return State(view, view.start(problem, stream), acting)
 
     def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
@@ -43,3 +43,8 @@ class PolicyAdversary(PolicyPlayer, Adversary):
 
     def observe(self, state: State, t: int, probe: Probe, values: Array) -> None:
         state.view.observe(state.memory, t, probe, values)
+
+    def _views(self, problem: Problem) -> dict[str, AdversaryView]:
+        if isinstance(own := self.actor.known_view, AdversaryView):
+            return {repr(own): own}
+        return {name: ADVERSARY_VIEWS[name] for name in problem.family.views}

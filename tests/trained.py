@@ -185,8 +185,7 @@ def trained(case):
     with torch.no_grad():  # So short a training leaves a policy that hardly heeds what it sees.
         for weights in model.policy.parameters():
             weights += 0.3 * torch.randn_like(weights)
-    folder = Path(_FOLDER.name, str(case))
-    folder.mkdir()
+    folder = Path(tempfile.mkdtemp(dir=_FOLDER.name))
     model.save(folder / "model.zip")
     spec = f"{folder}/model.zip" + (f",wrap={__file__}:{case.wrap.__name__}" if case.wrap else "")
     if statistics := model.get_vec_normalize_env():

@@ -29,7 +29,7 @@ class Seat(Seats, ABC):
     def __init__(
         self,
         size: int = 1,
-        view: str | None = None,
+        view: Any = None,
         regret: str = "hindsight",
         problems: Any = None,
         running_info: bool = False,
@@ -83,8 +83,8 @@ class Seat(Seats, ABC):
         """Play a round with legal actions, and return the rewards."""
 
     @abstractmethod
-    def _sit(self, view: str | None) -> str:
-        """Put the view in the agent's seat, and return its name."""
+    def _sit(self, view: Any) -> Any:
+        """Put the view in the agent's seat, and return it as it was given, or its default's name."""
 
     @abstractmethod
     def _or_default(self, opponent: Any) -> Any: ...
@@ -136,7 +136,7 @@ class AdversarySeat(Seat):
         self.finish_round(actions)
         return self.regret_increase()
 
-    def _sit(self, view: str | None) -> str:
+    def _sit(self, view: Any) -> Any:
         self.adversary = adversary_view(view, self.problem)
         return view or self.problem.family.views[0]
 
@@ -155,7 +155,7 @@ class LearnerSeat(Seat):
         self.finish_round()
         return self.learner_reward()
 
-    def _sit(self, view: str | None) -> str:
+    def _sit(self, view: Any) -> Any:
         self.learner = learner_view(view)
         return view or "raw"
 

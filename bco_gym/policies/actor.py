@@ -12,6 +12,7 @@ from bco_gym.errors import InputError, one_of
 from bco_gym.policies.outside.harness import Wrap
 from bco_gym.policies.outside.model import Model, Playing, Sizes
 from bco_gym.policies.saved import Policy
+from bco_gym.policies.views import AdversaryView
 from bco_gym.problem import Problem
 from bco_gym.protocols import Player
 from bco_gym.streams import Stream
@@ -35,19 +36,26 @@ class Actor(Shared):
     """A saved `Policy`, or a `Model` from elsewhere, and the view that was named for it."""
 
     policy: Any
-    view: str | None
+    view: Any = None
+    """A name or, for an adversary, a view with options of its own."""
+
+    @property
+    def known_view(self) -> Any:
+        if isinstance(self.policy, Policy):
+            return self.policy.view
+        return self.view or self.policy.own.view
 
     def views(self, sizes: Sizes) -> Sizes:
         """Those of the problem's views that it may have been trained with."""
-        if isinstance(self.policy, Policy):
-            named: str | None = self.policy.view
-        else:
-            named = self.view or self.policy.own.view
-        return (
-            sizes
-            if named is None
-            else {one_of("view for this problem", named, sizes): sizes[named]}
-        )
+        if not isinstance(named := self.known_view, str):
+            return sizes
+        return {one_of("view for this problem", named, sizes): sizes[named]}
+
+    def __call__(self, observations: Array, width: int) -> Array:
+        """The actions of a saved policy, which remembers nothing."""
+        actions: Array = self.policy(observations, width)
+        clip(actions)
+        return actions
 
     def start(self, problem: Problem, sizes: Sizes, episodes: int) -> "Acting":
         sizes = self.views(sizes)
@@ -75,10 +83,7 @@ class Acting:
     def __call__(self, observations: Array, stream: Stream, values: Array | None = None) -> Array:
         """`values` are what a learner saw in the last round, which make its reward."""
         if self.playing is None:
-            assert isinstance(self.actor.policy, Policy)
-            actions = self.actor.policy(observations, self.width)
-            clip(actions)
-            return actions
+            return self.actor(observations, self.width)
         rewards = np.zeros(len(stream)) if values is None else -row_sums(values) / 2
         return legal(self.playing(observations, rewards, stream), (len(stream), self.width))
 
@@ -91,7 +96,7 @@ class PolicyPlayer(Player, ABC):
     def __init__(
         self,
         policy: Any,
-        view: str | None = None,
+        view: str | AdversaryView | None = None,
         batched: bool = False,
         *,
         env: Any = None,

@@ -26,7 +26,7 @@ class Harness:
     stages: tuple[Stage, ...] = ()
     """The vectorised wrappers around those, from the inside out."""
     seat: str | None = None
-    view: str | None = None
+    view: Any = None
     """With `seat`: as the model's own environment had them."""
 
     @classmethod

@@ -134,6 +134,13 @@ class Model:
             offered = harness.spaces(*game)
             wanted = zip(self.network.spaces, offered or (), strict=False)
             if offered and all(own is None or alike(own, space) for own, space in wanted):
+                twins = [name for name in sizes if sizes[name] == lengths]
+                # The first view is the default. Between two others, only the user can choose.
+                if len(twins) > 1 and (offers or failures):
+                    raise InputError(
+                        f"{self.name} fits the views {' and '.join(twins)}. "
+                        "Name the one that it was trained with, as view=NAME."
+                    )
                 return Fitted(self.network, harness, view)
             offer = _shown(offered) if offered else "spaces that its wrappers were not made for"
             offers.append(f"the {view} view gives {offer}")

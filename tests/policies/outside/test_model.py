@@ -18,6 +18,7 @@ from trained import CASES, HORIZON, PLAY, SEED, case, trained
 
 from bco_gym import InputError, PolicyAdversary, PolicyLearner
 from bco_gym.loading.players import load_player
+from bco_gym.policies.views.gambling import GamblingView
 from bco_gym.runs.workers import Workers
 
 each_case = pytest.mark.parametrize("case", CASES, ids=str)
@@ -155,6 +156,16 @@ def test_what_cannot_be_played_is_refused(change, cause):
     odd = replace(CASES[0], **change)
     with pytest.raises(InputError, match=cause):
         regrets(adversary=rig.untrained(odd, rig.environment(odd)), **PLAY)
+
+
+def test_a_view_that_the_spaces_do_not_tell_comes_from_the_environment_or_must_be_named():
+    view = GamblingView("fixed", target=30.0)
+    own = trained(rig.Case(PPO, "adversary", view))
+    assert regrets(adversary=own.model, **PLAY) == close(own.scores)
+    with pytest.raises(InputError, match="gambling and gambling-fixed"):
+        regrets(adversary=own.spec, **PLAY)
+    named = PolicyAdversary(own.folder / "model.zip", view)
+    assert regrets(adversary=named, **PLAY) == close(own.scores)
 
 
 def test_a_raw_view_keeps_to_its_dimension_and_others_do_not():
