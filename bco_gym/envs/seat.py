@@ -84,7 +84,7 @@ class Seat(Seats, ABC):
 
     @abstractmethod
     def _sit(self, view: Any) -> Any:
-        """Put the view in the agent's seat, and return it as it was given, or its default's name."""
+        """Put the view in the agent's seat. Return it as given, or else the default's name."""
 
     @abstractmethod
     def _or_default(self, opponent: Any) -> Any: ...

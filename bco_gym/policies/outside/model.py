@@ -120,7 +120,7 @@ class Model:
         return Playing(fitted, copies, ((),) * len(fitted.harness.stages))
 
     def _search(self, problem: Problem, sizes: Sizes) -> Fitted:
-        offers, failures = [], []
+        offers, failures = list[str](), list[InputError]()
         for view, lengths in sizes.items():
             game, harness = boxes(lengths), self.own
             try:
