@@ -8,13 +8,12 @@ from bco_gym.adversaries.policy import PolicyAdversary, State
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.domains.ball import Ball
 from bco_gym.game.cost import is_quick
-from bco_gym.losses import Loss
 from bco_gym.policies.actor import Actor
 from bco_gym.policies.saved import Policy
 from bco_gym.policies.views import LearnerView
 from bco_gym.policies.views.gambling import GamblingView
 from bco_gym.problem import Problem, Regret
-from bco_gym.protocols import Learner, Situation
+from bco_gym.protocols import Learner
 from bco_gym.streams import Stream
 
 LONG_HORIZON = 2048
@@ -63,12 +62,9 @@ class Gambler(PolicyAdversary):
         return self.aimed, super().fingerprint()
 
     def start(self, problem: Problem, stream: Stream) -> State:
-        return State(self.aimed, self.aimed.sizes(problem)[1], self.aimed.start(problem, stream))
-
-    def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
-        actor = self.plain if situation.problem.horizon > LONG_HORIZON else self.actor
-        observed = self.aimed.look(state.memory, situation)
-        return self.aimed.loss(state.memory, observed, actor(observed.features, state.width))
+        actor = self.plain if problem.horizon > LONG_HORIZON else self.actor
+        acting = actor.start(problem, self.sizes(problem), len(stream))
+        return State(self.aimed, self.aimed.start(problem, stream), acting)
 
 
 def measure_par(problem: Problem, learner: Learner[Any], regret: Regret) -> float:

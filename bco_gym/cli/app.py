@@ -59,6 +59,7 @@ def _app(first: str) -> App:
 def _flagged(name: str) -> Callable[..., None]:
     """The Python function as cyclopts needs it. Options that are not typed are not passed on."""
     from bco_gym.cli.terminal import show
+    from bco_gym.report.text import model_lines
 
     function = getattr(bco_gym, name)
 
@@ -69,6 +70,7 @@ def _flagged(name: str) -> Callable[..., None]:
         if as_json:
             print(json.dumps(result.to_json(), allow_nan=False))
         else:
+            show(model_lines(result))
             show(function.summary(result))
         if getattr(result, "check_passed", None) is False:
             raise SystemExit(1)

@@ -32,7 +32,8 @@ class ListResult(Result):
 
 
 def summary(result: ListResult) -> Lines:
-    for kind, entries in vars(result).items():
+    for kind in ("learners", "adversaries", "domains", "losses"):
+        entries: builtins.list[Component] = getattr(result, kind)
         rows = [
             [entry.name, " ".join(f"{k}={v}" for k, v in entry.options.items()), entry.about]
             for entry in entries

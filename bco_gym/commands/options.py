@@ -2,13 +2,14 @@
 
 import dataclasses
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from bco_gym.analysis.bounds import PROVED_CONSTANT, Bounds, Yardstick
 from bco_gym.errors import count, positive, probability
-from bco_gym.loading.players import Loaded, Role, at_delta, load_player
+from bco_gym.loading.players import Loaded, Role, at_delta, load_player, told_apart
 from bco_gym.loading.preparing import prepared
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import Problem
@@ -64,10 +65,13 @@ class Stored(Configurable):
 
     def load(self, role: Role, given: object, problem: Problem) -> Loaded[Any]:
         """A player that is checked, and ready to play this problem."""
-        loaded = load_player(role, given)
+        return self.load_all(role, [given], problem)[0]
+
+    def load_all(self, role: Role, given: Iterable[object], problem: Problem) -> list[Loaded[Any]]:
+        players = [load_player(role, each) for each in given]
         if role == "adversary" and isinstance(self, Bounded):
-            loaded = at_delta(loaded, self.yardstick.delta)
-        return prepared(loaded, problem, self.vectorise)
+            players = [at_delta(player, self.yardstick.delta) for player in players]
+        return [prepared(player, problem, self.vectorise) for player in told_apart(players)]
 
 
 def budget(name: str, given: int | None, default: int, least: int = 1, most: int = 10**12) -> int:

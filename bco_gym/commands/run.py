@@ -14,7 +14,7 @@ from bco_gym.runs.results import RunResult
 @dataclass(frozen=True, kw_only=True)
 class Pairing(Stored, Bounded):
     learner: object = "ogd-two-point"
-    """A name, file.py:Class, package.module:Class or a saved policy, then ,key=value options."""
+    """A name, file.py:Class, module:Class, a saved policy or model.zip, then ,key=value options."""
     adversary: object = None
     """Named as a learner is. greedy by default, and data-hardest for a table."""
 

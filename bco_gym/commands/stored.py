@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ import bco_gym
 from bco_gym.commands import COMMANDS
 from bco_gym.commands.options import Stored, changed_options
 from bco_gym.errors import InputError, one_of
+from bco_gym.loading import inputs
 from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.plumbing import files
 from bco_gym.runs.folder import Config, open_folder
@@ -48,6 +50,7 @@ def open_run(name: str, options: Stored, config: dict[str, Any]) -> Iterator[Run
 
 def publish(folder: Path, result: R, charts: object = None) -> R:
     """Store a result with what its figures need, and make the page from just those files."""
+    result = replace(result, models=inputs.current().models)
     if charts:
         files.write_json(folder / "charts.json", charts)
     files.write_json(folder / "result.json", result.located(Path()))

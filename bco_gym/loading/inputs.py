@@ -29,6 +29,8 @@ class Recording:
     everything: bool = False
     """Whether this package's own reads count too, as while it opens a user's model."""
     outer: "Recording | None" = None
+    models: dict[str, str] = field(default_factory=dict)
+    """The view and the wrappers of each outside model that was made ready to play."""
 
 
 _RECORDING: ContextVar[Recording | None] = ContextVar("recording", default=None)

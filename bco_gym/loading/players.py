@@ -5,6 +5,7 @@ import functools
 import inspect
 import os
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -14,6 +15,7 @@ from bco_gym.adversaries.policy import PolicyAdversary
 from bco_gym.agents.policy import PolicyLearner
 from bco_gym.errors import InputError
 from bco_gym.loading import fingerprint as fingerprints
+from bco_gym.loading import models
 from bco_gym.loading.pool import AdversaryPool, LearnerPool
 from bco_gym.loading.project import PREFIX
 from bco_gym.loading.short_form import ShortFormAdversary, ShortFormLearner
@@ -136,9 +138,23 @@ def load_player(role: Role, given: Any) -> Loaded[Any]:
     return Loaded(given, label, (Origin(None, given),))
 
 
+def told_apart(players: Iterable[Loaded[P]]) -> list[Loaded[P]]:
+    """Each player once, with a prime added to a label that another one has."""
+    labelled: dict[str, Loaded[P]] = {}
+    for player in players:
+        label = player.label
+        while label in labelled and labelled[label].identity != player.identity:
+            label += "'"
+        labelled[label] = dataclasses.replace(player, label=label)
+    return list(labelled.values())
+
+
 def _from_spec(role: Role, spec: Spec) -> Loaded[Any]:
     label = str(spec.options.get("label", spec))
     options = {key: value for key, value in spec.options.items() if key != "label"}
+    if path := models.path_of(spec):
+        model = models.from_file(_POLICIES[role], path, options, label)
+        return Loaded(model, label, (Origin(spec.absolute(), model),))
     if spec.saved:
         if options:
             raise InputError(f"A saved policy takes no option but label, unlike {str(spec)!r}.")
@@ -146,6 +162,9 @@ def _from_spec(role: Role, spec: Spec) -> Loaded[Any]:
         policy = player.actor.policy
         return Loaded(player, label, (Origin(spec.absolute(), policy, policy.digest),))
     factory = spec.find()
+    if models.is_policy(factory):
+        model = models.from_object(_POLICIES[role], factory, options, label)
+        return Loaded(model, label, (Origin(spec.absolute(), model),))
     if "label" in options_of(factory):
         options = spec.options
     player = _build(dataclasses.replace(spec, options=options), factory)

@@ -4,7 +4,7 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from bco_gym.loading import sources, vectoriser
+from bco_gym.loading import inputs, models, sources, vectoriser
 from bco_gym.loading.contracts import vet_adversary, vet_learner
 from bco_gym.loading.players import Loaded, load_player
 from bco_gym.problem import Problem
@@ -17,6 +17,7 @@ def prepared(loaded: Loaded[Any], problem: Problem, vectorise: bool = True) -> L
         loaded.identity  # noqa: B018  (Taken now, before playing fills any cache of the player's.)
         vet = vet_learner if isinstance(player, Learner) else vet_adversary
         vet(player, problem, twin=_twin(loaded))
+        inputs.current().models.update(models.played_with(player, loaded.label, problem))
     return replace(loaded, player=vectorised(player, problem)) if vectorise else loaded
 
 

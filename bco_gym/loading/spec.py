@@ -109,7 +109,8 @@ class Spec:
         if self.place == source:
             raise unknown(kind, source, REGISTRY[kind])
         module = self._module()[0]
-        if not (callable(found := getattr(module, attribute, None)) or hasattr(found, "predict")):
+        found = getattr(module, attribute, None)
+        if not (callable(found) or hasattr(found, "predict") or hasattr(found, "actor")):
             classes = [key for key, value in vars(module).items() if inspect.isclass(value)]
             raise unknown(f"class in {self.place}", attribute, classes)
         return found

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bco_gym.analysis.statistics import Interval, Mean, Summary
 from bco_gym.problem import REGRETS, Regret
-from bco_gym.runs.results import ProblemFacts, RunResult
+from bco_gym.runs.results import ProblemFacts, Result, RunResult
 
 NONE = "–"
 BOUND_NAMES = {"own": "your bound", "sharp": "sharp bound", "paper": "paper's bound"}
@@ -63,6 +63,11 @@ def problem_lines(problem: ProblemFacts) -> Iterator[str]:
     )
     if problem.table:
         yield " ".join(problem.table.sentences())
+
+
+def model_lines(result: Result) -> Iterator[str]:
+    """A file keeps no trace of some wrappers, so only its user can tell that one is missing."""
+    return (f"The {name} played in {words}." for name, words in result.models.items())
 
 
 def rivals(title: str, runs: Sequence[tuple[str, RunResult]]) -> Grid:

@@ -1,6 +1,6 @@
 """Typed results. Their fields are the keys of the JSON that `--json` prints."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,9 @@ from bco_gym.tables import TableFacts
 
 @dataclass(frozen=True)
 class Result:
+    models: dict[str, str] = field(default_factory=dict, kw_only=True)
+    """The view and the wrappers that each outside model was played with."""
+
     def to_json(self) -> dict[str, Any]:
         return files.to_json(self)
 
@@ -24,7 +27,8 @@ class Result:
     def located(self, folder: Path) -> Self:
         """The same result, with its paths in this folder."""
         paths = {"out": folder, "report": folder / "report.html"}
-        return replace(self, **{n: str(path) for n, path in paths.items() if hasattr(self, n)})
+        own: dict[str, Any] = {n: str(path) for n, path in paths.items() if hasattr(self, n)}
+        return replace(self, **own)
 
 
 @dataclass(frozen=True)

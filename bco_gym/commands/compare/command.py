@@ -12,7 +12,7 @@ from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Stored, budget, changed_options, command_line, several
 from bco_gym.commands.stored import open_run, publish
 from bco_gym.errors import InputError, one_of, unknown
-from bco_gym.loading.players import Loaded, load_learner
+from bco_gym.loading.players import Loaded, load_learner, told_apart
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import regret_named
 from bco_gym.protocols import Learner
@@ -57,9 +57,7 @@ def compare(options: CompareOptions) -> CompareResult:
         problem = setting.problem()
         own = options.bounds(problem).own
         named = several(options.adversary) or problem.family.attacks
-        attacks = list(
-            {a.label: a for a in (options.load("adversary", n, problem) for n in named)}.values()
-        )
+        attacks = options.load_all("adversary", named, problem)
         for attack, learner in itertools.product(attacks, learners):
             attack.player.against(problem, learner.player)  # A misfit is no learner's crash.
         entries += [Entry(setting, problem, learner, attacks) for learner in learners]
@@ -97,13 +95,7 @@ def _learners(options: CompareOptions, standard: Suite) -> list[Loaded[Learner[A
     named = [load_learner(given) for given in several(options.learner)]
     if not any(learner.built_in for learner in named):
         named += map(load_learner, standard.learners)
-    learners: dict[str, Loaded[Learner[Any]]] = {}
-    for learner in named:
-        label = learner.label
-        while label in learners and learners[label].identity != learner.identity:
-            label += "'"
-        learners[label] = replace(learner, label=label)
-    return list(learners.values())
+    return told_apart(named)
 
 
 def _settings(options: CompareOptions, standard: Suite) -> list[Setting]:

@@ -84,7 +84,7 @@ class Plan:
         options.bounds(problem)
         learner = options.load("learner", options.learner, problem)
         named = [*family.attacks, *family.tail_attacks, *several(options.adversary)]
-        attacks = {a.identity: a for a in (options.load("adversary", n, problem) for n in named)}
+        attacks = {a.identity: a for a in options.load_all("adversary", named, problem)}
         split = options.delta < PLAIN_SAMPLING_DOWN_TO
         episodes = math.ceil(4.75 / (0.01 if split else options.delta))
         if is_quick(problem, learner.player):
