@@ -77,7 +77,8 @@ class Phases(Adversary):
             return f"[{','.join(map(repr, value))}]" if isinstance(value, tuple) else repr(value)
 
         options = ((f.name, getattr(self, f.name), f.default) for f in dataclasses.fields(self))
-        return "phases" + "".join(f",{n}={written(v)}" for n, v, usual in options if v != usual)
+        aim_last = sorted(options, key=lambda option: option[0] == "aim")
+        return "phases" + "".join(f",{n}={written(v)}" for n, v, usual in aim_last if v != usual)
 
     def direction(self, dim: int) -> Array:
         if isinstance(self.aim, int):

@@ -41,8 +41,8 @@ def summarise(sample: Array, delta: float) -> Summary:
     return Summary(mean, standard_error(sample), value, interval, float(sample[worst]), worst)
 
 
-def quantile(sample: Array, delta: float) -> tuple[float | None, Interval]:
-    """Order statistic ⌈n(1 - δ)⌉, with a distribution-free 95% interval."""
+def quantile(sample: Array, delta: float, risk: float = 0.025) -> tuple[float | None, Interval]:
+    """Order statistic ⌈n(1 - δ)⌉, with distribution-free limits that each take this `risk`."""
     from scipy.special import bdtr
 
     ordered, size = np.sort(sample), len(sample)
@@ -52,7 +52,7 @@ def quantile(sample: Array, delta: float) -> tuple[float | None, Interval]:
         """The least count of episodes above the quantile that has this cumulative probability."""
         return bisect.bisect_left(range(size + 1), level, key=lambda k: bdtr(k, size, delta))
 
-    few, many = order_statistic(0.025), order_statistic(0.975)
+    few, many = order_statistic(risk), order_statistic(1 - risk)
     low = float(ordered[size - many - 1]) if many < size else None
     high = float(ordered[size - few]) if few else None
     return float(ordered[size - beyond - 1]) if beyond else None, (low, high)
@@ -62,6 +62,12 @@ def top_mean(samples: Array, share: float) -> Array:
     """The mean of the largest `share` of the last axis."""
     kept = math.ceil(share * samples.shape[-1])
     return np.asarray(np.sort(samples, axis=-1)[..., -kept:].mean(axis=-1))
+
+
+def near_quantile(sample: Array, delta: float) -> float:
+    """The mean of the values around the (1 - δ)-quantile, which ranks samples more steadily."""
+    beyond = len(sample) * delta
+    return float(np.sort(sample)[::-1][int(beyond / 2) : max(3, math.ceil(1.5 * beyond))].mean())
 
 
 def smooth_quantile(samples: Array, delta: float) -> Array:

@@ -1,31 +1,97 @@
-"""Whether regret stays under the sharp bound with probability 1 - δ."""
+"""Whether regret stays under a bound with probability 1 - δ, under every attack."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from bco_gym.analysis.statistics import clopper_pearson
 from bco_gym.arrays import Array
 
-Verdict = Literal["within", "exceeds", "inconclusive"]
+Verdict = Literal["within", "likely", "exceeds", "inconclusive"]
 PLAIN_SAMPLING_DOWN_TO = 1e-3
+RISK = 0.05
+"""The most that the chance may be of a wrong `within`, and likewise of a wrong `exceeds`."""
+_FRESH_RISK = 0.01
 _MOST_EPISODES = 10**7
+_GRAVEST_FIRST: tuple[Verdict, ...] = ("exceeds", "inconclusive", "likely", "within")
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What the fresh episodes say about one regret."""
+    """What one attack's episodes say about one regret."""
 
     verdict: Verdict
     above: int
     episodes: int
     limits: tuple[float, float]
-    """On the probability of exceeding the bound: one-sided 97.5% below, and 95% above."""
+    """On the probability of exceeding the bound. Each is one-sided, at the plan's level."""
     episodes_needed: int | None = None
     """Where it is inconclusive: the size of a run that would decide at the observed rate."""
     method: str = "sampling"
     note: str = ""
+    attack: str = ""
+
+    @property
+    def gravity(self) -> tuple[int, float]:
+        return -_GRAVEST_FIRST.index(self.verdict), self.above / self.episodes
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How many episodes each attack gets, and how much risk each look at them may take.
+
+    A wrong `within` needs the one attack that breaks the bound to pass, so its risk is shared among
+    the looks alone. A wrong `exceeds` can come from any test at any look, so all share that risk.
+    """
+
+    delta: float
+    episodes: int
+    """What every attack gets, unless `exceeds` is certain sooner."""
+    tests: int
+    """Attacks times regrets."""
+    glance: int = 0
+    """The episodes of an earlier look, which can only rank the attacks or find `exceeds`."""
+
+    @staticmethod
+    def usual_episodes(delta: float) -> int:
+        """A little over the 3/δ that a clean sheet needs, to leave some risk for later looks."""
+        return math.ceil(3.5 / delta)
+
+    @cached_property
+    def looks(self) -> list[int]:
+        """The episodes in all at each look. Only undecided attacks go beyond `episodes`."""
+        most = min(64 / self.delta, _MOST_EPISODES)
+        later = [size for size in (4 * self.episodes, 16 * self.episodes) if size <= most]
+        return [*([self.glance] if self.glance else []), self.episodes, *later]
+
+    def weigh(self, above: int, episodes: int) -> Evidence:
+        """At the look that has this many episodes."""
+        below = (RISK - _FRESH_RISK) / (self.tests * len(self.looks))
+        if episodes > self.episodes:
+            later = sum(size > self.episodes for size in self.looks)
+            return weigh(above, episodes, self.delta, below, (RISK - self._spent) / later)
+        return weigh(above, episodes, self.delta, below, RISK if episodes == self.episodes else 0)
+
+    def goes_on(self, evidence: Evidence) -> bool:
+        """Whether an attack needs the next look, if nothing exceeds so far."""
+        undecided = evidence.verdict == "inconclusive" and evidence.episodes < self.looks[-1]
+        return undecided and (evidence.above > 0 or evidence.episodes < self.episodes)
+
+    def weigh_fresh(self, above: int, episodes: int) -> Evidence:
+        """The worst attack's fresh episodes, which may overturn `within` but never give it."""
+        return weigh(above, episodes, self.delta, _FRESH_RISK / 2, RISK)
+
+    @cached_property
+    def _spent(self) -> float:
+        """The chance of `within` at the main look, where the true rate is δ. Counts are whole
+        numbers, so it falls short of `RISK`."""
+        from scipy.special import bdtr
+
+        counts = range(math.ceil(self.episodes * self.delta) + 1)
+        chances = bdtr(counts, self.episodes, self.delta)
+        return float(chances[chances <= RISK].max(initial=0))
 
 
 def count_above(sample: Array, bound: float) -> int:
@@ -33,31 +99,30 @@ def count_above(sample: Array, bound: float) -> int:
     return int((sample > bound * (1 + 1e-12)).sum())
 
 
-def weigh(above: int, episodes: int, delta: float) -> Evidence:
-    verdict, limits = _decide(above, episodes, delta)
-    needed = _needed(above / episodes, episodes, delta) if verdict == "inconclusive" else None
-    return Evidence(verdict, above, episodes, limits, needed)
+def weigh(
+    above: int, episodes: int, delta: float, risk_below: float = RISK / 2, risk_above: float = RISK
+) -> Evidence:
+    def decide(count: int, size: int, risk: float) -> tuple[Verdict, tuple[float, float]]:
+        low, high = limits = clopper_pearson(count, size, risk_below, risk)
+        return "exceeds" if low > delta else "within" if high <= delta else "inconclusive", limits
+
+    def needed() -> int | None:
+        if above == 0:
+            return math.ceil(math.log(RISK) / math.log1p(-delta))
+        rate, size = above / episodes, episodes
+        while size < _MOST_EPISODES:
+            size = math.ceil(1.02 * size)
+            # Rounded towards δ, so that the count at this rate surely decides.
+            count = math.ceil(rate * size) if rate < delta else math.floor(rate * size)
+            if decide(count, size, RISK)[0] != "inconclusive":
+                return size
+        return None
+
+    verdict, limits = decide(above, episodes, risk_above)
+    return Evidence(
+        verdict, above, episodes, limits, needed() if verdict == "inconclusive" else None
+    )
 
 
 def overall(evidence: Iterable[Evidence]) -> Verdict:
-    verdicts = {part.verdict for part in evidence}
-    if "exceeds" in verdicts:
-        return "exceeds"
-    return "within" if verdicts == {"within"} else "inconclusive"
-
-
-def _decide(above: int, episodes: int, delta: float) -> tuple[Verdict, tuple[float, float]]:
-    low, high = limits = clopper_pearson(above, episodes, below=0.025, above=0.05)
-    return "exceeds" if low > delta else "within" if high <= delta else "inconclusive", limits
-
-
-def _needed(rate: float, episodes: int, delta: float) -> int | None:
-    if rate == 0:
-        return math.ceil(math.log(0.05) / math.log1p(-delta))
-    while episodes < _MOST_EPISODES:
-        episodes = math.ceil(1.02 * episodes)
-        # Rounded towards δ, so that the count at this rate surely decides.
-        above = math.ceil(rate * episodes) if rate < delta else math.floor(rate * episodes)
-        if _decide(above, episodes, delta)[0] != "inconclusive":
-            return episodes
-    return None
+    return max(evidence, key=lambda part: part.gravity).verdict

@@ -96,6 +96,7 @@ class Tail:
         self.job, self.runner, self.max_rounds = job, runner, max_rounds
         self.cost = particles * horizon
         self.rungs: list[Rung] = []
+        self.climbed: tuple[float, float] | None = None
         self.rounds = 0
         self.rounds_wanted = 0
         """Where `max_rounds` cut the work short: about how many rounds it would take in all."""
@@ -116,6 +117,11 @@ class Tail:
                 if samples.any() and _relative_error(samples) > _TARGET_ERROR:
                     needs[self._index(x)] = min(_MOST_REPEATS, 2 * len(samples))
         return found
+
+    def scout(self, level: float) -> float | None:
+        """Roughly where the tail has this probability, from the pilots alone."""
+        self._climb(-math.inf, level)
+        return self._locate(level)
 
     def point(self, threshold: float, level: float | None = None) -> Point:
         """With a `level` that was estimated, from the rung of that level, which must be near."""
@@ -160,7 +166,9 @@ class Tail:
         )
 
     def _climb(self, threshold: float, level: float) -> None:
-        selection = Selection()
+        if self.climbed == (threshold, level):
+            return
+        self.climbed, self.rungs, selection = (threshold, level), [], Selection()
         # A bell curve would need this many rungs. It only paces the progress bar.
         expected = 2 + math.sqrt(-2 * math.log(level if level < 1 else 1e-6)) / STRIDE
         with progress("Finding the way into the tail", expected, self.runner.quiet) as advance:

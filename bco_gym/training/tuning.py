@@ -1,31 +1,31 @@
 """A short search that adapts the shipped attack to one learner.
 
-It learns, for each direction of the extended view, a weight that is linear in time. That is few
-enough numbers to fit from a thousand episodes, so it can afford all or most of the horizon,
-where flaws such as rare restarts show.
+It learns how much of that attack to keep and, for each direction of the extended view, a weight
+that is linear in time. That is few enough numbers to fit from a thousand episodes, so it can afford
+all or most of the horizon, where flaws such as rare restarts show.
 """
 
-import dataclasses
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from bco_gym.adversaries.learned import Learned
-from bco_gym.policies.saved import Policy
-from bco_gym.problem import Problem, Regret, least_horizon
-from bco_gym.protocols import Learner
-from bco_gym.runs.workers import Workers
-from bco_gym.training.loop import optimise
-from bco_gym.training.search import Effort, Search
-from bco_gym.training.task import Task
+import numpy as np
 
-_GENERATIONS = 24
-_LEAST_EPISODES = 1500
+from bco_gym.adversaries.learned import Learned
+from bco_gym.adversaries.policy import PolicyAdversary
+from bco_gym.arrays import Array
+from bco_gym.policies.saved import Network, Policy
+from bco_gym.policies.views import ADVERSARY_VIEWS
+from bco_gym.problem import Problem, Regret
+from bco_gym.protocols import Adversary, Learner
+from bco_gym.runs.workers import Workers
+from bco_gym.training.evolution import Evolution, ranked
 
 
 def default_rounds(problem: Problem, learner: Learner[Any]) -> int:
-    most, episodes = (5 * 10**7, 1024) if learner.batched else (8 * 10**6, 128)
+    most, episodes = (5 * 10**7, 24_576) if learner.batched else (8 * 10**6, 3072)
     most = min(most, 4 * 10**8 // problem.dim, round(5e7 / problem.family.cost))
-    return min(most, problem.horizon * _GENERATIONS * episodes)
+    return min(most, problem.horizon * episodes)
 
 
 def tune(
@@ -35,23 +35,79 @@ def tune(
     seed: int,
     workers: Workers,
     regret: Regret = "hindsight",
-    folder: Path | None = None,
-    quiet: bool = True,
 ) -> Policy:
-    """A policy that was tuned within `rounds` rounds. Checkpoints go to `folder`."""
-    shortest = least_horizon(problem.domain.inner_radius)
-    horizon = min(problem.horizon, max(shortest, rounds // _LEAST_EPISODES))
-    episodes = rounds // horizon
-    generations = min(_GENERATIONS, episodes // 12)
-    each = episodes // max(generations, 1)
-    population = max(4, min(64, each) // 4 * 4)
-    if "extended" in problem.family.views:
-        start, spread = dataclasses.replace(Learned().actor.policy, view="extended"), 0.1
-    else:
-        start, spread = Policy("adversary", problem.family.views[0], ()), 0.4
-    task = Task(start, (dataclasses.replace(problem, horizon=horizon),), learner, seed, regret)
-    search = Search(
-        task, Effort(generations, population, each // population, spread), 1, 0, workers
-    )
-    label = "Tuning an attack against the learner"
-    return optimise(search, folder, 0, workers, label, quiet).policy
+    """A policy that was tuned for one regret within `rounds` rounds."""
+
+    def compute(pieces: Any, seconds: float) -> list[dict[str, Any]]:
+        return workers.map(list(pieces.values()), seconds * len(pieces))
+
+    return tuned_policies(Evolution(problem, learner, seed, compute, [regret]), rounds)[regret]
+
+
+def tuned_policies(evolution: Evolution, rounds: int) -> dict[Regret, Policy]:
+    breed = Weights.of(evolution.problem)
+    entries = evolution.run(breed, rounds)
+    return {kind: breed.policy([ranked(entries, kind)[0].candidate]) for kind in evolution.aims}
+
+
+@dataclass
+class Weights:
+    """A candidate holds the share of `start` to keep, each action's trend, and then its constant."""
+
+    start: Policy
+    actions: int
+    name: str = "a policy"
+    least_episodes: int = 900
+    first_share: int = 1
+    patience: int = 2
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Weights":
+        views = problem.family.views
+        view = next((name for name in ("steering", "extended") if name in views), None)
+        start = Policy(
+            "adversary", view or views[0], Learned().actor.policy.networks if view else ()
+        )
+        return cls(start, ADVERSARY_VIEWS[start.view].sizes(problem)[1])
+
+    def founders(self, problem: Problem, size: int, rng: np.random.Generator) -> list[Array]:
+        """The shipped attack, `greedy`, and departures from each."""
+        shipped, greedy = np.eye(1 + 2 * self.actions)[[0, 1 + self.actions]]
+        starts = [shipped, shipped, greedy / 2] if self.start.networks else [shipped]
+        return [*starts, *(_varied(starts[k % len(starts)], rng) for k in range(size))][: size + 1]
+
+    def children(
+        self, problem: Problem, ranked: Sequence[Array], size: int, rng: np.random.Generator
+    ) -> list[Array]:
+        # The mean of the best few averages out their luck, where there is much of it.
+        means = [np.mean(ranked[:count], axis=0) for count in (4, 12, 36)]
+        born = list(means)
+        while len(born) < size:
+            places = np.minimum(rng.geometric([0.25, 0.08, 0.08]), len(ranked)) - 1
+            parent, one, other = (ranked[place] for place in places)
+            parent = means[rng.integers(3)] if rng.random() < 0.4 else parent
+            born.append(_varied(parent + rng.choice([0, 0.5]) * (one - other), rng))
+        return born[:size]
+
+    def adversary(self, problem: Problem, candidates: Sequence[Array], first: int) -> Adversary:
+        return PolicyAdversary(self.policy(candidates))
+
+    def policy(self, candidates: Sequence[Array]) -> Policy:
+        vectors = np.array(candidates)
+        kept = [
+            Network(
+                (*network.layers[:-1], vectors[:, :1, None] * network.layers[-1]), network.output
+            )
+            for network in self.start.networks
+        ]
+        added = Network((vectors[:, 1:].reshape(-1, 2, self.actions).copy(),))
+        return Policy("adversary", self.start.view, (*kept, added))
+
+
+def _varied(vector: Array, rng: np.random.Generator) -> Array:
+    """A small step in all of its numbers, or a large one in a few."""
+    share = rng.choice([0.1, 0.3, 1.0])
+    chosen = rng.random(len(vector)) < share
+    chosen[rng.integers(len(vector))] = True
+    scale = 10 ** rng.uniform(-1.4, -0.4) / np.sqrt(share)
+    return np.asarray(vector + scale * chosen * rng.standard_normal(len(vector)))

@@ -1,18 +1,16 @@
 """The numbers behind the figures of `stress`, which are stored beside its result."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from bco_gym.analysis.bounds import Yardstick
+from bco_gym.commands.stress.baselines import Worst
+from bco_gym.commands.stress.judging import Judgement
 from bco_gym.envs import picture
 from bco_gym.problem import REGRETS, PerRegret, Regret
 from bco_gym.report.curves import BoundCurves, Survival, bound_curves
 from bco_gym.runs.episode import rewatch, spread_rounds
 from bco_gym.runs.outcomes import Outcome
-from bco_gym.runs.tails import Tail
-from bco_gym.runs.worst import WorstCase
 
 
 @dataclass(frozen=True)
@@ -36,11 +34,11 @@ class LearnerCurves:
     tail: PerRegret[Survival]
 
     @classmethod
-    def of(cls, case: WorstCase) -> "LearnerCurves":
+    def of(cls, worst: Worst) -> "LearnerCurves":
         return cls(
-            case.worst["fixed"].job.learner.label,
-            PerRegret.of(lambda kind: OverTime.of(case.worst[kind], kind)),
-            PerRegret.of(lambda kind: Survival.sampled(case.worst[kind][kind])),
+            worst["fixed"].job.learner.label,
+            PerRegret.of(lambda kind: OverTime.of(worst[kind], kind)),
+            PerRegret.of(lambda kind: Survival.sampled(worst[kind][kind])),
         )
 
 
@@ -54,21 +52,23 @@ class EpisodePath:
     leaders: list[list[float]]
     wall: list[list[float]]
     gaps: list[float]
+    regrets: list[float] | None = None
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "EpisodePath":
-        job, episode = outcome.job, int(outcome["hindsight"].argmax())
+    def of(cls, outcome: Outcome, kind: Regret) -> "EpisodePath":
+        job, episode = outcome.job, int(outcome[kind].argmax())
         times = spread_rounds(job.problem.horizon, 600 if len(job.times) > 20 else 100)
-        steps = [
-            (match.center[0].copy(), match.game.ledger.best_point()[0][0])
-            for match in rewatch(job, episode, times)
-        ]
+        steps, regrets = [], []
+        for match in rewatch(job, episode, times):
+            leader, hindsight = match.game.ledger.best_point()
+            steps.append((match.center[0].copy(), leader[0]))
+            regrets.append((match.game.ledger.fixed if kind == "fixed" else hindsight)[0])
         centers, leaders = np.array(steps).transpose(1, 0, 2)
         spread = np.linalg.svd(np.vstack([centers, leaders]), full_matrices=False)[2]
         axes = picture.plane(job.problem.dim, spread[:2])
         wall = picture.outline(job.problem.domain, axes)
         gaps = np.linalg.norm(centers - leaders, axis=1)
-        drawn = times, centers @ axes.T, leaders @ axes.T, wall, gaps
+        drawn = times, centers @ axes.T, leaders @ axes.T, wall, gaps, np.array(regrets)
         return cls(episode, *(part.tolist() for part in drawn))
 
 
@@ -82,23 +82,17 @@ class Charts:
     repeat: str
 
     @classmethod
-    def of(
-        cls,
-        cases: Sequence[WorstCase],
-        tails: dict[Regret, Tail],
-        yardstick: Yardstick,
-        repeat: str,
-    ) -> "Charts":
-        final, distinct = cases[0].worst["hindsight"], dict[str, WorstCase]()
-        for case in cases:  # The learner may be one of the baselines.
-            distinct.setdefault(case.worst["fixed"].job.learner.identity, case)
+    def of(cls, judgement: Judgement, baselines: dict[str, Worst], repeat: str) -> "Charts":
+        tested, yardstick = judgement.worst, judgement.plan.options.yardstick
+        final = tested[judgement.chief]
+        others = [worst for worst in baselines.values() if worst is not tested]
+        sound = {k: s.tail for k, s in judgement.splits.items() if s.refuted_by is None}
+        least = min(yardstick.delta / 10, 1 / final.job.episodes)
         return cls(
-            [LearnerCurves.of(case) for case in distinct.values()],
-            {kind: Survival.split(tail) for kind, tail in tails.items()},
-            bound_curves(
-                final.job.problem, yardstick, min(yardstick.delta / 10, 1 / final.job.episodes)
-            ),
-            EpisodePath.of(final),
+            [LearnerCurves.of(worst) for worst in (tested, *others)],
+            {kind: Survival.split(tail) for kind, tail in sound.items()},
+            bound_curves(final.job.problem, yardstick, least),
+            EpisodePath.of(final, judgement.chief),
             yardstick.constant,
             repeat,
         )

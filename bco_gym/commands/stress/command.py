@@ -1,55 +1,24 @@
-"""The options and steps of `stress`."""
+"""The steps of `stress`."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
-from bco_gym.analysis.statistics import top_mean
-from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO, count_above, overall
+from bco_gym.analysis.verdict import count_above
 from bco_gym.commands.function import command
-from bco_gym.commands.options import Bounded, Stored, budget, changed_options, command_line, several
+from bco_gym.commands.options import changed_options, command_line
+from bco_gym.commands.run import RunOptions
 from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.stress import losses, wording
+from bco_gym.commands.stress.adapting import adapt
+from bco_gym.commands.stress.baselines import Worst, play_baselines
 from bco_gym.commands.stress.charts import Charts
-from bco_gym.commands.stress.judging import judge, reason
-from bco_gym.commands.stress.result import BASELINES, StressResult, summary
-from bco_gym.errors import count, one_of, require
-from bco_gym.game.cost import is_quick
-from bco_gym.loading.contracts import check_copies_diverge
-from bco_gym.loading.players import Loaded, load_adversary, load_learner
-from bco_gym.policies.saved import Policy
-from bco_gym.problem import REGRETS, PerRegret, Regret
+from bco_gym.commands.stress.diagnosis import Finding, diagnose
+from bco_gym.commands.stress.judging import Judgement
+from bco_gym.commands.stress.options import Plan, StressOptions
+from bco_gym.commands.stress.result import StressResult, summary
+from bco_gym.loading.players import Loaded
+from bco_gym.problem import PerRegret
 from bco_gym.protocols import Adversary
-from bco_gym.runs.jobs import MAX_EPISODES, Job
-from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.results import RunResult
-from bco_gym.runs.runner import Runner
-from bco_gym.runs.tails import Tail, default_max_rounds
-from bco_gym.runs.worst import WorstCase, worst_cases
-from bco_gym.training import recipes, tuning
-from bco_gym.training.loop import optimise
-from bco_gym.training.task import Task
-
-SCREENING_EPISODES = 128
-
-
-@dataclass(frozen=True, kw_only=True)
-class StressOptions(Stored, Bounded):
-    learner: object = "ogd-two-point"
-    """A name, file.py:Class, package.module:Class or a saved policy, then ,key=value options."""
-    adversary: object = ()
-    """Attacks to add to the suite, such as optimal or your own. May be given several times."""
-    episodes: int | None = None
-    """Fresh episodes for the worst attacks: ⌈4.75/δ⌉ by default, or more for a batched learner."""
-    tune_rounds: int | None = None
-    """Rounds for tuning an attack to this learner, 8e6 for plain Python. 0 turns it off."""
-    train: str | None = None
-    """Also train an attack from scratch, with ppo, sac or es."""
-    steps: int | None = None
-    """Rounds for that training."""
-    max_rounds: int | None = None
-    """Below δ = 0.001, the most rounds that each regret's tail estimate may play."""
-    check: bool = False
-    """Exit with 1 unless the verdict is within and informative."""
 
 
 @command(StressOptions, summary)
@@ -57,154 +26,71 @@ def stress(options: StressOptions) -> StressResult:
     """Attack one learner with the whole suite, give a verdict and write a report."""
     plan = Plan.of(options)
     with open_run("stress", options, plan.config()) as runner:
-        adapted = plan.adapt(runner)
-        cases = plan.attack([*plan.attacks, *adapted], runner)
-        tails = plan.tails(cases[0], runner)
-        result = plan.result(cases, tails, adapted)
+        adapted = adapt(plan, runner)
+        attacks = [*plan.attacks, *adapted]
+        judgement = Judgement.of(plan, attacks, runner)
+        baselines = play_baselines(plan, attacks, judgement.worst, runner)
+        diagnosis = diagnose(judgement, next(iter(baselines.values())), runner)
+        result = _result(judgement, baselines, diagnosis, adapted)
         repeat = command_line("stress", changed_options(options))
-        charts = Charts.of(cases, tails, options.yardstick, repeat)
-        return publish(runner.folder, result, charts)
+        return publish(runner.folder, result, Charts.of(judgement, baselines, repeat))
 
 
-@dataclass(frozen=True)
-class Plan:
-    """The options, checked and with their defaults settled."""
+def _result(
+    judgement: Judgement,
+    baselines: dict[str, Worst],
+    diagnosis: list[Finding],
+    adapted: Sequence[Loaded[Adversary]],
+) -> StressResult:
+    plan, trials, verdict = judgement.plan, judgement.trials, judgement.verdict
+    options, limits, idle = plan.options, plan.limits, baselines["idle"]
+    bounds, worst = options.bounds(plan.job.problem), PerRegret.of(judgement.run)
+    evidence = {kind: judgement.evidence(kind) for kind in limits}
+    informative = any(
+        count_above(idle[kind][kind], limit) > options.delta * idle[kind].job.episodes
+        for kind, limit in limits.items()
+    )
+    tried = losses.names(trial.largest.job.dry_run.loss for trial in trials)
+    run = worst[judgement.chief]
+    reason = wording.reason(run, evidence, len(trials), tried) + wording.caveats(run, informative)
+    least = judgement.least_bound(judgement.chief) if bounds.own else None
 
-    options: StressOptions
-    job: Job
-    """The learner on its fresh episodes, against any attack."""
-    attacks: list[Loaded[Adversary]]
-    tune_rounds: int
+    def shares(name: str) -> PerRegret[float | None]:
+        return PerRegret.of(lambda k: (q := worst[k].regret[k].quantile) and q / bounds.on(k)[name])
 
-    @classmethod
-    def of(cls, options: StressOptions) -> "Plan":
-        """Whatever cannot be played says so here, before any long work."""
-        problem = options.problem()
-        family = problem.family
-        options.bounds(problem)
-        learner = options.load("learner", options.learner, problem)
-        named = [*family.attacks, *family.tail_attacks, *several(options.adversary)]
-        attacks = {a.identity: a for a in options.load_all("adversary", named, problem)}
-        split = options.delta < PLAIN_SAMPLING_DOWN_TO
-        episodes = math.ceil(4.75 / (0.01 if split else options.delta))
-        if is_quick(problem, learner.player):
-            episodes = max(episodes, min(2048, 2 * 10**8 // (problem.horizon * problem.dim)))
-        episodes = budget("episodes", options.episodes, episodes, most=MAX_EPISODES)
-        rounds = tuning.default_rounds(problem, learner.player)
-        rounds = budget("tune_rounds", options.tune_rounds, rounds, least=0)
-        for name in ("steps", "max_rounds"):
-            if getattr(options, name) is not None:
-                count(name, getattr(options, name))
-        if (
-            options.train
-            and one_of("training algorithm", options.train, recipes.ALGORITHMS) != "es"
-        ):
-            require("stable_baselines3", "rl")
-        for attack in attacks.values():
-            job = Job(options.setting(), problem, learner, attack, options.seed, episodes)
-            job.chunks()
-        if split:
-            check_copies_diverge(problem, learner.player, load_adversary(named[0]).player)
-        return cls(options, job, list(attacks.values()), rounds)
+    def runs(case: Worst) -> PerRegret[RunResult]:
+        return PerRegret.of(lambda kind: case[kind].result(options.yardstick))
 
-    def config(self) -> dict[str, object]:
-        return {
-            "problem": self.options.identity(self.job.problem),
-            "learner": self.job.learner.identity,
-            "attacks": [attack.identity for attack in self.attacks],
-            "episodes": self.job.episodes,
-            "tune_rounds": self.tune_rounds,
-            "train": [self.options.train, self.options.steps],
-        }
+    return StressResult(
+        problem=run.problem,
+        learner=run.learner,
+        bounds=bounds,
+        attacks=[trial.largest.result(options.yardstick) for trial in trials],
+        worst=worst,
+        verdict=verdict,
+        informative=informative,
+        check_passed=(verdict in ("within", "likely") and informative) if options.check else None,
+        sentence=f"{verdict or 'none'}: {reason}",
+        evidence=PerRegret.of(evidence.get),
+        ratios={name: shares(name) for name in bounds.on("fixed")},
+        baselines={name: runs(case) for name, case in baselines.items()},
+        policies={attack.label: attack.label for attack in adapted if not attack.built_in},
+        trials=[PerRegret.of(trial.evidence.get) for trial in trials],
+        losses_tried=tried,
+        sampled_delta=wording.sampled_delta(plan.episodes) if verdict == "likely" else None,
+        bound_scale=least / bounds.own if least is not None and bounds.own else None,
+        diagnosis=diagnosis,
+        regret=judgement.chief,
+        worst_run=_run_options(judgement),
+    )
 
-    def adapt(self, runner: Runner) -> list[Loaded[Adversary]]:
-        """Tune and train attacks against the learner. Each is saved in a folder of its name."""
-        problem, learner, seed = self.job.problem, self.job.learner.player, self.job.seed
-        names, workers = [], runner.workers
-        if rounds := self.tune_rounds:
-            names.append("tuned")
-            folder = runner.folder / "tuned"
-            policy = tuning.tune(
-                problem, learner, rounds, seed, workers, folder=folder, quiet=runner.quiet
-            )
-            policy.save(folder, "tuned by bco-gym stress")
-        if algorithm := self.options.train:
-            names.append(algorithm)
-            folder = runner.folder / algorithm
-            start = Policy("adversary", recipes.default_view("adversary", problem, learner), ())
-            task = Task(start, (recipes.shortened(problem),), learner, seed)
-            steps = budget("steps", self.options.steps, recipes.default_steps(algorithm, task))
-            method = recipes.method(algorithm, task, steps, None, workers)
-            label = f"Training an attack with {algorithm.upper()}"
-            trained = optimise(method, folder, recipes.held_out(task), workers, label, runner.quiet)
-            trained.policy.save(folder, f"trained by bco-gym stress --train {algorithm}")
-        return [replace(load_adversary(runner.folder / name), label=name) for name in names]
 
-    def attack(self, attacks: Sequence[Loaded[Adversary]], runner: Runner) -> list[WorstCase]:
-        """The learner's worst case, and then each baseline's."""
-        limits = self.options.bounds(self.job.problem)
-        screening = replace(self.job, episodes=SCREENING_EPISODES, purpose="screen")
-        general = [a for a in attacks if not (a.built_in and a.label.startswith("optimal"))]
-        groups = [[replace(screening, adversary=attack) for attack in attacks]] + [
-            [replace(screening, learner=baseline, adversary=attack) for attack in general]
-            for baseline in map(load_learner, BASELINES)
-        ]
-
-        def badness(kind: Regret, outcome: Outcome) -> tuple[int, float]:
-            """A rare disaster hides behind a good mean, so breaches rank before the top tenth."""
-            return count_above(outcome[kind], limits.on(kind)["sharp"]), float(
-                top_mean(outcome[kind], 0.1)
-            )
-
-        def fresh(job: Job) -> Job:
-            return replace(self.job, learner=job.learner, adversary=job.adversary, traced=True)
-
-        return worst_cases(groups, badness, fresh, runner)
-
-    def tails(self, case: WorstCase, runner: Runner) -> dict[Regret, Tail]:
-        """Where δ is too small for plain sampling, each regret's worst attack is split."""
-        given, split = self.options.max_rounds, self.options.delta < PLAIN_SAMPLING_DOWN_TO
-        return {
-            kind: Tail(final.job, kind, runner, int(given or default_max_rounds(final.job)))
-            for kind, final in case.worst.items()
-            if split
-        }
-
-    def result(
-        self, cases: list[WorstCase], tails: dict[Regret, Tail], adapted: list[Loaded[Adversary]]
-    ) -> StressResult:
-        options, (tested, *baselines) = self.options, cases
-
-        def worst_runs(case: WorstCase) -> PerRegret[RunResult]:
-            return PerRegret.of(lambda k: case.worst[k].result(options.yardstick))
-
-        sampled, limits = worst_runs(tested), options.bounds(self.job.problem)
-        judged = PerRegret.of(lambda k: judge(k, tested.worst[k], sampled[k], tails.get(k)))
-        evidence, worst = PerRegret.of(lambda k: judged[k][0]), PerRegret.of(lambda k: judged[k][1])
-        verdict, idle = overall(evidence.values()), baselines[-1].worst
-        informative = any(
-            count_above(idle[kind][kind], limits.on(kind)["sharp"])
-            > options.delta * self.job.episodes
-            for kind in REGRETS
-        )
-
-        def shares(name: str) -> PerRegret[float | None]:
-            return PerRegret.of(
-                lambda k: (q := worst[k].regret[k].quantile) and q / limits.on(k)[name]
-            )
-
-        return StressResult(
-            problem=worst.fixed.problem,
-            learner=self.job.learner.label,
-            bounds=limits,
-            attacks=[run.result(options.yardstick) for run in tested.screened],
-            worst=worst,
-            verdict=verdict,
-            informative=informative,
-            check_passed=(verdict == "within" and informative) if options.check else None,
-            sentence=f"{verdict}: {reason(worst, evidence, verdict, informative)}",
-            evidence=evidence,
-            ratios={name: shares(name) for name in limits.on("fixed")},
-            baselines=dict(zip(BASELINES, map(worst_runs, baselines), strict=True)),
-            policies={attack.label: attack.label for attack in adapted},
-        )
+def _run_options(judgement: Judgement) -> dict[str, object]:
+    """With these, `run` plays the very episodes of the worst attack."""
+    given, job = changed_options(judgement.plan.options), judgement.worst[judgement.chief].job
+    shared = {name: given[name] for name in given if name in RunOptions.__dataclass_fields__}
+    attack = job.adversary
+    # A policy that was made here is found through `policies`, as its folder may move.
+    by_label = not attack.specs or attack not in judgement.plan.attacks
+    named = attack.label if by_label else str(attack.specs[0])
+    return shared | {"adversary": named, "episodes": job.episodes}

@@ -1,89 +1,84 @@
-"""From the worst attacks' episodes to a verdict, and its reason in words."""
+"""From the attacks' episodes to a verdict."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from bco_gym.analysis.statistics import Interval
-from bco_gym.analysis.verdict import Evidence, Verdict, count_above, weigh
-from bco_gym.problem import REGRETS, PerRegret, Regret
-from bco_gym.runs.outcomes import Outcome
+from bco_gym.analysis.statistics import quantile
+from bco_gym.analysis.verdict import Evidence, Sampling, Verdict, count_above, overall
+from bco_gym.commands.stress.baselines import Worst
+from bco_gym.commands.stress.deep import Split, worst_tail
+from bco_gym.commands.stress.options import Plan
+from bco_gym.commands.stress.trials import Trial, try_attacks, worst_of
+from bco_gym.loading.players import Loaded
+from bco_gym.problem import REGRETS, Regret
+from bco_gym.protocols import Adversary
 from bco_gym.runs.results import RunResult
-from bco_gym.runs.tails import Tail
+from bco_gym.runs.runner import Runner
 
 
-def judge(
-    kind: Regret, outcome: Outcome, run: RunResult, tail: Tail | None
-) -> tuple[Evidence, RunResult]:
-    """The evidence on one regret. With a `tail`, the run's quantile comes from splitting too."""
-    bound = run.bounds.on(kind)["sharp"]
-    evidence = weigh(count_above(outcome[kind], bound), run.episodes, run.delta)
-    if tail is None:
-        return evidence, run
-    evidence, (quantile, interval) = weigh_tail(tail, evidence, bound, run.delta)
-    split = replace(run.regret[kind], quantile=quantile, quantile_ci=interval)
-    return evidence, replace(run, regret=replace(run.regret, **{kind: split}))  # type: ignore[arg-type]
+@dataclass(frozen=True)
+class Judgement:
+    plan: Plan
+    sampling: Sampling
+    trials: list[Trial]
+    worst: Worst
+    splits: dict[Regret, Split]
 
+    @classmethod
+    def of(cls, plan: Plan, attacks: Sequence[Loaded[Adversary]], runner: Runner) -> "Judgement":
+        options, sampling = plan.options, plan.sampling(len(attacks))
+        jobs = [replace(plan.job, adversary=attack) for attack in attacks]
+        trials = try_attacks(jobs, sampling, plan.limits, runner)
+        chosen = {kind: worst_of(trials, kind, options.delta) for kind in REGRETS}
+        splits = {}
+        if plan.splits and not any(chosen[kind].exceeds(kind) for kind in REGRETS):
+            for kind in REGRETS:
+                found = worst_tail(trials, kind, options.delta, options.max_rounds, runner)
+                chosen[kind], splits[kind] = found
+        # The largest of several noisy figures is too high, so those printed come from new episodes.
+        fresh = runner.play("Playing the worst on fresh episodes", [t.job for t in chosen.values()])
+        worst = dict(zip(chosen, fresh, strict=True))
+        splits = {kind: split.held_to(worst[kind][kind]) for kind, split in splits.items()}
+        return cls(plan, sampling, trials, worst, splits)
 
-def weigh_tail(
-    tail: Tail, plain: Evidence, bound: float, delta: float
-) -> tuple[Evidence, tuple[float | None, Interval]]:
-    """The evidence and the quantile where δ is too small for plain sampling."""
-    tail.estimate(levels=[delta])
-    quantile, (low, high) = found = tail.quantile(delta)
-    if plain.verdict == "exceeds":
-        return plain, found
-    at_bound = tail.point(bound)
-    evidence = replace(plain, method="splitting", episodes_needed=None)
-    if at_bound.status == "impossible":
-        return replace(evidence, verdict="within", limits=(0.0, 0.0)), found
-    if high is not None and high <= bound and not plain.above:
-        most = tail.point(high, delta).ci[1] or delta
-        return replace(evidence, verdict="within", limits=(0.0, most)), found
-    # Whatever holds beyond a threshold above the bound holds beyond the bound.
-    beyond = [tail.point(low, delta)] if low is not None and low >= bound else []
-    if (least := max(point.ci[0] or 0.0 for point in (at_bound, *beyond))) > delta:
-        return replace(evidence, verdict="exceeds", limits=(least, 1.0)), found
-    if tail.rounds_wanted:
-        note = f"Going on would take about --max-rounds {tail.rounds_wanted:.1e}."
-    elif tail.rungs and not tail.rungs[0].spread:
-        note = "Regret does not vary under this attack, so there is no tail to follow that far."
-    elif quantile is None:
-        note = "The particles degenerated or could not reach that far into the tail."
-    else:
-        note = "The quantile's interval does not settle its side of the bound."
-    return replace(evidence, verdict="inconclusive", note=note), found
+    @property
+    def verdict(self) -> Verdict | None:
+        return overall(map(self.evidence, self.plan.limits)) if self.plan.limits else None
 
+    @property
+    def chief(self) -> Regret:
+        """The regret that the verdict is chiefly about."""
+        judged = {kind: self.evidence(kind).verdict for kind in self.plan.limits}
+        return "fixed" if judged and judged.get("hindsight") != self.verdict else "hindsight"
 
-def reason(
-    worst: PerRegret[RunResult], evidence: PerRegret[Evidence], verdict: Verdict, informative: bool
-) -> str:
-    run = worst.hindsight
-    kind = max(REGRETS, key=lambda k: (evidence[k].verdict == verdict, evidence[k].above, k))
-    found, attacker = evidence[kind], worst[kind].adversary
-    count = f"{found.above:,} of {found.episodes:,} fresh episodes"
-    if verdict == "within":
-        text = (
-            f"Under these attacks, {run.learner} stays below the sharp bound with "
-            f"probability at least 1 - {run.delta:g}."
-        )
-    elif verdict == "exceeds":
-        chance = f"with probability at least {found.limits[0]:.2g}"
-        text = (
-            f"{attacker} pushes the {kind} regret of {run.learner} above the sharp bound "
-            f"{f'in {count}' if found.method == 'sampling' else chance}, where δ = {run.delta:g}."
-        )
-    else:
-        remedy = found.note or (
-            f"At this rate a new run needs --episodes {found.episodes_needed}."
-            if found.episodes_needed
-            else "That rate is too close to δ for any practical run to decide."
-        )
-        text = f"{count} went above the sharp bound on {kind} regret. {remedy}"
-    if not informative:
-        text += (
-            " Even the idle learner stays below the bounds, so they cannot tell learning from "
-            "standing still here: compare with the baselines."
-        )
-    if not run.within_theorem:
-        text += " The bounds are theorems about Algorithm 1 on certified, noise-free losses"
-        text += ", and only a yardstick here."
-    return text
+    def evidence(self, kind: Regret) -> Evidence:
+        """The gravest under any attack. Among equals, it is the worst attack's."""
+        bound, fresh = self.plan.limits[kind], self.worst[kind]
+        attack, delta = fresh.job.adversary.label, self.sampling.delta
+        found = [trial.evidence[kind] for trial in self.trials]
+        again = self.sampling.weigh_fresh(count_above(fresh[kind], bound), fresh.job.episodes)
+        if again.verdict == "exceeds" or again.above > delta * again.episodes:
+            found.append(replace(again, attack=attack))
+
+        def gravity(part: Evidence) -> tuple[object, ...]:
+            plainest = part.verdict == "exceeds" and part.attack == attack
+            return plainest, part.gravity, part.attack == attack, part.episodes
+
+        gravest = max(found, key=gravity)
+        return self.splits[kind].weigh(gravest, bound) if kind in self.splits else gravest
+
+    def run(self, kind: Regret) -> RunResult:
+        """The worst attack's fresh episodes. With splitting, the quantile comes from that."""
+        run = self.worst[kind].result(self.plan.options.yardstick)
+        if (split := self.splits.get(kind)) is None:
+            return run
+        summary = replace(run.regret[kind], quantile=split.quantile, quantile_ci=split.interval)
+        return replace(run, regret=replace(run.regret, **{kind: summary}))  # type: ignore[arg-type]
+
+    def least_bound(self, kind: Regret) -> float | None:
+        """The least bound that this evidence would not break: the quantiles' upper limits."""
+        run, delta = self.run(kind).regret[kind], self.sampling.delta
+        limits = [run.quantile_ci[1]]
+        for trial in self.trials if kind not in self.splits else ():
+            limits.append(quantile(trial[kind], delta, risk=0.05)[1][1])
+        return max((limit for limit in limits if limit is not None), default=None)

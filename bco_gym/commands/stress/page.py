@@ -6,13 +6,21 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bco_gym.commands.stress.charts import Charts, EpisodePath
-from bco_gym.commands.stress.judging import reason
-from bco_gym.commands.stress.result import BASELINES, StressResult, against_bounds, beside_baselines
+from bco_gym.commands.stress.result import (
+    BASELINES,
+    StressResult,
+    against_bounds,
+    beside_baselines,
+    scale_line,
+)
+from bco_gym.commands.stress.wording import short
 from bco_gym.loading.registry import REGISTRY, about
-from bco_gym.problem import REGRETS
+from bco_gym.problem import REGRETS, Regret
 from bco_gym.report import text
+from bco_gym.report.curves import BoundCurves
 from bco_gym.report.drawing import (
     BOUND,
+    BOUND_LINES,
     COLOURS,
     Gallery,
     draw_bounds,
@@ -25,35 +33,52 @@ from bco_gym.report.page import write_page
 
 def write(result: StressResult, charts: Charts) -> None:
     names = (run.adversary.partition(",")[0] for run in result.attacks)
+    episode = ["--episode", str(charts.path.episode)] if result.regret == "fixed" else []
     write_page(
         __name__,
         result.report,
         result=result,
         charts=charts,
         figures=_figures(result, charts),
-        reason=reason(result.worst, result.evidence, result.verdict, result.informative),
+        short=short,
+        scale=scale_line(result),
         beside_baselines=beside_baselines(result),
         against_bounds=against_bounds(result),
         evidence=_evidence(result),
-        attacks=text.rivals("attack", [(run.adversary, run) for run in result.attacks]),
+        attacks=_attacks(result),
         notes={name: about("adversary", name) for name in names if name in REGISTRY["adversary"]},
-        replay=shlex.join(["bco-gym", "replay", result.out]),
+        replay=shlex.join(["bco-gym", "replay", result.out, *episode]),
     )
+
+
+def _attacks(result: StressResult) -> text.Grid:
+    runs = [(short(run.adversary), run) for run in result.attacks]
+    grid = text.rivals("attack", runs)
+    if not (result.trials and result.verdict):
+        return grid
+    order = sorted(range(len(runs)), key=lambda k: -runs[k][1].regret.hindsight.mean)
+    for row, place in zip(grid.rows, order, strict=True):
+        found = max(filter(None, result.trials[place].values()), key=lambda part: part.gravity)
+        row.insert(1, f"{found.above:,} of {found.episodes:,}")
+    grid.header.insert(1, "episodes above the bound")
+    return grid
 
 
 def _evidence(result: StressResult) -> text.Grid:
     rows = [
         [
             *(kind, found.verdict, found.method),
+            short(found.attack or result.worst[kind].adversary),
             text.interval(result.worst[kind].regret[kind].quantile_ci),
             f"{found.above:,} of {found.episodes:,}",
             text.interval(found.limits),
         ]
         for kind, found in result.evidence.items()
+        if found
     ]
-    header = ["regret", "verdict", "by", "quantile's 95% interval"]
-    header += ["episodes above the sharp bound", "limits on that probability"]
-    return text.Grid(header, rows, 3)
+    header = ["regret", "verdict", "by", "attack", "quantile's 95% interval"]
+    header += ["episodes above the bound", "limits on that probability"]
+    return text.Grid(header, rows, 4)
 
 
 def _figures(result: StressResult, charts: Charts) -> Gallery:
@@ -64,7 +89,7 @@ def _figures(result: StressResult, charts: Charts) -> Gallery:
     ]
     for kind in REGRETS:
         with gallery.draw(f"time-{kind}", f"{kind.title()} regret over time") as axes:
-            sharp, reach = result.bounds.on(kind)["sharp"], list[float]()
+            judged, reach = dict(list(_bounds(result, kind).items())[:1]), list[float]()
             for player, label, colour in players:
                 curve = player.over_time[kind]
                 times, (least, low, median, high, most) = curve.times, curve.bands
@@ -72,27 +97,33 @@ def _figures(result: StressResult, charts: Charts) -> Gallery:
                 axes.fill_between(times, low, high, color=colour, alpha=0.3, lw=0)
                 axes.plot(times, median, color=colour, label=label, zorder=3 - len(reach) / 10)
                 reach.append(max(most))
-            axes.axhline(sharp, color=BOUND, ls="--", label="sharp bound")
+            for name, limit in judged.items():
+                axes.axhline(limit, color=BOUND, ls=BOUND_LINES[name], label=text.BOUND_NAMES[name])
             # The idle learner's line may leave the frame, or the others would lie flat.
             bottom = min(0, *(min(p.over_time[kind].bands[0]) for p, *_ in players))
             axes.set(xlabel="round", ylabel="regret so far")
-            axes.set_ylim(bottom, 1.15 * max(sharp, reach[0], *reach[:-1]))
+            axes.set_ylim(bottom, 1.15 * max(1e-9, *judged.values(), reach[0], *reach[:-1]))
             legend_below(axes)
-    for scale, title in (
-        ("sharp", "{} regret's tail"),
-        ("paper", "The same, on the paper's scale"),
-    ):
+    titles = {"sharp": "{} regret's tail", "paper": "The same, on the paper's scale"}
+    for scale in titles if result.bounds.paper else ["sharp"]:
         for kind in REGRETS:
-            with gallery.draw(f"tail-{scale}-{kind}", title.format(kind.title())) as axes:
-                edge = 1.5 * max(charts.bounds[kind]["sharp"])
+            with gallery.draw(f"tail-{scale}-{kind}", titles[scale].format(kind.title())) as axes:
+                drawn = {name: charts.bounds[kind][name] for name in _bounds(result, kind)}
+                edge = 1.5 * max(next(iter(drawn.values()), [np.inf]))
                 for index, (player, label, colour) in enumerate(players):
                     split = charts.split.get(kind) if index == 0 else None
                     tail = split if split and split.x else player.tail[kind]
                     if index == 0 or scale == "paper" or min(tail.x) < edge:
                         draw_tail(axes, tail, label, colour)
-                draw_bounds(axes, charts.bounds, kind, paper=scale == "paper")
+                curves = BoundCurves(drawn, drawn, charts.bounds.p)
+                draw_bounds(axes, curves, kind, paper=scale == "paper")
                 axes.axhline(result.worst[kind].delta, color="#555555", lw=0.8, label="δ")
                 legend_below(axes, 3)
+    if charts.path.regrets:
+        with gallery.draw(
+            "lost", f"{result.regret.title()} regret in each tenth of the game"
+        ) as axes:
+            _lost(axes, result, charts)
     path = charts.path
     with gallery.draw("path", "The path through K") as axes:
         _path(axes, path)
@@ -100,6 +131,29 @@ def _figures(result: StressResult, charts: Charts) -> Gallery:
         axes.plot(path.times, path.gaps, color=COLOURS[0], lw=1)
         axes.set(xscale="log", xlabel="round", ylabel="distance", ylim=(0, None))
     return gallery
+
+
+def _bounds(result: StressResult, kind: Regret) -> dict[str, float]:
+    """A user's own bound is about one regret only."""
+    return {n: b for n, b in result.bounds.on(kind).items() if n != "own" or kind == result.regret}
+
+
+def _lost(axes: Axes, result: StressResult, charts: Charts) -> None:
+    edges = np.linspace(0, result.problem.horizon, 11)
+    curves = [player.over_time[result.regret] for player in charts.players[:2]]
+    other = charts.players[1].label
+    bars = [
+        ("the median episode", curves[0].times, curves[0].bands[2], COLOURS[0]),
+        ("the worst episode", charts.path.times, charts.path.regrets or [], COLOURS[5]),
+        (BASELINES[other], curves[1].times, curves[1].bands[2], COLOURS[1]),
+    ][: 2 if other == "idle" else 3]
+    width = 0.8 * edges[1] / len(bars)
+    for place, (label, times, regrets, colour) in enumerate(bars):
+        gains = np.diff(np.interp(edges, [0, *times], [0, *regrets]))
+        starts = edges[:-1] + 0.1 * edges[1] + place * width
+        axes.bar(starts, gains, width, align="edge", color=colour, label=label)
+    axes.set(xlabel="round", ylabel="regret added")
+    legend_below(axes, 3)
 
 
 def _path(axes: Axes, path: EpisodePath) -> None:

@@ -13,6 +13,7 @@ from bco_gym.policies.views.invariant import InvariantView
 from bco_gym.policies.views.learner import CenterView, StepView
 from bco_gym.policies.views.raw import RawView
 from bco_gym.policies.views.rows import RowsView
+from bco_gym.policies.views.steering import SteeringView
 from bco_gym.problem import Problem
 
 __all__ = ["ADVERSARY_VIEWS", "LEARNER_VIEWS", "AdversaryView", "LearnerView"]
@@ -20,6 +21,7 @@ __all__ = ["ADVERSARY_VIEWS", "LEARNER_VIEWS", "AdversaryView", "LearnerView"]
 ADVERSARY_VIEWS: dict[str, AdversaryView] = {
     "invariant": InvariantView(),
     "extended": ExtendedView(),
+    "steering": SteeringView(),
     "raw": RawView(),
     "rows": RowsView(),
     "sampled-rows": RowsView(among=SAMPLE),

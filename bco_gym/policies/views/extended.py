@@ -15,7 +15,7 @@ from bco_gym.protocols import Pair, Probe, Situation
 from bco_gym.streams import Stream
 
 DIRECTIONS = ("chase", "move", "drift", "mean tilt", "last tilt", "corner", "blind axis")
-_REACH = 3.0  # Lets one of these directions outweigh what a starting policy does in the plane.
+REACH = 3.0  # Lets one of these directions outweigh what a starting policy does in the plane.
 
 
 @dataclass(eq=False)
@@ -58,7 +58,7 @@ class ExtendedView(InvariantView):
         np.subtract(center, state.trail, out=vectors[:, :, 2])
         vectors[:, :, 3], vectors[:, :, 4] = tilt_sum(situation), state.tilt
         np.subtract(corner, center, out=vectors[:, :, 5])
-        vectors[:, :, 6] = _blind_axis(state.attention, center)
+        vectors[:, :, 6] = blind_axis(state.attention, center)
         step = radius * observed.features[0, 1] + 1e-12 * radius
         scales = np.array([radius, step, 4 * step, slope * situation.t, slope, radius, 1.0])
         observation = _describe(observed.features, vectors, scales, first, second)
@@ -83,7 +83,7 @@ class ExtendedView(InvariantView):
 
 
 @kernel
-def _blind_axis(attention: Array, center: Array) -> Array:
+def blind_axis(attention: Array, center: Array) -> Array:
     """The least probed axis, on the centre's side. Its length says how neglected it is."""
     episodes, dim = center.shape
     least, total = attention[:, 0].copy(), np.zeros(episodes)
@@ -134,5 +134,5 @@ def _mix_in(mixed: Array, actions: Array, vectors: Array) -> Array:
     for k in range(directions):
         for j in range(dim):
             for i in range(episodes):
-                mixed[i, j] += _REACH * actions[i, 3 + k] * vectors[i, j, k]
+                mixed[i, j] += REACH * actions[i, 3 + k] * vectors[i, j, k]
     return mixed

@@ -1,0 +1,56 @@
+"""The attacks that are made for the learner under test."""
+
+from dataclasses import replace
+from functools import partial
+
+from bco_gym.commands.options import budget
+from bco_gym.commands.stress.options import Plan
+from bco_gym.loading.players import Loaded, load_adversary
+from bco_gym.policies.saved import Policy
+from bco_gym.problem import Regret
+from bco_gym.protocols import Adversary
+from bco_gym.runs.runner import Runner
+from bco_gym.training import recipes
+from bco_gym.training.evolution import Evolution
+from bco_gym.training.loop import optimise
+from bco_gym.training.scripts import tuned_scripts
+from bco_gym.training.task import Task
+from bco_gym.training.tuning import tuned_policies
+
+_POLICY_NAMES: dict[Regret, str] = {"fixed": "tuned-fixed", "hindsight": "tuned"}
+_SCRIPTS_SHARE = 0.4
+
+
+def adapt(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
+    """Scripts, which their options name in full, and then policies, each saved under its label."""
+    job, rounds, attacks = plan.job, plan.tune_rounds, []
+    if rounds:
+        compute, shares = partial(runner.compute, ""), runner.workers.count
+        evolution = Evolution(
+            job.problem, job.learner.player, job.seed, compute, shares=shares, quiet=runner.quiet
+        )
+        share = round(_SCRIPTS_SHARE * rounds) if job.problem.family.general_attacks else 0
+        for script in tuned_scripts(evolution, share, plan.options.smooth_only) if share else ():
+            attacks.append(load_adversary(str(script)))
+        for kind, policy in tuned_policies(evolution, rounds - share).items():
+            attacks.append(_saved(policy, _POLICY_NAMES[kind], "tuned by bco-gym stress", runner))
+    if algorithm := plan.options.train:
+        origin = f"trained by bco-gym stress --train {algorithm}"
+        attacks.append(_saved(_trained(plan, algorithm, runner), algorithm, origin, runner))
+    named = {attack.label for attack in plan.attacks}
+    return [attack for attack in attacks if attack.label not in named and plan.allows(attack)]
+
+
+def _trained(plan: Plan, algorithm: str, runner: Runner) -> Policy:
+    problem, learner, workers = plan.job.problem, plan.job.learner.player, runner.workers
+    start = Policy("adversary", recipes.default_view("adversary", problem, learner), ())
+    task = Task(start, (recipes.shortened(problem),), learner, plan.job.seed)
+    steps = budget("steps", plan.options.steps, recipes.default_steps(algorithm, task))
+    method = recipes.method(algorithm, task, steps, None, workers)
+    label, folder = f"Training an attack with {algorithm.upper()}", runner.folder / algorithm
+    return optimise(method, folder, recipes.held_out(task), workers, label, runner.quiet).policy
+
+
+def _saved(policy: Policy, name: str, origin: str, runner: Runner) -> Loaded[Adversary]:
+    policy.save(runner.folder / name, origin)
+    return replace(load_adversary(runner.folder / name), label=name)

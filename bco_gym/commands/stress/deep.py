@@ -1,0 +1,106 @@
+"""Where δ is beyond direct sampling: the worst tail by splitting, and what it says of the bound."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from bco_gym.analysis.statistics import Interval, quantile
+from bco_gym.analysis.verdict import Evidence
+from bco_gym.arrays import Array
+from bco_gym.commands.stress.trials import Trial
+from bco_gym.problem import Regret
+from bco_gym.report.text import number
+from bco_gym.runs.runner import Runner
+from bco_gym.runs.tails import Tail, default_max_rounds
+
+_HEAVIER = 1.5
+"""How much further than a bell curve's an attack's tail is allowed to reach, before it is seen."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """The (1 - δ)-quantile of one regret under one attack."""
+
+    tail: Tail
+    delta: float
+    quantile: float | None
+    interval: Interval
+    refuted_by: float | None = None
+    """A sampled episode so far above the estimate that the estimate is withdrawn."""
+
+    @classmethod
+    def of(cls, tail: Tail, delta: float) -> "Split":
+        tail.estimate(levels=[delta])
+        if tail.rungs and not tail.rungs[0].spread:  # Regret does not vary.
+            only = tail.rungs[0].center
+            return cls(tail, delta, only, (only, only + 1e-6 * max(1, abs(only))))
+        return cls(tail, delta, *tail.quantile(delta))
+
+    def held_to(self, sample: Array) -> "Split":
+        """Splitting follows regret as it builds up, and misses a failure that comes from nowhere."""
+        most, least, high = float(sample.max()), _least(sample, self.delta), self.interval[1]
+        if high is None or max(most - high, 4 * (least - high)) <= high - np.median(sample):
+            return self
+        return Split(self.tail, self.delta, None, (least, None), most)
+
+    def weigh(self, sampled: Evidence, bound: float) -> Evidence:
+        """`sampled` is the gravest evidence that direct sampling found, under any attack."""
+        if sampled.verdict == "exceeds":
+            return sampled
+        tail, delta, (low, high) = self.tail, self.delta, self.interval
+        evidence = replace(sampled, method="splitting", episodes_needed=None)
+        at_bound = tail.point(bound)
+        if at_bound.status == "impossible":
+            return replace(evidence, verdict="likely", limits=(0.0, 0.0))
+        # Whatever holds beyond a threshold above the bound holds beyond the bound.
+        beyond = [tail.point(low, delta)] if low is not None and low >= bound else []
+        if (least := max(point.ci[0] or 0.0 for point in (at_bound, *beyond))) > delta:
+            attack = tail.job.adversary.label
+            return replace(evidence, verdict="exceeds", limits=(least, 1.0), attack=attack)
+        if sampled.above:
+            return sampled
+        if high is not None and high <= bound:
+            most = tail.point(high, delta).ci[1] or delta
+            return replace(evidence, verdict="likely", limits=(0.0, most))
+        return replace(evidence, verdict="inconclusive", note=self._obstacle())
+
+    def _obstacle(self) -> str:
+        if self.refuted_by is not None:
+            return (
+                f"One episode ended at {number(self.refuted_by)}, far beyond the tail that "
+                "splitting found, so only more --episodes can decide."
+            )
+        if self.tail.rounds_wanted:
+            return f"Going on would take about --max-rounds {self.tail.rounds_wanted:.1e}."
+        if self.quantile is None:
+            return "The particles degenerated or could not reach that far into the tail."
+        return "The quantile's interval does not settle its side of the bound."
+
+
+def worst_tail(
+    trials: Sequence[Trial], kind: Regret, delta: float, max_rounds: int | None, runner: Runner
+) -> tuple[Trial, Split]:
+    """Tails cross, so pilots follow every attack that could be the worst at δ."""
+    deviations = -_HEAVIER * NormalDist().inv_cdf(delta)
+
+    def reach(trial: Trial) -> float:
+        sample = trial[kind]
+        return float(max(sample.mean() + deviations * sample.std(), sample.max()))
+
+    scouted: list[tuple[float, Trial, Tail]] = []
+    for trial in sorted(trials, key=reach, reverse=True):
+        if scouted and reach(trial) <= max(place for place, *_ in scouted):
+            break
+        tail = Tail(trial.job, kind, runner, int(max_rounds or default_max_rounds(trial.job)))
+        places = tail.scout(delta), _least(trial[kind], delta), *(r.center for r in tail.rungs)
+        scouted.append((max(place for place in places if place is not None), trial, tail))
+    _, trial, tail = max(scouted, key=lambda entry: entry[0])
+    return trial, Split.of(tail, delta).held_to(trial[kind])
+
+
+def _least(sample: Array, delta: float) -> float:
+    """What direct sampling shows the quantile to be at least."""
+    low = quantile(sample, delta)[1][0]
+    return float(sample.min()) if low is None else low

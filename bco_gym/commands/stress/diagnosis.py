@@ -1,0 +1,157 @@
+"""What the worst attack exploits. Each finding quotes its measurement, and gives the usual cure."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from bco_gym.adversaries.leader import Leader
+from bco_gym.adversaries.levels import Levels
+from bco_gym.adversaries.phases import Phases, Playbook
+from bco_gym.adversaries.practice import practice_against
+from bco_gym.commands.stress.baselines import Worst
+from bco_gym.commands.stress.gauges import Gauges, measure
+from bco_gym.commands.stress.judging import Judgement
+from bco_gym.commands.stress.wording import short
+from bco_gym.problem import Regret
+from bco_gym.protocols import Adversary
+from bco_gym.report.text import number
+from bco_gym.runs.jobs import Job
+from bco_gym.runs.runner import Runner
+
+_WORSE = 1.25
+"""A learner whose worst regret is not this much above the standard learner's shows no flaw."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    text: str
+
+
+def diagnose(judgement: Judgement, standard: Worst, runner: Runner) -> list[Finding]:
+    if standard is judgement.worst:
+        return []
+    kind = judgement.chief
+    worst, usual = judgement.worst[kind], standard[kind][kind]
+    findings = list(_rare_failure(judgement, kind, float(usual.max())))
+    typical, limit = float(np.median(worst[kind])), judgement.plan.limits.get(kind, np.inf)
+    worse = typical > max(_WORSE * usual.mean(), usual.max())
+    if worse or typical > limit:
+        findings += _habits(worst.job, kind, runner)
+    if worse and not findings:
+        text = (
+            f"{short(worst.job.adversary.label)} forces a median of {number(typical)}, where the "
+            f"same attacks force {number(float(np.median(usual)))} from "
+            f"{standard[kind].job.learner.label}, but no measurement singles out a cause. "
+            "`replay` shows the attack's moves."
+        )
+        findings.append(Finding("unexplained", text))
+    return findings
+
+
+def _rare_failure(judgement: Judgement, kind: Regret, usual_most: float) -> Iterator[Finding]:
+    """A few episodes that end far above the rest, and above all of the standard learner's."""
+    fresh, failures = judgement.worst[kind], []
+    samples = [(trial.label, trial[kind]) for trial in judgement.trials]
+    for attack, sample in [(fresh.job.adversary.label, fresh[kind]), *samples]:
+        low, median, high = np.quantile(sample, [0.15, 0.5, 0.85])
+        failed = sample[sample > max(1.5 * usual_most, high + abs(median) / 2 + 5 * (high - low))]
+        if len(failed):
+            failures.append((float(failed.max()), len(failed), len(sample), float(median), attack))
+    if failures:
+        most, count, episodes, middle, attack = max(failures)
+        yield Finding(
+            "rare-failure",
+            f"Against {short(attack)}, {count:,} of {episodes:,} episodes ended far above the rest, "
+            f"at up to {number(most)} where the median was {number(middle)}. Look for a branch or "
+            "an unlucky draw that the learner never recovers from.",
+        )
+
+
+def _habits(job: Job, kind: Regret, runner: Runner) -> Iterator[Finding]:
+    problem, learner, attack = job.problem, job.learner.player, short(job.adversary.label)
+    attacks = {"as played": job.dry_run.adversary}
+    if level := _without_levels(job.adversary.player):
+        attacks["level"] = level.against(problem, learner)
+    pieces = {
+        f"diagnosis {job.key} {name}": partial(measure, problem, learner, player, job.seed, kind)
+        for name, player in attacks.items()
+    }
+    sums, *on_the_level = runner.compute("Diagnosing", pieces, 2 * job.dry_run.seconds(32))
+    total = sums["regret"].sum()
+    if on_the_level and total > 1.5 * (rest := on_the_level[0]["regret"].sum()):
+        yield Finding(
+            "level-sensitive",
+            f"With constants added to its losses, {attack} forces {number(total)}, and without them "
+            f"{number(rest)}. A constant changes no regret, so use only the differences between "
+            "values of one round.",
+        )
+    yield from _directions(job, gauges := Gauges.of(sums))
+    yield from _steps(job, gauges)
+
+
+def _without_levels(adversary: Adversary) -> Adversary | None:
+    if isinstance(adversary, Levels):
+        return Leader(adversary.weight)
+    if isinstance(adversary, Phases):
+        level = replace(adversary, level=(0, 0), flicker=0, echo=0)
+        return None if level == adversary else level
+    return None
+
+
+def _directions(job: Job, gauges: Gauges) -> Iterator[Finding]:
+    problem, learner, player = job.problem, job.learner.player, job.dry_run.adversary
+    if learner.feedback not in ("one-point", "two-point"):
+        return
+    bends = isinstance(player, Playbook) and bool(player.foresight)
+    seen = practice_against(problem, learner).foresight if problem.family.general_attacks else None
+    if seen and (seen.share >= 0.05 or (bends and seen.share >= 0.02)):
+        past = "the last query" if seen.depth == 1 else f"the last {seen.depth} queries"
+        source = past if seen.depth else "other episodes, which take the same ones"
+        yield Finding(
+            "foreseeable-directions",
+            f"{seen.share:.0%} of each direction can be foreseen from {source}. Draw each afresh.",
+        )
+    elif gauges.attention < 0.5:
+        yield Finding(
+            "blind-direction",
+            f"{_when(job, gauges)}, the queries saw {gauges.attention:.1%} as much of the gradient "
+            "as uniform directions would. Probe all directions alike.",
+        )
+
+
+def _steps(job: Job, gauges: Gauges) -> Iterator[Finding]:
+    problem, when = job.problem, _when(job, gauges)
+    rule, doubled = ("1/(μt)", "2/(μt)") if problem.mu else ("D/(G√(dt))", "2D/(G√(dt))")
+    if gauges.probing > gauges.regret / 4 and gauges.radius > 2 * problem.probe_radius:
+        yield Finding(
+            "wide-probes",
+            f"{when}, the queries lay {gauges.radius:.2g} from the centre, and that alone cost "
+            f"{number(gauges.probing)} of the {number(gauges.regret)} that were lost. Shrink the "
+            f"radius with the horizon, to about log(eT)/T = {problem.probe_radius:.2g}.",
+        )
+    if gauges.probing > 0.9 * gauges.regret:  # Then the steps cost next to nothing.
+        return
+    if gauges.progress < 0.5:
+        share = f"{gauges.progress:.0%} as far downhill as gradient descent with steps of {rule}"
+        yield Finding(
+            "slow-to-move",
+            f"{when}, the centre moved {share if gauges.progress > -0.005 else 'uphill on average'}. "
+            "Look for what holds it back: small or clipped steps, momentum, averaging, a delay, a "
+            "stopping rule or a wide margin from the wall.",
+        )
+    # Noise on the values shakes any learner, and the usual step leaves it out.
+    if gauges.stride > 2 and not problem.noise:
+        yield Finding(
+            "noisy-steps",
+            f"{when}, the steps were {gauges.stride:,.1f} times as long as those of two-point "
+            f"descent with a step size of {doubled}. Let the step size fall like that, and do not "
+            "reset it.",
+        )
+
+
+def _when(job: Job, gauges: Gauges) -> str:
+    first, last = gauges.rounds
+    return f"In rounds {first:,} to {last:,}, where {short(job.adversary.label)} gained most"

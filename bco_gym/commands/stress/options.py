@@ -1,0 +1,136 @@
+"""The options of `stress`, and the plan that settles their defaults."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bco_gym.analysis.bounds import Bounds
+from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO, RISK, Sampling
+from bco_gym.commands.options import Bounded, Stored, budget, several
+from bco_gym.commands.stress.losses import is_smooth
+from bco_gym.errors import InputError, count, one_of, require
+from bco_gym.game.cost import is_quick
+from bco_gym.loading.contracts import check_copies_diverge, load_vetted
+from bco_gym.loading.players import Loaded
+from bco_gym.problem import REGRETS, Regret, regret_named
+from bco_gym.protocols import Adversary
+from bco_gym.runs.jobs import MAX_EPISODES, Job
+from bco_gym.training import recipes, tuning
+
+
+@dataclass(frozen=True, kw_only=True)
+class StressOptions(Stored, Bounded):
+    learner: object = "ogd-two-point"
+    """A name, file.py:Class, package.module:Class or a saved policy, then ,key=value options."""
+    adversary: object = ()
+    """Adds an attack to the suite, which is still played in full. May be given several times."""
+    smooth_only: bool = False
+    """Leave out the attacks whose losses are not smooth, for a learner that assumes smoothness."""
+    regret: str | None = None
+    """The regret that your --bound is about: hindsight, the default, or fixed."""
+    episodes: int | None = None
+    """Episodes for each attack, ⌈3.5/δ⌉ by default. An undecided attack with a breach gets more."""
+    tune_rounds: int | None = None
+    """The most rounds for tuning attacks to this learner. 0 turns it off."""
+    train: str | None = None
+    """Also train an attack from scratch, with ppo, sac or es."""
+    steps: int | None = None
+    """Rounds for that training."""
+    max_rounds: int | None = None
+    """Below δ = 0.001, the most rounds that each estimate of a tail may play."""
+    check: bool = False
+    """Exit with 1 unless the verdict is within or likely, and informative."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: StressOptions
+    job: Job
+    """The learner on the fresh episodes that its worst attacks get."""
+    attacks: list[Loaded[Adversary]]
+    episodes: int
+    """What each attack gets."""
+    tune_rounds: int
+
+    @classmethod
+    def of(cls, options: StressOptions) -> "Plan":
+        """Whatever cannot be played says so here, before any long work."""
+        problem = options.problem()
+        family = problem.family
+        _check(options, options.bounds(problem))
+        learner = load_vetted("learner", options.learner, problem)
+        quick = is_quick(problem, learner.player)
+        named = [*family.attacks, *family.general_attacks, *family.tail_attacks]
+        loaded = [load_vetted("adversary", n, problem) for n in named + several(options.adversary)]
+        # Past the reach of sampling, it still goes as deep as the learner's speed allows.
+        beyond = options.delta < PLAIN_SAMPLING_DOWN_TO
+        delta = (PLAIN_SAMPLING_DOWN_TO if quick else 0.01) if beyond else options.delta
+        each = budget("episodes", options.episodes, Sampling.usual_episodes(delta), 1, MAX_EPISODES)
+        fresh = math.ceil(4.75 / (0.01 if beyond else delta))
+        if quick:
+            fresh = max(fresh, min(2048, 2 * 10**8 // (problem.horizon * problem.dim)))
+        fresh = fresh if options.episodes is None else each
+        job = Job(options.setting(), problem, learner, loaded[0], options.seed, fresh, traced=True)
+        rounds = tuning.default_rounds(problem, learner.player)
+        plan = cls(options, job, [], each, budget("tune_rounds", options.tune_rounds, rounds, 0))
+        plan.attacks.extend(filter(plan.allows, {a.identity: a for a in loaded}.values()))
+        if not plan.attacks:
+            raise InputError("No loss of this problem is smooth. Drop --smooth-only.")
+        if plan.splits:
+            check_copies_diverge(problem, learner.player, plan.attacks[0].player)
+        return plan
+
+    @cached_property
+    def limits(self) -> dict[Regret, float]:
+        """The bound on each regret that is judged. There may be none."""
+        bounds = self.options.bounds(self.job.problem)
+        if bounds.own is not None:
+            return {regret_named(self.options.regret or "hindsight"): bounds.own}
+        return dict(bounds.sharp) if bounds.sharp else {}
+
+    @property
+    def splits(self) -> bool:
+        """Whether δ is beyond what the episodes can show."""
+        delta = self.options.delta
+        return delta < PLAIN_SAMPLING_DOWN_TO and self.episodes * delta < -math.log(RISK)
+
+    def allows(self, attack: Loaded[Adversary]) -> bool:
+        """Whether it is played. Raises if it cannot be."""
+        job = replace(self.job, adversary=attack, episodes=max(self.episodes, self.job.episodes))
+        job.chunks()
+        return is_smooth(job.dry_run.loss) or not self.options.smooth_only
+
+    def sampling(self, attacks: int) -> Sampling:
+        """A glance comes first where episodes are dear, and may make most of them needless."""
+        dear = self.episodes > 1024 or not is_quick(self.job.problem, self.job.learner.player)
+        glance = min(self.episodes // 10, 256) if dear and self.episodes >= 300 else 0
+        tests = attacks * (len(self.limits) or len(REGRETS))
+        return Sampling(self.options.delta, self.episodes, tests, glance)
+
+    def config(self) -> dict[str, object]:
+        options = self.options
+        return {
+            "problem": options.identity(self.job.problem),
+            "learner": self.job.learner.identity,
+            "attacks": [attack.identity for attack in self.attacks],
+            "smooth_only": options.smooth_only,
+            "judged": list(self.limits),
+            "episodes": [self.episodes, self.job.episodes],
+            "tune_rounds": self.tune_rounds,
+            "train": [options.train, options.steps],
+        }
+
+
+def _check(options: StressOptions, bounds: Bounds) -> None:
+    if options.regret is not None and bounds.own is None:
+        raise InputError(
+            "--regret names the regret of your own --bound. Without one, both regrets are judged."
+        )
+    regret_named(options.regret or "hindsight")
+    if options.check and not bounds.on("fixed"):
+        raise InputError("With μ = 0 there is no bound for --check to hold. Give one with --bound.")
+    for name in ("steps", "max_rounds"):
+        if getattr(options, name) is not None:
+            count(name, getattr(options, name))
+    if options.train and one_of("training algorithm", options.train, recipes.ALGORITHMS) != "es":
+        require("stable_baselines3", "rl")
