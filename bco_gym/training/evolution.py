@@ -4,6 +4,7 @@ A round costs much the same for 256 episodes as for one, so a generation tries m
 one batch. Every episode gives both regrets, and half of the children are bred for each.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,7 +12,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from bco_gym.arrays import Array
+from bco_gym.arrays import Array, Indices
 from bco_gym.game.match import Match, dry_run
 from bco_gym.plumbing.progress import progress
 from bco_gym.problem import REGRETS, Problem, Regret, least_horizon
@@ -23,10 +24,10 @@ Compute = Callable[[Mapping[str, Callable[[], dict[str, Any]]], float], list[dic
 """Runs named pieces of work, given a guess at the seconds that each takes."""
 
 _GENERATIONS = 16
-_REPEATS = 4
-_PROGRESS = 0.01
-"""A search ends early once its best figure stops rising by this share."""
-_CHEAP_ROUNDS = 4 * 10**6
+_REPEATS = 3
+_PATIENCE = 2
+_CHEAP_ROUNDS = 10**6
+"""After this many, a search ends once `_PATIENCE` generations have brought no progress."""
 
 
 class Breed(Protocol[C]):
@@ -37,8 +38,8 @@ class Breed(Protocol[C]):
     """Where the rounds would not pay for these, the episodes are shortened."""
     first_share: int
     """How many times larger than the others the first generation is."""
-    patience: int
-    """The generations that may pass without progress."""
+    progress: float
+    """The least rise in the best figure, as a share of it, that is worth going on for."""
 
     def founders(self, problem: Problem, size: int, rng: np.random.Generator) -> list[C]: ...
 
@@ -56,8 +57,12 @@ class Entry(Generic[C]):
     candidate: C
     regrets: dict[Regret, list[float]] = field(default_factory=lambda: {k: [] for k in REGRETS})
 
+    @property
+    def episodes(self) -> int:
+        return len(self.regrets["fixed"])
+
     def mean(self, kind: Regret) -> float:
-        return sum(self.regrets[kind]) / len(self.regrets[kind])
+        return sum(self.regrets[kind]) / self.episodes
 
 
 @dataclass(frozen=True)
@@ -71,40 +76,32 @@ class Evolution:
     """Into how many pieces a generation is cut, for as many workers. It changes no result."""
     quiet: bool = True
 
-    def run(self, breed: Breed[C], rounds: int) -> list[Entry[C]]:
-        """Every candidate that was tried within about `rounds` rounds."""
-        shortest = least_horizon(self.problem.domain.inner_radius)
-        horizon = min(self.problem.horizon, max(shortest, rounds // breed.least_episodes))
-        problem = self.problem
-        problem = problem if horizon == problem.horizon else replace(problem, horizon=horizon)
-        episodes = max(8, rounds // horizon)
-        size = min(
-            episodes // 6 + 1, max(256, min(1024, episodes // _GENERATIONS, 2**20 // horizon))
-        )
+    def run(self, breed: Breed[C], rounds: int, known: Array | float = -np.inf) -> list[Entry[C]]:
+        """Every candidate that was tried within about `rounds` rounds.
+
+        A rise that stays below `known`, which another attack forces already, is no progress.
+        """
+        problem, shortest = self.problem, least_horizon(self.problem.domain.inner_radius)
+        if (horizon := max(shortest, rounds // breed.least_episodes)) < problem.horizon:
+            problem, known = replace(problem, horizon=horizon), -np.inf
+        episodes = max(8, rounds // problem.horizon)
+        size = min(episodes // 6 + 1, max(256, min(1024, 2**19 // problem.horizon)))
         rng = np.random.default_rng(derive(self.seed, breed.name))
-        entries = [Entry(c) for c in breed.founders(problem, breed.first_share * size, rng)]
-        due, played, bests = list(entries), 0, list[Array]()
+        due = [Entry(c) for c in breed.founders(problem, breed.first_share * size, rng)]
+        entries, played, bests = list[Entry[C]](), 0, list[Array]()
         with progress(f"Tuning {breed.name} against the learner", episodes, self.quiet) as advance:
-            while played + len(due) <= episodes or not played:
+            while not played or (played + len(due) <= episodes and len(bests) < _GENERATIONS):
+                entries += [entry for entry in due if not entry.episodes]
                 self._play(breed, problem, due, played)
                 played += len(due)
                 advance(len(due))
-                rankings = [ranked(entries, kind) for kind in self.aims]
-                bests.append(
-                    np.array([r[0].mean(k) for r, k in zip(rankings, self.aims, strict=True)])
-                )
-                stalled = played * horizon > _CHEAP_ROUNDS and _stalled(bests, breed.patience)
-                if stalled or len(bests) == _GENERATIONS:
+                best = [ranked(entries, kind)[0].mean(kind) for kind in self.aims]
+                bests.append(np.maximum(best, known))
+                if played * problem.horizon > _CHEAP_ROUNDS and _stalled(bests, breed.progress):
                     break
-                due = []
-                for ranking in rankings:
-                    room = max(1, size // len(rankings))
-                    again = ranking[: max(1, room // (5 * _REPEATS))] * _REPEATS
-                    parents = [entry.candidate for entry in ranking]
-                    born = breed.children(problem, parents, max(0, room - len(again)), rng)
-                    due += [*again, *map(Entry, born)]
-                entries += [entry for entry in due if not entry.regrets["fixed"]]
-        return [entry for entry in entries if entry.regrets["fixed"]]
+                room = max(1, size // len(self.aims))
+                due = [e for k in self.aims for e in _next(breed, problem, entries, k, room, rng)]
+        return entries
 
     def _play(self, breed: Breed[C], problem: Problem, due: list[Entry[C]], first: int) -> None:
         candidates = [entry.candidate for entry in due]
@@ -125,21 +122,43 @@ class Evolution:
 
 
 def ranked(entries: Sequence[Entry[C]], kind: Regret) -> list[Entry[C]]:
-    """The best first, by the mean less a margin for luck that shrinks with each episode."""
-    spreads = [np.std(e.regrets[kind], ddof=1) for e in entries if len(e.regrets[kind]) > 1]
-    luck = 2 * float(np.median(spreads)) if spreads else 0.0
-    return sorted(entries, key=lambda e: luck / len(e.regrets[kind]) ** 0.5 - e.mean(kind))
+    """The best first, by the mean less two standard errors. One episode has the usual spread."""
+    spreads = {e: float(np.std(e.regrets[kind], ddof=1)) for e in entries if e.episodes > 1}
+    usual = float(np.median(list(spreads.values()))) if spreads else 0.0
+
+    def doubted(entry: Entry[C]) -> float:
+        spread = (spreads.get(entry, usual) + usual) / 2
+        return entry.mean(kind) - 2 * spread / math.sqrt(entry.episodes)
+
+    return sorted(entries, key=doubted, reverse=True)
 
 
-def _stalled(bests: list[Array], patience: int) -> bool:
-    if len(bests) <= patience:
+def _next(
+    breed: Breed[C],
+    problem: Problem,
+    entries: Sequence[Entry[C]],
+    kind: Regret,
+    room: int,
+    rng: np.random.Generator,
+) -> list[Entry[C]]:
+    """A quarter of the room checks the best and the most promising again. The rest is children."""
+    best, count = ranked(entries, kind), max(1, room // (4 * _REPEATS))
+    promising = [entry for entry in best if entry.episodes == 1]
+    again = list(dict.fromkeys([*best[: -(-count // 3)], *promising]))[:count] * _REPEATS
+    parents = [entry.candidate for entry in best]
+    return [*again, *map(Entry, breed.children(problem, parents, max(0, room - len(again)), rng))]
+
+
+def _stalled(bests: list[Array], least: float) -> bool:
+    """The first figure is the luckiest of many, so a steep fall from it is no sign of an end."""
+    if len(bests) <= _PATIENCE:
         return False
-    earlier = bests[-1 - patience]
-    return bool((bests[-1] - earlier <= _PROGRESS * np.abs(bests[-1]).max()).all())
+    rise = (bests[-1] - bests[-1 - _PATIENCE]) / (np.abs(bests[-1]).max() + 1e-300)
+    return bool(((rise > -0.15) & (rise <= least)).all())
 
 
 def _play(
-    problem: Problem, learner: Learner[Any], adversary: Adversary, seed: int, episodes: Any
+    problem: Problem, learner: Learner[Any], adversary: Adversary, seed: int, episodes: Indices
 ) -> dict[str, Array]:
     ledger = Match(problem, learner, adversary, seed, episodes, "train").play().game.ledger
     return {kind: ledger.regret(kind) for kind in REGRETS}

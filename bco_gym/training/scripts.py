@@ -12,6 +12,7 @@ import numpy as np
 
 from bco_gym.adversaries.phases import PER_PHASE, RANGES, Phases, Playbook
 from bco_gym.adversaries.practice import practice_against
+from bco_gym.arrays import Array
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner
 from bco_gym.training.evolution import Evolution, ranked
@@ -20,15 +21,19 @@ Rng = np.random.Generator
 _MOVES = {"push": 0.42, "chase": 0.26, "rest": 0.1, "shake": 0.06, "mix": 0.08, "cone": 0.08}
 
 
-def tuned_scripts(evolution: Evolution, rounds: int, smooth: bool) -> list[Phases]:
-    """The best script for each regret, and one more if it had a lone disaster."""
-    problem = evolution.problem
+def tuned_scripts(evolution: Evolution, rounds: int, smooth: bool, known: Array) -> list[Phases]:
+    """The best script for each regret, and one more if it had a far worse episode than they."""
     # Hindsight has no solver for a cone that is tilted and unevenly curved.
-    cones = not smooth and problem.family.condition == 1
-    entries = evolution.run(Scripts(evolution.learner, cones), rounds)
-    best = [ranked(entries, kind)[0] for kind in evolution.aims]
+    cones = not smooth and evolution.problem.family.condition == 1
+    entries = evolution.run(Scripts(evolution.learner, cones), rounds, known)
+    best = []
+    for kind in evolution.aims:
+        ranking = ranked(entries, kind)[:12]
+        enough = ranking[0].mean(kind) - 0.005 * abs(ranking[0].mean(kind))
+        equals = [e for e in ranking if e.mean(kind) >= enough and e.episodes > 1] or ranking[:1]
+        best.append(min(equals, key=lambda entry: len(str(entry.candidate))))
     wildest = max(entries, key=lambda entry: max(entry.regrets["hindsight"]))
-    if max(wildest.regrets["hindsight"]) > 1.5 * max(max(e.regrets["hindsight"]) for e in best):
+    if max(wildest.regrets["hindsight"]) > 1.3 * max(max(e.regrets["hindsight"]) for e in best):
         best.append(wildest)
     return list(dict.fromkeys(entry.candidate for entry in best))
 
@@ -40,10 +45,10 @@ class Scripts:
     name: str = "a script"
     least_episodes: int = 300
     first_share: int = 2
-    patience: int = 1
+    progress: float = 0.02
 
     def founders(self, problem: Problem, size: int, rng: Rng) -> list[Phases]:
-        """A steady push to either side of each axis, as far as there is room, and then at random."""
+        """A steady push to either side of each axis that there is room for. The rest are drawn."""
         axes = rng.permutation(problem.dim)[: size // 8].tolist()
         steady = [Phases(axis + 1, push=(side, side)) for axis in axes for side in (1, -1)]
         drawn = (self._drawn(problem, rng) for _ in range(size - len(steady)))
@@ -78,7 +83,7 @@ class Scripts:
         options |= {"weight": rng.choice([0, 0.5, 1, 1]), "tip": rng.choice([0, 0.5, 0.9])}
         if rng.random() < 0.25:
             side = rng.choice([-1, 1])
-            levels = [
+            levels: list[dict[str, Any]] = [
                 {"level": (side, side)},
                 {"level": (side, -side)},
                 {"flicker": 1},
@@ -104,7 +109,7 @@ class Scripts:
     def _varied(self, problem: Problem, script: Phases, rng: Rng) -> Phases:
         """One option is nudged, or one part is taken from a new script."""
         other, step = self._drawn(problem, rng), 10 ** rng.uniform(-1.3, -0.2) * rng.normal()
-        phase, change = rng.integers(2), rng.random()
+        phase, change = int(rng.integers(2)), rng.random()
         if change < 0.2:
             aim = _turned(script.direction(problem.dim), rng) if change < 0.15 else other.aim
             return replace(script, aim=aim)
@@ -121,6 +126,8 @@ class Scripts:
             names = ("level", "flicker", "echo", "bend")
             return replace(script, **{name: getattr(other, name) for name in names})
         used = [name for name in RANGES if np.any(getattr(script, name))]
+        if change < 0.76:  # An option that does nothing would only hide what the script exploits.
+            return replace(script, **{n: getattr(Phases(), n) for n in used if rng.random() < 0.3})
         name = rng.choice([*used, *used, "push", "chase", "shake"])
         value = getattr(script, name)[phase] if name in PER_PHASE else getattr(script, name)
         value = np.clip(value + step * max(abs(value), 0.3) * 2, *RANGES[name])
@@ -135,7 +142,7 @@ def _aim(problem: Problem, rng: Rng) -> int | tuple[float, ...]:
     return tuple(vector / np.abs(vector).max())
 
 
-def _turned(aim: Any, rng: Rng) -> int | tuple[float, ...]:
+def _turned(aim: Array, rng: Rng) -> int | tuple[float, ...]:
     """A little to one side, or further towards the axes that it already favours."""
     if rng.random() < 0.25:
         aim = aim**3
@@ -170,9 +177,11 @@ def _tidy(script: Phases) -> Phases:
         options |= {"period": None} | {name: options[name][0] for name in PER_PHASE}
     if not isinstance(script.aim, int):
         options["aim"] = np.round(script.aim, 2).tolist()
-    idle = {"weight": 1.0} if not np.any(options["chase"]) else {}
-    idle |= {"tip": 0.0} if not np.any(options["cone"]) else {}
-    return replace(script, **options | idle)
+    if not np.any(options["chase"]):
+        options["weight"] = 1.0
+    if not np.any(options["cone"]):
+        options["tip"] = 0.0
+    return replace(script, **options)
 
 
 def _kind(script: Phases) -> object:

@@ -41,25 +41,27 @@ def tune(
     def compute(pieces: Any, seconds: float) -> list[dict[str, Any]]:
         return workers.map(list(pieces.values()), seconds * len(pieces))
 
-    return tuned_policies(Evolution(problem, learner, seed, compute, [regret]), rounds)[regret]
+    return tuned_policies(Evolution(problem, learner, seed, compute, [regret]), rounds)[regret][0]
 
 
-def tuned_policies(evolution: Evolution, rounds: int) -> dict[Regret, Policy]:
+def tuned_policies(evolution: Evolution, rounds: int) -> dict[Regret, tuple[Policy, float]]:
+    """For each regret, the best policy and the mean that it forced."""
     breed = Weights.of(evolution.problem)
     entries = evolution.run(breed, rounds)
-    return {kind: breed.policy([ranked(entries, kind)[0].candidate]) for kind in evolution.aims}
+    best = {kind: ranked(entries, kind)[0] for kind in evolution.aims}
+    return {kind: (breed.policy([e.candidate]), e.mean(kind)) for kind, e in best.items()}
 
 
 @dataclass
 class Weights:
-    """A candidate holds the share of `start` to keep, each action's trend, and then its constant."""
+    """A candidate is the share of `start` to keep, each action's trend, and then its constant."""
 
     start: Policy
     actions: int
     name: str = "a policy"
     least_episodes: int = 900
     first_share: int = 1
-    patience: int = 2
+    progress: float = 0.005
 
     @classmethod
     def of(cls, problem: Problem) -> "Weights":

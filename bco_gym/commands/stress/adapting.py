@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from bco_gym.commands.options import budget
 from bco_gym.commands.stress.options import Plan
 from bco_gym.loading.players import Loaded, load_adversary
@@ -30,9 +32,12 @@ def adapt(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
             job.problem, job.learner.player, job.seed, compute, shares=shares, quiet=runner.quiet
         )
         share = round(_SCRIPTS_SHARE * rounds) if job.problem.family.general_attacks else 0
-        for script in tuned_scripts(evolution, share, plan.options.smooth_only) if share else ():
-            attacks.append(load_adversary(str(script)))
-        for kind, policy in tuned_policies(evolution, rounds - share).items():
+        policies = tuned_policies(evolution, rounds - share)
+        if share:
+            forced = np.array([mean for _, mean in policies.values()])
+            scripts = tuned_scripts(evolution, share, plan.options.smooth_only, forced)
+            attacks += [load_adversary(str(script)) for script in scripts]
+        for kind, (policy, _) in policies.items():
             attacks.append(_saved(policy, _POLICY_NAMES[kind], "tuned by bco-gym stress", runner))
     if algorithm := plan.options.train:
         origin = f"trained by bco-gym stress --train {algorithm}"

@@ -16,7 +16,6 @@ from bco_gym.runs.worst import worst_cases
 Worst = dict[Regret, Outcome]
 """A learner on fresh episodes, against the worst attack for each regret."""
 _SCREENING_EPISODES = 48
-_FRESH_EPISODES = 512
 _IDLE_HORIZON = 500  # Its regret grows at one pace, so a short game ranks the attacks.
 
 
@@ -41,7 +40,7 @@ def play_baselines(
     general = [a for a in attacks if not (a.built_in and a.label.startswith("optimal"))]
 
     def fresh(worst: Job) -> Job:
-        episodes = min(job.episodes, _FRESH_EPISODES)
+        episodes = min(job.episodes, 128 if worst.learner.label == "idle" else 512)
         return replace(job, learner=worst.learner, adversary=worst.adversary, episodes=episodes)
 
     cases = worst_cases(

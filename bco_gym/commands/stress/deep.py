@@ -39,7 +39,7 @@ class Split:
         return cls(tail, delta, *tail.quantile(delta))
 
     def held_to(self, sample: Array) -> "Split":
-        """Splitting follows regret as it builds up, and misses a failure that comes from nowhere."""
+        """Splitting follows regret as it builds up, so it misses a failure from nowhere."""
         most, least, high = float(sample.max()), _least(sample, self.delta), self.interval[1]
         if high is None or max(most - high, 4 * (least - high)) <= high - np.median(sample):
             return self

@@ -10,6 +10,7 @@ from bco_gym.adversaries.leader import Leader
 from bco_gym.adversaries.levels import Levels
 from bco_gym.adversaries.phases import Phases, Playbook
 from bco_gym.adversaries.practice import practice_against
+from bco_gym.analysis.statistics import near_quantile
 from bco_gym.commands.stress.baselines import Worst
 from bco_gym.commands.stress.gauges import Gauges, measure
 from bco_gym.commands.stress.judging import Judgement
@@ -36,16 +37,16 @@ def diagnose(judgement: Judgement, standard: Worst, runner: Runner) -> list[Find
     kind = judgement.chief
     worst, usual = judgement.worst[kind], standard[kind][kind]
     findings = list(_rare_failure(judgement, kind, float(usual.max())))
-    typical, limit = float(np.median(worst[kind])), judgement.plan.limits.get(kind, np.inf)
-    worse = typical > max(_WORSE * usual.mean(), usual.max())
-    if worse or typical > limit:
+    delta = max(judgement.sampling.delta, 0.01)
+    ours, theirs = near_quantile(worst[kind], delta), near_quantile(usual, delta)
+    worse = ours > theirs + (_WORSE - 1) * abs(theirs)
+    if worse or judgement.verdict == "exceeds":
         findings += _habits(worst.job, kind, runner)
     if worse and not findings:
         text = (
-            f"{short(worst.job.adversary.label)} forces a median of {number(typical)}, where the "
-            f"same attacks force {number(float(np.median(usual)))} from "
-            f"{standard[kind].job.learner.label}, but no measurement singles out a cause. "
-            "`replay` shows the attack's moves."
+            f"The worst episodes against {short(worst.job.adversary.label)} end near {number(ours)}"
+            f", and those of {standard[kind].job.learner.label} near {number(theirs)}, but no "
+            "measurement singles out a cause. `replay` shows the attack's moves."
         )
         findings.append(Finding("unexplained", text))
     return findings
@@ -64,9 +65,9 @@ def _rare_failure(judgement: Judgement, kind: Regret, usual_most: float) -> Iter
         most, count, episodes, middle, attack = max(failures)
         yield Finding(
             "rare-failure",
-            f"Against {short(attack)}, {count:,} of {episodes:,} episodes ended far above the rest, "
-            f"at up to {number(most)} where the median was {number(middle)}. Look for a branch or "
-            "an unlucky draw that the learner never recovers from.",
+            f"Against {short(attack)}, {count:,} of {episodes:,} episodes ended far above the "
+            f"rest, at up to {number(most)} where the median was {number(middle)}. Look for a "
+            "branch or an unlucky draw that the learner never recovers from.",
         )
 
 
@@ -84,9 +85,9 @@ def _habits(job: Job, kind: Regret, runner: Runner) -> Iterator[Finding]:
     if on_the_level and total > 1.5 * (rest := on_the_level[0]["regret"].sum()):
         yield Finding(
             "level-sensitive",
-            f"With constants added to its losses, {attack} forces {number(total)}, and without them "
-            f"{number(rest)}. A constant changes no regret, so use only the differences between "
-            "values of one round.",
+            f"With constants added to its losses, {attack} forces {number(total)}, and without "
+            f"them {number(rest)}. A constant changes no regret, so use only the differences "
+            "between values of one round.",
         )
     yield from _directions(job, gauges := Gauges.of(sums))
     yield from _steps(job, gauges)
@@ -136,11 +137,11 @@ def _steps(job: Job, gauges: Gauges) -> Iterator[Finding]:
         return
     if gauges.progress < 0.5:
         share = f"{gauges.progress:.0%} as far downhill as gradient descent with steps of {rule}"
+        moved = share if gauges.progress > -0.005 else "uphill on average"
         yield Finding(
             "slow-to-move",
-            f"{when}, the centre moved {share if gauges.progress > -0.005 else 'uphill on average'}. "
-            "Look for what holds it back: small or clipped steps, momentum, averaging, a delay, a "
-            "stopping rule or a wide margin from the wall.",
+            f"{when}, the centre moved {moved}. Look for what holds it back: small or clipped "
+            "steps, momentum, averaging, a delay, a stopping rule or a wide margin from the wall.",
         )
     # Noise on the values shakes any learner, and the usual step leaves it out.
     if gauges.stride > 2 and not problem.noise:

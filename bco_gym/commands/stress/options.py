@@ -10,7 +10,7 @@ from bco_gym.commands.options import Bounded, Stored, budget, several
 from bco_gym.commands.stress.losses import is_smooth
 from bco_gym.errors import InputError, count, one_of, require
 from bco_gym.game.cost import is_quick
-from bco_gym.loading.contracts import check_copies_diverge, load_vetted
+from bco_gym.loading.contracts import check_copies_diverge
 from bco_gym.loading.players import Loaded
 from bco_gym.problem import REGRETS, Regret, regret_named
 from bco_gym.protocols import Adversary
@@ -58,10 +58,10 @@ class Plan:
         problem = options.problem()
         family = problem.family
         _check(options, options.bounds(problem))
-        learner = load_vetted("learner", options.learner, problem)
+        learner = options.load("learner", options.learner, problem)
         quick = is_quick(problem, learner.player)
         named = [*family.attacks, *family.general_attacks, *family.tail_attacks]
-        loaded = [load_vetted("adversary", n, problem) for n in named + several(options.adversary)]
+        loaded = [options.load("adversary", n, problem) for n in named + several(options.adversary)]
         # Past the reach of sampling, it still goes as deep as the learner's speed allows.
         beyond = options.delta < PLAIN_SAMPLING_DOWN_TO
         delta = (PLAIN_SAMPLING_DOWN_TO if quick else 0.01) if beyond else options.delta

@@ -91,8 +91,8 @@ def scale_line(result: StressResult) -> str:
     if result.bound_scale <= 0:
         return f"The {result.regret} regret's quantile is not above 0, so any positive bound holds."
     return (
-        f"Your bound holds under these attacks if it is scaled by {result.bound_scale:.3g} or more, "
-        "going by the upper limits of their quantiles."
+        f"Your bound holds under these attacks if it is scaled by {result.bound_scale:.3g} or "
+        "more, going by the upper limits of their quantiles."
     )
 
 
