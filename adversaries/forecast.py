@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.adversaries.foresight import practice_episodes
 from bco_gym.adversaries.phases import Phases, Playbook
 from bco_gym.adversaries.practice import Practice, practice_against
 from bco_gym.losses import Loss
@@ -49,6 +48,5 @@ class Practised(Playbook):
         oblique = Phases(aim=tuple(np.cos(np.arange(dim) ** 2)), push=(1, 1))
         plain = diagonal, oblique, Phases(push=(1, 1)), Phases(diagonal.aim, chase=(1, 1))
         scripts = [Phases(s.aim, s.push, s.chase, bend=bend) for s in plain for bend in _BENDS]
-        episodes = practice_episodes(practice.learner)
-        regrets = practice.regrets("forecast", Playbook(scripts, practice), episodes)
+        regrets = practice.regrets("forecast", Playbook(scripts, practice), 4 * len(scripts))
         return [scripts[regrets.reshape(-1, len(scripts)).mean(axis=0).argmax()]]

@@ -18,6 +18,7 @@ from bco_gym.protocols import Learner, Pair, Probe
 
 PRACTICE_ROUNDS = 20_160
 """A longer game repeats the forecasts of their second half, whose length most cycles divide."""
+_EPISODES = 128
 _DEEPEST = 64
 _RIDGE = 0.02
 
@@ -66,10 +67,6 @@ def offsets_of(probe: Probe, center: Array) -> Array:
     return probe.points[0] - (probe.points[-1] if len(probe.points) > 1 else center)
 
 
-def practice_episodes(learner: Learner[Any]) -> int:
-    return 128 if learner.batched else 32
-
-
 def foresee(problem: Problem, learner: Learner[Any]) -> Foresight:
     """Watch the learner's queries in practice games, which are the same for every seed."""
     dim = problem.dim
@@ -95,7 +92,7 @@ def foresee(problem: Problem, learner: Learner[Any]) -> Foresight:
 
 def _watch(problem: Problem, learner: Learner[Any]) -> tuple[Array, Array]:
     """For each half of the episodes, round and lag, the correlation of the two rounds' u·uᵀ."""
-    dim, episodes = problem.dim, practice_episodes(learner)
+    dim, episodes = problem.dim, _EPISODES
     rounds = min(problem.horizon, PRACTICE_ROUNDS)
     match = Match(problem, learner, Constant(), 0, np.arange(episodes), "practice")
     past = np.zeros((episodes, dim, _DEEPEST + 1), order="F")

@@ -10,6 +10,7 @@ import numpy as np
 
 from bco_gym.adversaries.foresight import Foresight, offsets_of
 from bco_gym.adversaries.practice import Practice, practice_against
+from bco_gym.adversaries.row_cycles import RowCycles
 from bco_gym.arrays import Array, along, batch, dot, norm, zeros
 from bco_gym.domains.base import numbers
 from bco_gym.errors import InputError, count, real
@@ -41,6 +42,9 @@ class Phases(Adversary):
     `cone` of β goes to a cone, whose tip lies the share `tip` of the way to K's wall along the aim.
     The loss is raised by GD times level + flicker·(a random sign) + echo·(the side of the aim on
     which the last query lay). `bend` turns the tilt from what the next query is forecast to see.
+
+    On a table, a phase repeats the row whose gradient at the origin goes furthest along push·aim.
+    With a push of 0 it plays random rows, and the other moves do nothing.
     """
 
     aim: int | tuple[float, ...] = 1
@@ -56,6 +60,7 @@ class Phases(Adversary):
     flicker: float = 0.0
     echo: float = 0.0
     bend: float = 0.0
+    plays_rows = None
 
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
@@ -87,13 +92,22 @@ class Phases(Adversary):
             raise InputError(f"aim must be an axis from 1 to {dim}, or {dim} numbers, not all 0.")
         return np.asarray(along(batch([self.aim]), 1.0)[0])
 
-    def against(self, problem: Problem, learner: Learner[Any]) -> "Playbook":
-        self.check_fits(problem)
+    def against(self, problem: Problem, learner: Learner[Any]) -> Adversary:
         self.direction(problem.dim)
-        return Playbook([self], practice_against(problem, learner) if self.bend else None)
+        return playbook([self], problem, learner)
 
     def choose(self, state: None, situation: Situation, stream: Stream) -> Loss:
         raise NotImplementedError("`against` gives the adversary that plays.")
+
+
+def playbook(scripts: Sequence[Phases], problem: Problem, learner: Learner[Any]) -> Adversary:
+    """Episode k plays script k, counted round and round. So one batch tries many scripts."""
+    if problem.family.table:
+        timings = [(s.period or problem.horizon, s.turn) for s in scripts]
+        pushes = [np.outer(s.push, s.direction(problem.dim)) for s in scripts]
+        return RowCycles.along(problem, np.array(pushes), np.array(timings))
+    bends = any(script.bend for script in scripts)
+    return Playbook(scripts, practice_against(problem, learner) if bends else None)
 
 
 @dataclass(eq=False)
@@ -110,8 +124,6 @@ class State:
 
 
 class Playbook(Adversary):
-    """Episode k plays script k, counted round and round. So one batch tries many scripts."""
-
     def __init__(self, scripts: Sequence[Phases], practice: Practice | None) -> None:
         self.scripts, self.practice = scripts, practice
 

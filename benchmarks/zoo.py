@@ -34,11 +34,11 @@ FLAWED = {
     "literature.py:SkipsSpikes": ("literature.py:CalmThenPush", PLANE),
     "literature.py:WarmRestarts": ("flawed.py:Jostle", PLANE),
 }
-SOUND = "DrawsAhead RandomAxis Signs Narrows OneSided ClipsLate LightMomentum".split()
+SOUND = ["DrawsAhead", "RandomAxis", "Signs", "Narrows", "OneSided", "ClipsLate", "LightMomentum"]
 
 
 def by_hand(name):
-    """Its figure, and whether it breaks a bound. Loss objects are slow, so they get few episodes."""
+    """Its figure, and whether it breaks a bound. Slow loss objects get few episodes."""
     attack, problem = FLAWED[name]
     players = {"learner": f"{EXAMPLES}/zoo/{name}", "adversary": f"{EXAMPLES}/zoo/{attack}"}
     objects = attack.endswith(("Spike", "Seesaw", "FalseRecord"))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from bco_gym.analysis.statistics import clopper_pearson
@@ -99,6 +99,7 @@ def count_above(sample: Array, bound: float) -> int:
     return int((sample > bound * (1 + 1e-12)).sum())
 
 
+@lru_cache(maxsize=4096)
 def weigh(
     above: int, episodes: int, delta: float, risk_below: float = RISK / 2, risk_above: float = RISK
 ) -> Evidence:

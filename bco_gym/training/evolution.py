@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from random import Random
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -26,8 +27,7 @@ Compute = Callable[[Mapping[str, Callable[[], dict[str, Any]]], float], list[dic
 _GENERATIONS = 16
 _REPEATS = 3
 _PATIENCE = 2
-_CHEAP_ROUNDS = 10**6
-"""After this many, a search ends once `_PATIENCE` generations have brought no progress."""
+"""A search ends once this many generations have brought no progress."""
 
 
 class Breed(Protocol[C]):
@@ -36,15 +36,15 @@ class Breed(Protocol[C]):
     name: str
     least_episodes: int
     """Where the rounds would not pay for these, the episodes are shortened."""
-    first_share: int
-    """How many times larger than the others the first generation is."""
+    least_founders: int
+    """The first generation has this many, if the rounds allow."""
     progress: float
     """The least rise in the best figure, as a share of it, that is worth going on for."""
 
-    def founders(self, problem: Problem, size: int, rng: np.random.Generator) -> list[C]: ...
+    def founders(self, problem: Problem, size: int, rng: Random) -> list[C]: ...
 
     def children(
-        self, problem: Problem, ranked: Sequence[C], size: int, rng: np.random.Generator
+        self, problem: Problem, ranked: Sequence[C], size: int, rng: Random
     ) -> list[C]: ...
 
     def adversary(self, problem: Problem, candidates: Sequence[C], first: int) -> Adversary:
@@ -85,9 +85,10 @@ class Evolution:
         if (horizon := max(shortest, rounds // breed.least_episodes)) < problem.horizon:
             problem, known = replace(problem, horizon=horizon), -np.inf
         episodes = max(8, rounds // problem.horizon)
-        size = min(episodes // 6 + 1, max(256, min(1024, 2**19 // problem.horizon)))
-        rng = np.random.default_rng(derive(self.seed, breed.name))
-        due = [Entry(c) for c in breed.founders(problem, breed.first_share * size, rng)]
+        size = min(episodes // 6 + 1, 256 if problem.horizon > 1000 else 512)
+        first = max(size, min(breed.least_founders, 2 * episodes // 5))
+        rng = Random(derive(self.seed, breed.name))
+        due = [Entry(c) for c in breed.founders(problem, first, rng)]
         entries, played, bests = list[Entry[C]](), 0, list[Array]()
         with progress(f"Tuning {breed.name} against the learner", episodes, self.quiet) as advance:
             while not played or (played + len(due) <= episodes and len(bests) < _GENERATIONS):
@@ -97,7 +98,7 @@ class Evolution:
                 advance(len(due))
                 best = [ranked(entries, kind)[0].mean(kind) for kind in self.aims]
                 bests.append(np.maximum(best, known))
-                if played * problem.horizon > _CHEAP_ROUNDS and _stalled(bests, breed.progress):
+                if _stalled(bests, breed.progress):
                     break
                 room = max(1, size // len(self.aims))
                 due = [e for k in self.aims for e in _next(breed, problem, entries, k, room, rng)]
@@ -139,7 +140,7 @@ def _next(
     entries: Sequence[Entry[C]],
     kind: Regret,
     room: int,
-    rng: np.random.Generator,
+    rng: Random,
 ) -> list[Entry[C]]:
     """A quarter of the room checks the best and the most promising again. The rest is children."""
     best, count = ranked(entries, kind), max(1, room // (4 * _REPEATS))

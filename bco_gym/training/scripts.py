@@ -4,29 +4,36 @@ Such a flaw shows on one axis, after a wait, at one rhythm or under one kind of 
 hint elsewhere. So the first generation is wide, and later ones keep each kind of script alive.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from random import Random
 from typing import Any
 
 import numpy as np
 
-from bco_gym.adversaries.phases import PER_PHASE, RANGES, Phases, Playbook
+from bco_gym.adversaries.phases import PER_PHASE, RANGES, Phases, playbook
 from bco_gym.adversaries.practice import practice_against
 from bco_gym.arrays import Array
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner
 from bco_gym.training.evolution import Evolution, ranked
 
-Rng = np.random.Generator
-_MOVES = {"push": 0.42, "chase": 0.26, "rest": 0.1, "shake": 0.06, "mix": 0.08, "cone": 0.08}
+Aim = int | tuple[float, ...]
+_MOVES = {"push": 42, "chase": 26, "rest": 10, "shake": 6, "mix": 8, "cone": 8}
+_TILT = ("push", "chase", "shake", "cone")
+_PLAIN = Phases()
 
 
-def tuned_scripts(evolution: Evolution, rounds: int, smooth: bool, known: Array) -> list[Phases]:
+def tuned_scripts(
+    evolution: Evolution, rounds: int, delta: float, smooth: bool, known: Array
+) -> list[Phases]:
     """The best script for each regret, and one more if it had a far worse episode than they."""
     # Hindsight has no solver for a cone that is tilted and unevenly curved.
     cones = not smooth and evolution.problem.family.condition == 1
-    entries = evolution.run(Scripts(evolution.learner, cones), rounds, known)
-    best = []
+    # A failure in one episode of 1/δ needs that many founders to show at all.
+    breed = Scripts(evolution.learner, cones, least_founders=max(512, min(round(4 / delta), 4000)))
+    entries, best = evolution.run(breed, rounds, known), []
     for kind in evolution.aims:
         ranking = ranked(entries, kind)[:12]
         enough = ranking[0].mean(kind) - 0.005 * abs(ranking[0].mean(kind))
@@ -42,20 +49,20 @@ def tuned_scripts(evolution: Evolution, rounds: int, smooth: bool, known: Array)
 class Scripts:
     learner: Learner[Any]
     cones: bool
+    least_founders: int
     name: str = "a script"
     least_episodes: int = 300
-    first_share: int = 2
     progress: float = 0.02
 
-    def founders(self, problem: Problem, size: int, rng: Rng) -> list[Phases]:
+    def founders(self, problem: Problem, size: int, rng: Random) -> list[Phases]:
         """A steady push to either side of each axis that there is room for. The rest are drawn."""
-        axes = rng.permutation(problem.dim)[: size // 8].tolist()
+        axes = rng.sample(range(problem.dim), min(problem.dim, size // 8))
         steady = [Phases(axis + 1, push=(side, side)) for axis in axes for side in (1, -1)]
         drawn = (self._drawn(problem, rng) for _ in range(size - len(steady)))
         return [*steady, *map(_tidy, drawn)]
 
     def children(
-        self, problem: Problem, ranked: Sequence[Phases], size: int, rng: Rng
+        self, problem: Problem, ranked: Sequence[Phases], size: int, rng: Random
     ) -> list[Phases]:
         champions: dict[object, Phases] = {}
         for script in ranked:
@@ -63,41 +70,37 @@ class Scripts:
         pools = (ranked, 0.3), (list(champions.values()), 0.1)
         born = []
         for index in range(size):
-            pool, chance = pools[index % 2]
-            script = pool[min(rng.geometric(chance), len(pool)) - 1]
-            for _ in range(rng.geometric(0.55)):
+            pool, bias = pools[index % 2]
+            script = pool[int(rng.expovariate(bias)) % len(pool)]
+            for _ in range(rng.choice([1, 1, 1, 2, 2, 4])):
                 script = self._varied(problem, script, rng)
             born.append(_tidy(script))
         return born
 
     def adversary(self, problem: Problem, candidates: Sequence[Phases], first: int) -> Adversary:
         scripts = [candidates[(k - first) % len(candidates)] for k in range(len(candidates))]
-        return Playbook(scripts, practice_against(problem, self.learner))
+        return playbook(scripts, problem, self.learner)
 
-    def _drawn(self, problem: Problem, rng: Rng) -> Phases:
-        first, second = self._move(rng), self._move(rng)
-        timing = _timing(problem, rng)
+    def _drawn(self, problem: Problem, rng: Random) -> Phases:
+        first, second, timing = self._move(rng), self._move(rng), _timing(problem, rng)
         if rng.random() < 0.5:  # The second push undoes the first.
-            second["push"] = -np.copysign(second["push"], first["push"])
-        options: dict[str, Any] = {name: (first[name], second[name]) for name in first}
+            second["push"] = -math.copysign(second["push"], first["push"])
+        options: dict[str, Any] = {name: (first[name], second[name]) for name in _TILT}
+        if problem.family.table:
+            return Phases(_aim(problem, rng), options["push"], **timing)
         options |= {"weight": rng.choice([0, 0.5, 1, 1]), "tip": rng.choice([0, 0.5, 0.9])}
         if rng.random() < 0.25:
             side = rng.choice([-1, 1])
-            levels: list[dict[str, Any]] = [
-                {"level": (side, side)},
-                {"level": (side, -side)},
-                {"flicker": 1},
-                {"echo": side},
-            ]
-            options |= levels[rng.choice(4, p=[0.25, 0.45, 0.15, 0.15])]
+            shifts = [("level", side), ("level", (side, -side)), ("flicker", 1), ("echo", side)]
+            options.update(rng.choices(shifts, [25, 45, 15, 15]))
         if practice_against(problem, self.learner).foresight and rng.random() < 0.4:
             options["bend"] = 10 ** rng.uniform(-0.8, 0.3)
         return Phases(_aim(problem, rng), **options, **timing)
 
-    def _move(self, rng: Rng) -> dict[str, float]:
-        kind = rng.choice(list(_MOVES), p=list(_MOVES.values()))
+    def _move(self, rng: Random) -> dict[str, float]:
+        [kind] = rng.choices(list(_MOVES), list(_MOVES.values()))
         size = 1.0 if rng.random() < 0.6 else 10 ** rng.uniform(-1.5, 0)
-        move = dict.fromkeys(("push", "chase", "shake", "cone"), 0.0)
+        move = dict.fromkeys(_TILT, 0.0)
         if kind == "mix":
             move |= {"push": rng.uniform(-1, 1), rng.choice(["chase", "shake"]): 1.0}
         elif kind == "cone":
@@ -106,58 +109,64 @@ class Scripts:
             move[kind] = size * (rng.choice([-1, 1]) if kind == "push" else 1)
         return move
 
-    def _varied(self, problem: Problem, script: Phases, rng: Rng) -> Phases:
-        """One option is nudged, or one part is taken from a new script."""
-        other, step = self._drawn(problem, rng), 10 ** rng.uniform(-1.3, -0.2) * rng.normal()
-        phase, change = int(rng.integers(2)), rng.random()
+    def _varied(self, problem: Problem, script: Phases, rng: Random) -> Phases:
+        """One option is nudged or dropped, or one part is taken from a new script."""
+        step = 10 ** rng.uniform(-1.3, -0.2) * rng.gauss()
+        phase, change = rng.randrange(2), rng.random()
+        used = [name for name in RANGES if getattr(script, name) not in (0, (0, 0))]
         if change < 0.2:
-            aim = _turned(script.direction(problem.dim), rng) if change < 0.15 else other.aim
-            return replace(script, aim=aim)
+            turned = _turned(script.direction(problem.dim), rng)
+            return replace(script, aim=turned if change < 0.15 else _aim(problem, rng))
+        if change < 0.4 and script.period and phase:
+            return replace(script, period=max(2, round(script.period * math.exp(2 * step))))
         if change < 0.4:
-            period = script.period and max(2, round(script.period * np.exp(2 * step * phase)))
-            turn = min(1.0, script.turn * np.exp(step * (not phase or not period)))
-            return replace(script, turn=turn, period=period)
+            return replace(script, turn=min(1.0, script.turn * math.exp(step)))
         if change < 0.5:
-            return replace(script, turn=other.turn, period=other.period)
-        if change < 0.62:
-            names = ("push", "chase", "shake", "cone")
-            return _with(script, phase, {name: getattr(other, name)[phase] for name in names})
+            return replace(script, **_timing(problem, rng))
         if change < 0.7:
-            names = ("level", "flicker", "echo", "bend")
-            return replace(script, **{name: getattr(other, name) for name in names})
-        used = [name for name in RANGES if np.any(getattr(script, name))]
+            other = self._drawn(problem, rng)
+            if change < 0.62:
+                return _with(script, phase, {name: getattr(other, name)[phase] for name in _TILT})
+            extras = ("level", "flicker", "echo", "bend")
+            return replace(script, **{name: getattr(other, name) for name in extras})
         if change < 0.76:  # An option that does nothing would only hide what the script exploits.
-            return replace(script, **{n: getattr(Phases(), n) for n in used if rng.random() < 0.3})
-        name = rng.choice([*used, *used, "push", "chase", "shake"])
+            return replace(script, **{n: getattr(_PLAIN, n) for n in used if rng.random() < 0.3})
+        name = rng.choice([*used, *used, *_TILT[: 1 if problem.family.table else 3]])
         value = getattr(script, name)[phase] if name in PER_PHASE else getattr(script, name)
-        value = np.clip(value + step * max(abs(value), 0.3) * 2, *RANGES[name])
-        return _with(script, phase, {name: value})
+        low, high = RANGES[name]
+        value += 2 * step * max(abs(value), 0.3)
+        return _with(script, phase, {name: min(max(value, low), high)})
 
 
-def _aim(problem: Problem, rng: Rng) -> int | tuple[float, ...]:
-    kind, dim = rng.random(), problem.dim
+def _aim(problem: Problem, rng: Random) -> Aim:
+    kind = rng.random()
     if kind < 0.5:
-        return int(rng.integers(dim)) + 1
-    vector = np.ones(dim) if kind < 0.7 else rng.standard_normal(dim)
-    return tuple(vector / np.abs(vector).max())
+        return rng.randrange(problem.dim) + 1
+    return _rounded(np.ones(problem.dim) if kind < 0.7 else _normal(problem.dim, rng))
 
 
-def _turned(aim: Array, rng: Rng) -> int | tuple[float, ...]:
-    """A little to one side, or further towards the axes that it already favours."""
+def _turned(aim: Array, rng: Random) -> Aim:
+    """Further towards the axes that it already favours, or a little to one side."""
     if rng.random() < 0.25:
-        aim = aim**3
-    else:
-        aim = aim + 10 ** rng.uniform(-1, 0) * rng.standard_normal(len(aim)) / np.sqrt(len(aim))
-    return tuple(aim / np.abs(aim).max())
+        return _rounded(aim**3)
+    return _rounded(aim + 10 ** rng.uniform(-1, 0) * _normal(len(aim), rng) / math.sqrt(len(aim)))
 
 
-def _timing(problem: Problem, rng: Rng) -> dict[str, Any]:
+def _normal(dim: int, rng: Random) -> Array:
+    return np.array([rng.gauss() for _ in range(dim)])
+
+
+def _rounded(vector: Array) -> Aim:
+    return tuple((vector / np.abs(vector).max()).round(2).tolist())
+
+
+def _timing(problem: Problem, rng: Random) -> dict[str, Any]:
     kind, brief = rng.random(), 10 ** rng.uniform(-2, -0.3)
     if kind < 0.2:
-        return {"turn": 1.0}
+        return {"period": None, "turn": 1.0}
     if kind < 0.62:
-        return {"turn": brief if kind < 0.3 else rng.uniform(0.05, 0.9)}
-    period = round(np.exp(rng.uniform(np.log(1.6), np.log(max(2, problem.horizon / 2)))))
+        return {"period": None, "turn": brief if kind < 0.3 else rng.uniform(0.05, 0.9)}
+    period = round(1.6 * (problem.horizon / 3.2 + 1) ** rng.random())
     return {"period": period, "turn": max(1 / period, rng.choice([0.5, brief]))}
 
 
@@ -172,20 +181,22 @@ def _with(script: Phases, phase: int, values: dict[str, Any]) -> Phases:
 
 def _tidy(script: Phases) -> Phases:
     """Short enough to print, and without the options that do nothing."""
-    options: dict[str, Any] = {n: np.round(getattr(script, n), 3).tolist() for n in RANGES}
-    if options["turn"] == 1:
-        options |= {"period": None} | {name: options[name][0] for name in PER_PHASE}
-    if not isinstance(script.aim, int):
-        options["aim"] = np.round(script.aim, 2).tolist()
-    if not np.any(options["chase"]):
+    options: dict[str, Any] = {}
+    for name in RANGES:
+        value = getattr(script, name)
+        options[name] = [round(v, 3) + 0.0 for v in value] if name in PER_PHASE else round(value, 3)
+    if options["turn"] == 1 or all(options[n][0] == options[n][1] for n in PER_PHASE):
+        options |= {"turn": 1.0, "period": None} | {n: options[n][:1] * 2 for n in PER_PHASE}
+    if not any(options["chase"]):
         options["weight"] = 1.0
-    if not np.any(options["cone"]):
+    if not any(options["cone"]):
         options["tip"] = 0.0
     return replace(script, **options)
 
 
 def _kind(script: Phases) -> object:
     """Its main move in each phase, the scale of its rhythm, and whether it shifts the level."""
-    moves = np.abs([script.push, script.chase, script.shake, script.cone, (0.02, 0.02)])
+    sizes = ([0.02, *(abs(getattr(script, name)[phase]) for name in _TILT)] for phase in (0, 1))
+    moves = (own.index(max(own)) for own in sizes)
     rhythm = script.period and script.period.bit_length() // 3 + 1
-    return *moves.argmax(axis=0), rhythm, any((*script.level, script.flicker, script.echo))
+    return *moves, rhythm, any((*script.level, script.flicker, script.echo))

@@ -5,8 +5,10 @@ that is linear in time. That is few enough numbers to fit from a thousand episod
 all or most of the horizon, where flaws such as rare restarts show.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -60,7 +62,7 @@ class Weights:
     actions: int
     name: str = "a policy"
     least_episodes: int = 900
-    first_share: int = 1
+    least_founders: int = 0
     progress: float = 0.005
 
     @classmethod
@@ -72,22 +74,22 @@ class Weights:
         )
         return cls(start, ADVERSARY_VIEWS[start.view].sizes(problem)[1])
 
-    def founders(self, problem: Problem, size: int, rng: np.random.Generator) -> list[Array]:
+    def founders(self, problem: Problem, size: int, rng: Random) -> list[Array]:
         """The shipped attack, `greedy`, and departures from each."""
         shipped, greedy = np.eye(1 + 2 * self.actions)[[0, 1 + self.actions]]
         starts = [shipped, shipped, greedy / 2] if self.start.networks else [shipped]
         return [*starts, *(_varied(starts[k % len(starts)], rng) for k in range(size))][: size + 1]
 
     def children(
-        self, problem: Problem, ranked: Sequence[Array], size: int, rng: np.random.Generator
+        self, problem: Problem, ranked: Sequence[Array], size: int, rng: Random
     ) -> list[Array]:
         # The mean of the best few averages out their luck, where there is much of it.
         means = [np.mean(ranked[:count], axis=0) for count in (4, 12, 36)]
         born = list(means)
         while len(born) < size:
-            places = np.minimum(rng.geometric([0.25, 0.08, 0.08]), len(ranked)) - 1
+            places = (int(rng.expovariate(bias)) % len(ranked) for bias in (0.3, 0.08, 0.08))
             parent, one, other = (ranked[place] for place in places)
-            parent = means[rng.integers(3)] if rng.random() < 0.4 else parent
+            parent = rng.choice(means) if rng.random() < 0.4 else parent
             born.append(_varied(parent + rng.choice([0, 0.5]) * (one - other), rng))
         return born[:size]
 
@@ -106,10 +108,10 @@ class Weights:
         return Policy("adversary", self.start.view, (*kept, added))
 
 
-def _varied(vector: Array, rng: np.random.Generator) -> Array:
+def _varied(vector: Array, rng: Random) -> Array:
     """A small step in all of its numbers, or a large one in a few."""
-    share = rng.choice([0.1, 0.3, 1.0])
-    chosen = rng.random(len(vector)) < share
-    chosen[rng.integers(len(vector))] = True
-    scale = 10 ** rng.uniform(-1.4, -0.4) / np.sqrt(share)
-    return np.asarray(vector + scale * chosen * rng.standard_normal(len(vector)))
+    share, varied = rng.choice([0.1, 0.3, 1.0]), vector.copy()
+    scale = 10 ** rng.uniform(-1.4, -0.4) / share**0.5
+    for place in rng.sample(range(len(vector)), math.ceil(share * len(vector))):
+        varied[place] += rng.gauss(0, scale)
+    return varied

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import match, regrets
+from support import TABLE, match, regrets
 
 from bco_gym import InputError
 from bco_gym.adversaries.phases import Phases, Playbook
@@ -51,3 +51,12 @@ def test_a_playbook_gives_each_episode_its_own_script():
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
         match(adversary=f"phases,{options}")
+
+
+def test_on_a_table_each_phase_repeats_the_row_that_pushes_most():
+    game = match(adversary="phases,aim=3,push=[1,-1],turn=0.5", episodes=1, **TABLE)
+    origin = np.zeros((1, game.problem.dim))
+    early, late = (game.play(t).loss.gradients(origin)[0, 2] for t in (32, 33))
+    family = game.problem.family
+    slopes = family.slope(0 * family.targets, family.targets) * family.features[:, 2]
+    assert (early, late) == pytest.approx((slopes.max(), slopes.min()))

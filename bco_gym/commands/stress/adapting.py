@@ -31,11 +31,13 @@ def adapt(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
         evolution = Evolution(
             job.problem, job.learner.player, job.seed, compute, shares=shares, quiet=runner.quiet
         )
-        share = round(_SCRIPTS_SHARE * rounds) if job.problem.family.general_attacks else 0
+        family = job.problem.family  # A user's own may not allow what the scripts play.
+        share = round(_SCRIPTS_SHARE * rounds) if family.general_attacks or family.table else 0
         policies = tuned_policies(evolution, rounds - share)
         if share:
             forced = np.array([mean for _, mean in policies.values()])
-            scripts = tuned_scripts(evolution, share, plan.options.smooth_only, forced)
+            delta, smooth = plan.options.delta, plan.options.smooth_only
+            scripts = tuned_scripts(evolution, share, delta, smooth, forced)
             attacks += [load_adversary(str(script)) for script in scripts]
         for kind, (policy, _) in policies.items():
             attacks.append(_saved(policy, _POLICY_NAMES[kind], "tuned by bco-gym stress", runner))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bco_gym.analysis.statistics import top_mean
+from bco_gym.analysis.statistics import near_quantile
 from bco_gym.commands.stress.options import Plan
 from bco_gym.loading.players import Loaded, load_learner
 from bco_gym.problem import Regret, least_horizon
@@ -24,7 +24,7 @@ def play_baselines(
 ) -> dict[str, Worst]:
     """The standard learner comes first. If it is the one under test, nothing is played twice."""
     job, problem = plan.job, plan.job.problem
-    standard = "ogd-two-point" if problem.mu else "shamir"
+    standard = problem.standard_learner
     screening = replace(job, episodes=_SCREENING_EPISODES, purpose="screen", traced=False)
     horizon = min(problem.horizon, max(_IDLE_HORIZON, least_horizon(problem.domain.inner_radius)))
     short = replace(
@@ -45,7 +45,7 @@ def play_baselines(
 
     cases = worst_cases(
         [[replace(base, adversary=attack) for attack in general] for base in wanted.values()],
-        lambda kind, outcome: top_mean(outcome[kind], 0.1),
+        lambda kind, outcome: near_quantile(outcome[kind], 0.05),
         fresh,
         runner,
     )

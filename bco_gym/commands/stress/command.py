@@ -52,7 +52,9 @@ def _result(
     )
     tried = losses.names(trial.largest.job.dry_run.loss for trial in trials)
     run = worst[judgement.chief]
-    reason = wording.reason(run, evidence, len(trials), tried) + wording.caveats(run, informative)
+    reason = wording.reason(run, evidence, judgement.chief, len(trials), tried) + wording.caveats(
+        run, informative
+    )
     least = judgement.least_bound(judgement.chief) if bounds.own else None
 
     def shares(name: str) -> PerRegret[float | None]:

@@ -54,13 +54,6 @@ class Gauges:
         )
 
 
-def usual_step(problem: Problem, t: int) -> float:
-    """The step size of gradient descent with the best guarantee."""
-    if problem.mu:
-        return 1 / (problem.mu * t)
-    return problem.domain.outer_radius / (problem.lipschitz * math.sqrt(problem.dim * t))
-
-
 def measure(
     problem: Problem, learner: Learner[Any], adversary: Adversary, seed: int, kind: Regret
 ) -> dict[str, Array]:
@@ -82,7 +75,7 @@ def _play_round(match: Match) -> dict[str, Array]:
     problem, t = match.problem, match.game.t
     center = match.commit().center.copy(order="F")
     match.play_round()
-    loss, points, step = match.loss, match.probe.points, usual_step(problem, t)
+    loss, points, step = match.loss, match.probe.points, 1 / problem.stiffness(t)
     gradients = np.asfortranarray(loss.gradients(center))
     slope, directions = dot(gradients, gradients), along(offsets_of(match.probe, center), 1.0)
     # Both in units of the step size, so that each round counts alike.

@@ -26,12 +26,15 @@ def sampled_delta(episodes: int) -> float:
 
 
 def reason(
-    run: RunResult, evidence: Mapping[Regret, Evidence], attacks: int, losses: Sequence[str]
+    run: RunResult,
+    evidence: Mapping[Regret, Evidence],
+    kind: Regret,
+    attacks: int,
+    losses: Sequence[str],
 ) -> str:
     tried = f" The losses tried were {listed(losses)}."
     if not evidence:
         return "With μ = 0 there is no bound to judge. Give yours with --bound." + tried
-    kind = max(evidence, key=lambda k: (evidence[k].gravity, k))
     found, bound = evidence[kind], "the sharp bound" if run.bounds.own is None else "your bound"
     count, attack = f"{found.above:,} of {found.episodes:,} episodes", short(found.attack)
     subject = run.learner if len(evidence) > 1 else f"the {kind} regret of {run.learner}"

@@ -1,29 +1,46 @@
+import shlex
 from pathlib import Path
 
+import numpy as np
 import pandas
 import pytest
 from support import HERE, MY_LEARNER, TABLE, Plain, numbers, regrets, shell
 
 import bco_gym
+from bco_gym import InputError
+from bco_gym.cli import main
 from bco_gym.policies.saved import Policy
 from bco_gym.report import text
 
-SMALL = {"dim": 2, "horizon": 1000, "tune_rounds": 0, "episodes": 475}
+SMALL = {"dim": 2, "horizon": 600, "tune_rounds": 0, "episodes": 475}
+TINY = {"dim": 2, "horizon": 40, "tune_rounds": 0}
 
 
-@pytest.mark.parametrize("option", ["step=0.01", "step_scale=0.05"])
-def test_both_weak_learners_exceed(option):
-    result = bco_gym.stress(learner=f"ogd-two-point,{option}", tune_rounds=0, episodes=64, **HERE)
+@pytest.mark.parametrize(
+    ("option", "flaw"), [("step=0.1", "noisy-steps"), ("step_scale=0.02", "slow-to-move")]
+)
+def test_both_weak_learners_exceed_and_are_told_why(option, flaw):
+    result = bco_gym.stress(
+        learner=f"ogd-two-point,{option}", **SMALL | {"horizon": 2000, "episodes": 16}, **HERE
+    )
     assert (result.verdict, result.informative) == ("exceeds", True)
     assert "yardstick" in result.sentence
+    [finding] = result.diagnosis
+    assert finding.kind == flaw
+    assert finding.text in Path(result.report).read_text()
 
 
 def test_algorithm_one_is_within_on_fresh_episodes():
     result = bco_gym.stress(**SMALL | {"tune_rounds": 300_000}, check=True, **HERE)
     assert (result.verdict, result.informative, result.check_passed) == ("within", True, True)
     assert bco_gym.load(result.out) == result
-    assert result.baselines["idle"].hindsight.regret.hindsight.mean == pytest.approx(2500, rel=0.01)
-    assert result.attacks[-1].adversary == "tuned"
+    assert result.baselines["idle"].hindsight.regret.hindsight.mean == pytest.approx(1500, rel=0.01)
+    assert [run.adversary for run in result.attacks[-2:]] == ["tuned-fixed", "tuned"]
+    assert result.losses_tried == ["smooth quadratics", "cones", "shifts of level"]
+    assert "cones and shifts of level" in result.sentence
+    assert len(result.trials) == len(result.attacks)
+    assert all(part.limits[1] <= 0.01 for trial in result.trials for part in trial.values())
+    assert result.diagnosis == []
     assert Policy.load(Path(result.policies["tuned"]), "adversary").networks
     table = pandas.read_parquet(Path(result.out, "episodes")).query("learner == 'ogd-two-point'")
     screened, fresh = (set(rows.regret_fixed) for _, rows in table.groupby("purpose"))
@@ -32,12 +49,12 @@ def test_algorithm_one_is_within_on_fresh_episodes():
     worst = table[(table.purpose == "play") & (table.adversary == result.worst.hindsight.adversary)]
     share = (
         sorted(worst.regret_hindsight)[470]
-        / bco_gym.bound(dim=2, horizon=1000).bounds.sharp.hindsight
+        / bco_gym.bound(dim=2, horizon=600).bounds.sharp.hindsight
     )
     assert result.ratios["sharp"]["hindsight"] == pytest.approx(share)
 
 
-def test_a_rare_disaster_outranks_a_higher_mean():
+def test_a_rare_disaster_outranks_a_higher_mean_and_gets_more_episodes():
     class Trap:
         """Harmless, except to the learner that blunders."""
 
@@ -45,28 +62,29 @@ def test_a_rare_disaster_outranks_a_higher_mean():
             pass
 
         def choose(self, t, x):
-            return [0.0, 1.5]
+            return np.array([0.0, 1.5])
 
     class Blunderer(Plain):
         def tell(self, values):
             if self.t == 0:
-                slope = abs(values[0] - values[1]) / (
-                    2 * self.problem.probe_radius * abs(self.u[1])
-                )
-                self.frozen = abs(slope - 1.5) < 1e-9 and self.rng.uniform() < 0.05
+                slope = (values[0] - values[1]) / (2 * self.problem.probe_radius * self.u[1])
+                self.frozen = (abs(slope - 1.5) < 1e-9) & (self.rng.uniform() < 0.025)
             super().tell(values)
-            if self.frozen:
-                self.center = 0 * self.center + [0, 0.9]
+            self.center = np.where(self.frozen, np.array([0, 0.8]), self.center)
 
-    options = SMALL | {"episodes": 200, "horizon": 600}
+    options = TINY | {"horizon": 100, "bound": "150"}
     result = bco_gym.stress(learner=Blunderer, adversary=Trap, **options, **HERE)
     means = {run.adversary: run.regret.hindsight.mean for run in result.attacks}
     assert means["Trap"] < means["learned"]
     assert (result.worst.hindsight.adversary, result.verdict) == ("Trap", "exceeds")
+    episodes = {trial.hindsight.attack: trial.hindsight.episodes for trial in result.trials}
+    assert episodes.pop("Trap") > 350
+    assert set(episodes.values()) == {350}
+    assert [finding.kind for finding in result.diagnosis] == ["rare-failure"]
 
 
 def test_too_few_episodes_are_inconclusive_and_say_how_many_would_do():
-    result = bco_gym.stress(**SMALL | {"episodes": 50}, **HERE)
+    result = bco_gym.stress(**TINY, episodes=50, **HERE)
     assert result.verdict == "inconclusive"
     assert "--episodes 299" in result.sentence
     assert result.worst.fixed.regret.fixed.quantile is None
@@ -81,7 +99,7 @@ def test_a_table_is_not_informative_and_the_baselines_lead():
 
 
 def test_results_are_identical_for_any_workers():
-    options = {"learner": MY_LEARNER, "horizon": 100, "tune_rounds": 100_000, "quiet": True}
+    options = {"learner": MY_LEARNER, "horizon": 60, "tune_rounds": 100_000, "quiet": True}
     one, three = (bco_gym.stress(workers=workers, **options) for workers in (1, 3))
     assert numbers(one) == numbers(three)
 
@@ -89,7 +107,9 @@ def test_results_are_identical_for_any_workers():
 def test_a_named_optimum_gives_every_attack_its_share_and_training_adds_one():
     result = bco_gym.stress(horizon=16, adversary="optimal", train="ppo", steps=2000, **HERE)
     assert "share of the hindsight optimum" in Path(result.report).read_text()
-    assert [run.adversary for run in result.attacks[-3:]] == ["optimal", "tuned", "ppo"]
+    played = [run.adversary for run in result.attacks]
+    assert "optimal" in played
+    assert played[-2:] == ["tuned", "ppo"]
 
 
 @pytest.mark.parametrize(
@@ -111,30 +131,60 @@ def test_on_other_problems_the_page_shows_what_the_worst_attack_really_forces(op
         assert f">{text.number(mean)} ±" in Path(result.report).read_text()
 
 
-def test_a_small_delta_uses_splitting():
-    result = bco_gym.stress(**SMALL | {"horizon": 300}, delta=1e-6, **HERE)
-    assert result.verdict == "within"
-    for kind, evidence in result.evidence.items():
-        summary = result.worst[kind].regret[kind]
-        assert evidence.method == "splitting"
-        assert evidence.limits[1] <= 1e-6
+def test_the_printed_command_repeats_the_worst_attack():
+    result = bco_gym.stress(**TINY | {"tune_rounds": 50_000}, seed=3, out="a b", **HERE)
+    main([*shlex.split(result.worst_command())[1:], "--out", "again", "--workers", "1"])
+    assert bco_gym.load("again").regret == result.worst.hindsight.regret
+
+
+def test_smooth_only_leaves_out_cones_and_kinks():
+    options = TINY | {"tune_rounds": 20_000, "episodes": 8, "smooth_only": True}
+    for loss in ("quadratic", "kink"):
+        result = bco_gym.stress(loss=loss, **options, **HERE)
+        assert result.losses_tried == ["smooth quadratics", "shifts of level"]
+    with pytest.raises(InputError, match="Drop --smooth-only"):
+        bco_gym.stress(loss="hinge", horizon=40, smooth_only=True, **TABLE)
+
+
+def test_an_own_bound_is_judged_alone_on_its_regret_and_its_scale_holds():
+    options = TINY | {"episodes": 475, "regret": "fixed", **HERE}
+    tight = bco_gym.stress(bound="G*D", **options)
+    assert (tight.verdict, tight.evidence.hindsight, tight.diagnosis) == ("exceeds", None, [])
+    assert tight.main_run() is tight.worst.fixed
+    assert 1 <= tight.bound_scale / tight.ratios["own"].fixed < 1.2
+    assert "your bound" in tight.sentence
+    scaled = bco_gym.stress(bound=f"{1.001 * tight.bound_scale}*G*D", **options)
+    assert scaled.verdict == "within"
+    assert scaled.worst.hindsight.regret.hindsight.quantile > scaled.bounds.own
+
+
+def test_without_a_bound_there_is_no_verdict_and_the_baselines_lead():
+    options = TINY | {"mu": 0, "learner": "spsa", "tune_rounds": 20_000, "episodes": 16, **HERE}
+    result = bco_gym.stress(**options)
+    assert (result.verdict, list(result.baselines)) == (None, ["shamir", "idle"])
+    page = Path(result.report).read_text()
+    assert page.index("No verdict") < page.index("Beside the") < page.index("The quantiles")
+    with pytest.raises(InputError, match="no bound for --check"):
+        bco_gym.stress(check=True, **options)
+    with pytest.raises(InputError, match="regret of your own --bound"):
+        bco_gym.stress(regret="fixed", **options)
+
+
+def test_a_small_delta_is_likely_by_splitting_until_the_episodes_reach_it():
+    options = TINY | {"horizon": 24, "bound": "60", "check": True, **HERE}
+    result = bco_gym.stress(delta=1e-6, **options)
+    assert (result.verdict, result.evidence.hindsight.method) == ("likely", "splitting")
+    assert result.evidence.hindsight.limits[1] <= 1e-6
+    assert result.sampled_delta == pytest.approx(3 / 3500, rel=0.01)
+    for kind, run in result.worst.items():
+        summary = run.regret[kind]
         assert summary.max < summary.quantile_ci[0] <= summary.quantile <= summary.quantile_ci[1]
+    assert bco_gym.stress(delta=5e-4, episodes=6000, **options).verdict == "within"
 
 
 def test_out_of_rounds_says_what_going_on_costs_and_check_exits_one():
-    words = [
-        "--dim",
-        2,
-        "--horizon",
-        1000,
-        "--tune-rounds",
-        0,
-        "--delta",
-        1e-6,
-        "--max-rounds",
-        1000,
-    ]
-    done = shell("stress", *words, "--check", "--workers", 1)
+    words = "--dim 2 --horizon 40 --bound 90 --tune-rounds 0 --delta 1e-6 --max-rounds 1000"
+    done = shell("stress", *words.split(), "--check", "--workers", 1)
     assert done.returncode == 1
     assert done.stdout.splitlines()[-1].startswith("Verdict inconclusive")
     assert "--max-rounds" in done.stdout

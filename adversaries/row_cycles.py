@@ -1,0 +1,45 @@
+"""`phases` on a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bco_gym.arrays import Array, Indices, batch, multiply
+from bco_gym.losses import Rows
+from bco_gym.losses.rows import family_of
+from bco_gym.problem import Problem
+from bco_gym.protocols import Adversary, Situation
+from bco_gym.streams import Stream
+
+_ANY = -1
+
+
+@dataclass(frozen=True, eq=False)
+class RowCycles(Adversary):
+    rows: Indices
+    """For each script, the row of each phase."""
+    timings: Array
+    """For each script, its period and the first phase's share of that."""
+    plays_rows = True
+
+    @classmethod
+    def along(cls, problem: Problem, pushes: Array, timings: Array) -> "RowCycles":
+        """`pushes` has shape (scripts, phases, dim)."""
+        family = family_of(problem)
+        slopes = family.slope(np.zeros(len(family.targets)), family.targets)
+        gradients = batch(slopes[:, None] * family.features)
+        rows = [
+            multiply(gradients, push[:, None]).argmax() if push.any() else _ANY
+            for push in pushes.reshape(-1, problem.dim)
+        ]
+        return cls(np.array(rows).reshape(-1, 2), timings)
+
+    def start(self, problem: Problem, stream: Stream) -> tuple[Indices, Array]:
+        scripts = stream.episodes % len(self.rows)
+        return self.rows[scripts], self.timings[scripts]
+
+    def choose(self, state: tuple[Indices, Array], situation: Situation, stream: Stream) -> Rows:
+        (first, second), (period, turn), t = state[0].T, state[1].T, situation.t
+        rows = np.where((t - 0.5) % period < turn * period, first, second)
+        drawn = stream.integers(t, len(family_of(situation.problem).targets))
+        return Rows(situation.problem, np.where(rows == _ANY, drawn, rows))

@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bco_gym.analysis.verdict import Sampling, weigh
+from bco_gym.commands.run import RunOptions
+from bco_gym.commands.stress.deep import Split, worst_tail
+from bco_gym.commands.stress.trials import try_attacks, worst_of
+from bco_gym.runs.runner import Runner
+from bco_gym.runs.tails import Tail
+from bco_gym.runs.workers import Workers
+
+
+def runner():
+    return Runner(Path(), Workers(), quiet=True)
+
+
+def idle_against(adversary, horizon):
+    """Against `random`, its fixed regret is binomial."""
+    problem = {"dim": 1, "horizon": horizon, "comparator": "0.5"}
+    return RunOptions(learner="idle", adversary=adversary, **problem).job(1)
+
+
+@pytest.mark.parametrize(("delta", "verdict"), [(1e-4, "likely"), (1e-7, "exceeds")])
+def test_splitting_decides_what_plain_sampling_cannot_see(delta, verdict):
+    """This regret ends above 62.5 with probability 3.8e-5."""
+    tail = Tail(idle_against("random", 256), "fixed", runner(), 10**9)
+    evidence = Split.of(tail, delta).weigh(weigh(0, 475, delta), 62.5)
+    assert (evidence.verdict, evidence.method) == (verdict, "splitting")
+    assert evidence.limits[0] < 3.803e-5 < evidence.limits[1]
+
+
+def test_where_tails_cross_the_steeper_is_followed_and_a_far_episode_refutes_it():
+    jobs = [idle_against(attack, 64) for attack in ("phases,push=-0.4", "random")]
+    trials = try_attacks(jobs, Sampling(1e-6, 2000, 2), {}, runner())
+    assert worst_of(trials, "fixed", 1e-6) is trials[0]
+    trial, split = worst_tail(trials, "fixed", 1e-6, None, runner())
+    assert trial is trials[1]
+    assert split.weigh(weigh(0, 2000, 1e-6), 200).verdict == "likely"
+    refuted = split.held_to(np.append(trial["fixed"], 150))
+    assert (refuted.quantile, refuted.interval) == (None, (150, None))
+    assert "far beyond the tail" in refuted.weigh(weigh(0, 2000, 1e-6), 200).note
