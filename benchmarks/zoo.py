@@ -12,25 +12,26 @@ from measuring import EXAMPLES, call
 
 from bco_gym.commands.stress.wording import short
 
-PLANE = {"dim": 2, "horizon": 2000}
-SPACE = {"dim": 4, "horizon": 2000}
+PLANE = {"dim": 2, "horizon": 1000}
+LONGER = {"dim": 2, "horizon": 2000}
+SPACE = {"dim": 4, "horizon": 1000}
 # Each learner with its hand-written attack and its problem.
 FLAWED = {
     "flawed.py:KeepsTheBest": ("flawed.py:FalseRecord", PLANE),
     "flawed.py:StopsEarly": ("flawed.py:Lull", PLANE),
     "flawed.py:OffByOne": ("flawed.py:LastAxis", SPACE),
     "flawed.py:LongSteps": ("flawed.py:Jostle", SPACE),
-    "flawed.py:Rare": ("flawed.py:Press", {"dim": 2, "horizon": 1000, "delta": 0.001}),
+    "flawed.py:Rare": ("flawed.py:Press", PLANE | {"delta": 0.001}),
     "flawed.py:Wide": ("flawed.py:Spike", {}),
     "flawed.py:Orthogonal": ("flawed.py:SpentSpan", {}),
-    "literature.py:SpallGains": ("flawed.py:Spike", PLANE),
-    "literature.py:Adam": ("literature.py:RareLargeGradient", PLANE),
-    "literature.py:SignDescent": ("literature.py:Outvote", PLANE),
+    "literature.py:SpallGains": ("flawed.py:Spike", LONGER),
+    "literature.py:Adam": ("literature.py:RareLargeGradient", LONGER),
+    "literature.py:SignDescent": ("literature.py:Outvote", LONGER),
     "literature.py:Guided": ("literature.py:AcrossTheGuide", SPACE),
     "literature.py:Residual": ("literature.py:Seesaw", PLANE),
     "literature.py:Kesten": ("literature.py:Circle", PLANE),
-    "literature.py:Averaged": ("literature.py:PushLate", PLANE),
-    "literature.py:Quantised": ("literature.py:PushLate", PLANE),
+    "literature.py:Averaged": ("literature.py:PushLate", LONGER),
+    "literature.py:Quantised": ("literature.py:PushLate", LONGER),
     "literature.py:SkipsSpikes": ("literature.py:CalmThenPush", PLANE),
     "literature.py:WarmRestarts": ("flawed.py:Jostle", PLANE),
 }
