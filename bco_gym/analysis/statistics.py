@@ -67,7 +67,7 @@ def top_mean(samples: Array, share: float) -> Array:
 def near_quantile(sample: Array, delta: float) -> float:
     """The mean of the values around the (1 - δ)-quantile, which ranks samples more steadily."""
     beyond = len(sample) * delta
-    near = np.sort(sample)[::-1][int(beyond / 2) : max(3, math.ceil(1.5 * beyond))]
+    near = np.sort(sample)[::-1][int(beyond / 2) : max(3, math.ceil(1.25 * beyond))]
     return float(f"{near.mean():.7g}")  # So that samples which differ only by rounding tie.
 
 

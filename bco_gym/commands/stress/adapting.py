@@ -9,10 +9,11 @@ from bco_gym.commands.options import budget
 from bco_gym.commands.stress.options import Plan
 from bco_gym.loading.players import Loaded, load_adversary
 from bco_gym.policies.saved import Policy
-from bco_gym.problem import Regret
+from bco_gym.problem import PerRegret, Regret
 from bco_gym.protocols import Adversary
 from bco_gym.runs.runner import Runner
 from bco_gym.training import recipes
+from bco_gym.training.aiming import aim_gamblers
 from bco_gym.training.evolution import Evolution
 from bco_gym.training.loop import optimise
 from bco_gym.training.scripts import tuned_scripts
@@ -24,28 +25,44 @@ _SCRIPTS_SHARE = 0.4
 
 
 def adapt(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
-    """Scripts, which their options name in full, and then policies, each saved under its label."""
-    job, rounds, attacks = plan.job, plan.tune_rounds, []
-    if rounds:
-        compute, shares = partial(runner.compute, ""), runner.workers.count
-        evolution = Evolution(
-            job.problem, job.learner.player, job.seed, compute, shares=shares, quiet=runner.quiet
-        )
-        family = job.problem.family  # A user's own may not allow what the scripts play.
-        share = round(_SCRIPTS_SHARE * rounds) if family.general_attacks or family.table else 0
-        policies = tuned_policies(evolution, rounds - share)
-        if share:
-            forced = np.array([mean for _, mean in policies.values()])
-            delta, smooth = plan.options.delta, plan.options.smooth_only
-            scripts = tuned_scripts(evolution, share, delta, smooth, forced)
-            attacks += [load_adversary(str(script)) for script in scripts]
-        for kind, (policy, _) in policies.items():
-            attacks.append(_saved(policy, _POLICY_NAMES[kind], "tuned by bco-gym stress", runner))
+    attacks = [*_gamblers(plan, runner), *(_tuned(plan, runner) if plan.tune_rounds else ())]
     if algorithm := plan.options.train:
         origin = f"trained by bco-gym stress --train {algorithm}"
         attacks.append(_saved(_trained(plan, algorithm, runner), algorithm, origin, runner))
     named = {attack.label for attack in plan.attacks}
     return [attack for attack in attacks if attack.label not in named and plan.allows(attack)]
+
+
+def _gamblers(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
+    """For each regret, the attack on its quantile at the δ that was asked."""
+    problem, options = plan.job.problem, plan.options
+    if not (problem.family.general_attacks and "gambling" in problem.family.views):
+        return []
+    names = PerRegret.of(lambda kind: f"gambler,regret={kind}")
+    if plan.tune_rounds:
+        names = aim_gamblers(problem, plan.job.learner.player, options.delta, runner.workers)
+    return [options.load("adversary", name, problem) for name in names.values()]
+
+
+def _tuned(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
+    """Scripts, which their options name in full, and then policies, each saved under its label."""
+    job, options, family = plan.job, plan.options, plan.job.problem.family
+    compute, shares = partial(runner.compute, ""), runner.workers.count
+    evolution = Evolution(
+        job.problem, job.learner.player, job.seed, compute, shares=shares, quiet=runner.quiet
+    )
+    # A user's own family may not allow what the scripts play.
+    rounds = (
+        round(_SCRIPTS_SHARE * plan.tune_rounds) if family.general_attacks or family.table else 0
+    )
+    policies, attacks = tuned_policies(evolution, plan.tune_rounds - rounds), []
+    if rounds:
+        forced = np.array([mean for _, mean in policies.values()])
+        scripts = tuned_scripts(evolution, rounds, options.delta, options.smooth_only, forced)
+        attacks += [load_adversary(str(script)) for script in scripts]
+    for kind, (policy, _) in policies.items():
+        attacks.append(_saved(policy, _POLICY_NAMES[kind], "tuned by bco-gym stress", runner))
+    return attacks
 
 
 def _trained(plan: Plan, algorithm: str, runner: Runner) -> Policy:

@@ -29,7 +29,7 @@ class StressOptions(Stored, Bounded):
     regret: str | None = None
     """The regret that your --bound is about: hindsight, the default, or fixed."""
     episodes: int | None = None
-    """Episodes for each attack, ⌈3.5/δ⌉ by default. An undecided attack with a breach gets more."""
+    """Episodes for each attack, at least ⌈3.5/δ⌉ by default. One with a breach may get more."""
     tune_rounds: int | None = None
     """The most rounds for tuning attacks to this learner. 0 turns it off."""
     train: str | None = None
@@ -65,10 +65,11 @@ class Plan:
         # Past the reach of sampling, it still goes as deep as the learner's speed allows.
         beyond = options.delta < PLAIN_SAMPLING_DOWN_TO
         delta = (PLAIN_SAMPLING_DOWN_TO if quick else 0.01) if beyond else options.delta
-        each = budget("episodes", options.episodes, Sampling.usual_episodes(delta), 1, MAX_EPISODES)
-        fresh = math.ceil(4.75 / (0.01 if beyond else delta))
-        if quick:
+        each, fresh = Sampling.usual_episodes(delta), math.ceil(4.75 / (0.01 if beyond else delta))
+        if quick:  # More episodes, where they are cheap, tell the attacks' quantiles apart.
+            each = max(each, min(1400, 3 * 10**6 // (problem.horizon * max(problem.dim, 8))))
             fresh = max(fresh, min(2048, 2 * 10**8 // (problem.horizon * problem.dim)))
+        each = budget("episodes", options.episodes, each, most=MAX_EPISODES)
         fresh = fresh if options.episodes is None else each
         job = Job(options.setting(), problem, learner, loaded[0], options.seed, fresh, traced=True)
         rounds = tuning.default_rounds(problem, learner.player)
@@ -102,7 +103,7 @@ class Plan:
 
     def sampling(self, attacks: int) -> Sampling:
         """A glance comes first where episodes are dear, and may make most of them needless."""
-        dear = self.episodes > 1024 or not is_quick(self.job.problem, self.job.learner.player)
+        dear = self.episodes > 2048 or not is_quick(self.job.problem, self.job.learner.player)
         glance = min(self.episodes // 10, 256) if dear and self.episodes >= 300 else 0
         tests = attacks * (len(self.limits) or len(REGRETS))
         return Sampling(self.options.delta, self.episodes, tests, glance)

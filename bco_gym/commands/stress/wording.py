@@ -11,8 +11,8 @@ _LONGEST_LABEL = 44
 
 
 def short(attack: str) -> str:
-    """A tuned script's options can fill a line. The command that repeats it has them all."""
-    long = attack.startswith("phases,") and len(attack) > _LONGEST_LABEL
+    """Tuned options can fill a line. The command that repeats the attack has them all."""
+    long = attack.startswith(("phases,", "gambler,")) and len(attack) > _LONGEST_LABEL
     return attack[: attack.rindex(",", 0, _LONGEST_LABEL)] + ",…" if long else attack
 
 

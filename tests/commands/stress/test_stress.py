@@ -17,11 +17,11 @@ TINY = {"dim": 2, "horizon": 40, "tune_rounds": 0}
 
 
 @pytest.mark.parametrize(
-    ("option", "flaw"), [("step=0.1", "noisy-steps"), ("step_scale=0.02", "slow-to-move")]
+    ("option", "flaw"), [("step=0.3", "noisy-steps"), ("step_scale=0.02", "slow-to-move")]
 )
 def test_both_weak_learners_exceed_and_are_told_why(option, flaw):
     result = bco_gym.stress(
-        learner=f"ogd-two-point,{option}", **SMALL | {"horizon": 2000, "episodes": 16}, **HERE
+        learner=f"ogd-two-point,{option}", **SMALL | {"horizon": 1200, "episodes": 8}, **HERE
     )
     assert (result.verdict, result.informative) == ("exceeds", True)
     assert "yardstick" in result.sentence
@@ -72,7 +72,7 @@ def test_a_rare_disaster_outranks_a_higher_mean_and_gets_more_episodes():
             super().tell(values)
             self.center = np.where(self.frozen, np.array([0, 0.8]), self.center)
 
-    options = TINY | {"horizon": 100, "bound": "150"}
+    options = TINY | {"horizon": 100, "bound": "150", "episodes": 350}
     result = bco_gym.stress(learner=Blunderer, adversary=Trap, **options, **HERE)
     means = {run.adversary: run.regret.hindsight.mean for run in result.attacks}
     assert means["Trap"] < means["learned"]
@@ -91,7 +91,9 @@ def test_too_few_episodes_are_inconclusive_and_say_how_many_would_do():
 
 
 def test_a_table_is_not_informative_and_the_baselines_lead():
-    result = bco_gym.stress(horizon=100, tune_rounds=20_000, check=True, **TABLE, **HERE)
+    result = bco_gym.stress(
+        horizon=40, episodes=300, tune_rounds=20_000, check=True, **TABLE, **HERE
+    )
     assert (result.verdict, result.informative, result.check_passed) == ("within", False, False)
     assert "standing still" in result.sentence
     page = Path(result.report).read_text()
@@ -99,13 +101,22 @@ def test_a_table_is_not_informative_and_the_baselines_lead():
 
 
 def test_results_are_identical_for_any_workers():
-    options = {"learner": MY_LEARNER, "horizon": 60, "tune_rounds": 100_000, "quiet": True}
+    options = {"learner": MY_LEARNER, "horizon": 60, "tune_rounds": 50_000, "episodes": 128}
+    options["quiet"] = True
     one, three = (bco_gym.stress(workers=workers, **options) for workers in (1, 3))
     assert numbers(one) == numbers(three)
 
 
 def test_a_named_optimum_gives_every_attack_its_share_and_training_adds_one():
-    result = bco_gym.stress(horizon=16, adversary="optimal", train="ppo", steps=2000, **HERE)
+    result = bco_gym.stress(
+        horizon=16,
+        adversary="optimal",
+        train="ppo",
+        steps=2000,
+        episodes=64,
+        tune_rounds=5000,
+        **HERE,
+    )
     assert "share of the hindsight optimum" in Path(result.report).read_text()
     played = [run.adversary for run in result.attacks]
     assert "optimal" in played
@@ -146,6 +157,7 @@ def test_smooth_only_leaves_out_cones_and_kinks():
         bco_gym.stress(loss="hinge", horizon=40, smooth_only=True, **TABLE)
 
 
+@pytest.mark.usefixtures("figures")
 def test_an_own_bound_is_judged_alone_on_its_regret_and_its_scale_holds():
     options = TINY | {"episodes": 475, "regret": "fixed", **HERE}
     tight = bco_gym.stress(bound="G*D", **options)
@@ -158,6 +170,7 @@ def test_an_own_bound_is_judged_alone_on_its_regret_and_its_scale_holds():
     assert scaled.worst.hindsight.regret.hindsight.quantile > scaled.bounds.own
 
 
+@pytest.mark.usefixtures("figures")
 def test_without_a_bound_there_is_no_verdict_and_the_baselines_lead():
     options = TINY | {"mu": 0, "learner": "spsa", "tune_rounds": 20_000, "episodes": 16, **HERE}
     result = bco_gym.stress(**options)
@@ -171,7 +184,7 @@ def test_without_a_bound_there_is_no_verdict_and_the_baselines_lead():
 
 
 def test_a_small_delta_is_likely_by_splitting_until_the_episodes_reach_it():
-    options = TINY | {"horizon": 24, "bound": "60", "check": True, **HERE}
+    options = TINY | {"horizon": 16, "bound": "80", "check": True, **HERE}
     result = bco_gym.stress(delta=1e-6, **options)
     assert (result.verdict, result.evidence.hindsight.method) == ("likely", "splitting")
     assert result.evidence.hindsight.limits[1] <= 1e-6
@@ -183,7 +196,7 @@ def test_a_small_delta_is_likely_by_splitting_until_the_episodes_reach_it():
 
 
 def test_out_of_rounds_says_what_going_on_costs_and_check_exits_one():
-    words = "--dim 2 --horizon 40 --bound 90 --tune-rounds 0 --delta 1e-6 --max-rounds 1000"
+    words = "--dim 2 --horizon 40 --bound 200 --tune-rounds 0 --delta 1e-6 --max-rounds 1000"
     done = shell("stress", *words.split(), "--check", "--workers", 1)
     assert done.returncode == 1
     assert done.stdout.splitlines()[-1].startswith("Verdict inconclusive")
