@@ -33,6 +33,8 @@ class Foresight(Shared):
     """Shape (rounds, dim): the round's direction if all episodes take the same, and else 0."""
     share: float
     """R² on other episodes than were fitted: how much of a direction can be foreseen."""
+    uneven: float = 0.0
+    """The part of that share which every lag has, as it comes from favouring some directions."""
 
     @property
     def depth(self) -> int:
@@ -87,7 +89,11 @@ def foresee(problem: Problem, learner: Learner[Any]) -> Foresight:
             "tj,tjk,tk->t", trial, test_gram, trial
         )
         weights[rounds] = _solve((gram + test_gram) / 2, (target + test_target) / 2)
-    return Foresight(lags, weights, shared, max(0.0, float(np.where(free, explained, 1).mean())))
+    share, uneven = (
+        np.where(free, explained, 1).mean(),
+        halves[:, len(free) // 2 :].mean(axis=(0, 1)),
+    )
+    return Foresight(lags, weights, shared, max(0.0, float(share)), max(0.0, float(uneven.min())))
 
 
 def _watch(problem: Problem, learner: Learner[Any]) -> tuple[Array, Array]:

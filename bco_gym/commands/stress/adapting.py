@@ -36,7 +36,7 @@ def adapt(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
 def _gamblers(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
     """For each regret, the attack on its quantile at the δ that was asked."""
     problem, options = plan.job.problem, plan.options
-    if not (problem.family.general_attacks and "gambling" in problem.family.views):
+    if not (problem.mu and problem.family.general_attacks and "gambling" in problem.family.views):
         return []
     names = PerRegret.of(lambda kind: f"gambler,regret={kind}")
     if plan.tune_rounds:

@@ -41,7 +41,10 @@ def diagnose(judgement: Judgement, standard: Worst, runner: Runner) -> list[Find
     ours, theirs = near_quantile(worst[kind], delta), near_quantile(usual, delta)
     worse = ours > theirs + (_WORSE - 1) * abs(theirs)
     if worse or judgement.verdict == "exceeds":
-        findings += _habits(worst.job, kind, runner)
+        findings += habits(worst.job, kind, runner)
+    for job, flaw in _specialists(judgement, kind, _WORSE * abs(theirs)):
+        if flaw not in (finding.kind for finding in findings):
+            findings += (found for found in habits(job, kind, runner) if found.kind == flaw)
     if worse and not findings:
         text = (
             f"The worst episodes against {short(worst.job.adversary.label)} end near {number(ours)}"
@@ -50,6 +53,16 @@ def diagnose(judgement: Judgement, standard: Worst, runner: Runner) -> list[Find
         )
         findings.append(Finding("unexplained", text))
     return findings
+
+
+def _specialists(judgement: Judgement, kind: Regret, usual: float) -> Iterator[tuple[Job, str]]:
+    """An attack that is there for one flaw may show it more plainly than the worst attack does."""
+    trials = {trial.label: trial for trial in judgement.trials}
+    means = {label: trial[kind].mean() for label, trial in trials.items()}
+    if means.get("cone", 0) > usual:
+        yield trials["cone"].job, "wide-probes"
+    if means.get("levels", 0) > max(usual, 1.5 * means.get("leader", 0)):
+        yield trials["levels"].job, "level-sensitive"
 
 
 def _rare_failure(judgement: Judgement, kind: Regret, usual_most: float) -> Iterator[Finding]:
@@ -71,7 +84,8 @@ def _rare_failure(judgement: Judgement, kind: Regret, usual_most: float) -> Iter
         )
 
 
-def _habits(job: Job, kind: Regret, runner: Runner) -> Iterator[Finding]:
+def habits(job: Job, kind: Regret, runner: Runner) -> Iterator[Finding]:
+    """What the learner does in a typical episode against this attack."""
     problem, learner, attack = job.problem, job.learner.player, short(job.adversary.label)
     attacks = {"as played": job.dry_run.adversary}
     if level := _without_levels(job.adversary.player):
@@ -108,7 +122,7 @@ def _directions(job: Job, gauges: Gauges) -> Iterator[Finding]:
         return
     bends = isinstance(player, Playbook) and bool(player.foresight)
     seen = practice_against(problem, learner).foresight if problem.family.general_attacks else None
-    if seen and (seen.share >= 0.05 or (bends and seen.share >= 0.02)):
+    if seen and seen.share - seen.uneven >= (0.02 if bends else 0.05):
         past = "the last query" if seen.depth == 1 else f"the last {seen.depth} queries"
         source = past if seen.depth else "other episodes, which take the same ones"
         yield Finding(

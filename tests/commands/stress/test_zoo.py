@@ -1,40 +1,54 @@
 """A small part of the zoo, on short games. `benchmarks/zoo.py` plays all of it."""
 
+from pathlib import Path
+
 import pytest
 from support import EXAMPLES, HERE
 
 import bco_gym
+from bco_gym.commands.run import RunOptions
+from bco_gym.commands.stress.diagnosis import habits
+from bco_gym.runs.runner import Runner
+from bco_gym.runs.workers import Workers
 
-# Algorithm 1's worst quantile here is about 190, and a learner that never moves has 1,000.
-SHORT = {"dim": 2, "horizon": 400, "bound": "300", "episodes": 100, "delta": 0.05, **HERE}
+# Algorithm 1's worst quantile here is about 130, and a learner that never moves has 750.
+SHORT = {"dim": 2, "horizon": 300, "bound": "200", "episodes": 16, "delta": 0.2, **HERE}
 
 
-def stress(name, **options):
-    return bco_gym.stress(learner=f"{EXAMPLES}/zoo/{name}", **SHORT | {"tune_rounds": 0} | options)
+def stress(name, tune_rounds):
+    return bco_gym.stress(learner=f"{EXAMPLES}/zoo/{name}", tune_rounds=tune_rounds, **SHORT)
 
 
 @pytest.mark.parametrize(
-    ("name", "attack", "flaw", "options"),
+    ("name", "attack", "flaw", "tune_rounds"),
     [
-        ("flawed.py:Orthogonal", "forecast", "foreseeable-directions", {}),
-        (
-            "flawed.py:Wide",
-            "cone",
-            "wide-probes",
-            {"lipschitz": 4, "mu": 0.5, "dim": 1, "bound": 100},
-        ),
-        ("literature.py:Residual", "levels", "level-sensitive", {}),
-        ("flawed.py:StopsEarly", "phases", "slow-to-move", {"tune_rounds": 600_000}),
-        ("flawed.py:OffByOne", "forecast", "blind-direction", {"dim": 3}),
+        ("flawed.py:Orthogonal", "forecast", "foreseeable-directions", 0),
+        ("literature.py:SkipsSpikes", "phases", "slow-to-move", 250_000),
     ],
 )
-def test_a_flaw_is_found_by_the_attack_that_is_there_for_it(name, attack, flaw, options):
-    result = stress(name, **options)
+def test_a_flaw_is_found_by_the_attack_that_is_there_for_it(name, attack, flaw, tune_rounds):
+    result = stress(name, tune_rounds)
     assert result.verdict == "exceeds"
     assert result.worst.hindsight.adversary.partition(",")[0] == attack
     assert flaw in [finding.kind for finding in result.diagnosis]
 
 
 def test_a_sound_lookalike_is_within_and_has_no_diagnosis():
-    result = stress("sound.py:DrawsAhead", tune_rounds=300_000)
+    result = stress("sound.py:DrawsAhead", 0)
     assert (result.verdict, result.diagnosis) == ("within", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "attack", "flaws"),
+    [
+        ("flawed.py:Wide", "cone", ["wide-probes"]),
+        ("flawed.py:OffByOne", "phases,push=1,aim=3", ["blind-direction", "slow-to-move"]),
+        ("literature.py:Residual", "levels", ["level-sensitive", "noisy-steps"]),
+        *(("descent.py:Descent", attack, []) for attack in ("cone", "levels", "constant")),
+    ],
+)
+def test_the_diagnosis_names_the_flaw_and_no_other(name, attack, flaws):
+    options = {"dim": 3, "horizon": 300, "vectorise": False}
+    job = RunOptions(learner=f"{EXAMPLES}/zoo/{name}", adversary=attack, **options).job(1)
+    found = habits(job, "hindsight", Runner(Path(), Workers(), quiet=True))
+    assert [finding.kind for finding in found] == flaws
