@@ -15,7 +15,7 @@ from bco_gym.runs.worst import worst_cases
 
 Worst = dict[Regret, Outcome]
 """A learner on fresh episodes, against the worst attack for each regret."""
-_SCREENING_EPISODES = 48
+_SCREENING_EPISODES = 128
 _IDLE_HORIZON = 500  # Its regret grows at one pace, so a short game ranks the attacks.
 
 
@@ -25,7 +25,9 @@ def play_baselines(
     """The standard learner comes first. If it is the one under test, nothing is played twice."""
     job, problem = plan.job, plan.job.problem
     standard = problem.standard_learner
-    screening = replace(job, episodes=_SCREENING_EPISODES, purpose="screen", traced=False)
+    screening = replace(
+        job, episodes=min(job.episodes, _SCREENING_EPISODES), purpose="screen", traced=False
+    )
     horizon = min(problem.horizon, max(_IDLE_HORIZON, least_horizon(problem.domain.inner_radius)))
     short = replace(
         screening,

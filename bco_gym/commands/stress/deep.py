@@ -40,9 +40,9 @@ class Split:
 
     def held_to(self, sample: Array) -> "Split":
         """Splitting follows regret as it builds up, so it misses a failure from nowhere."""
-        most, least, high = float(sample.max()), _least(sample, self.delta), self.interval[1]
+        most, least, (low, high) = float(sample.max()), _least(sample, self.delta), self.interval
         if high is None or max(most - high, 4 * (least - high)) <= high - np.median(sample):
-            return self
+            return replace(self, interval=(least if low is None else low, high))
         return Split(self.tail, self.delta, None, (least, None), most)
 
     def weigh(self, sampled: Evidence, bound: float) -> Evidence:

@@ -61,7 +61,7 @@ class Plan:
         learner = options.load("learner", options.learner, problem)
         quick = is_quick(problem, learner.player)
         named = [*family.attacks, *family.general_attacks, *family.tail_attacks]
-        loaded = [options.load("adversary", n, problem) for n in named + several(options.adversary)]
+        loaded = options.load_all("adversary", named + several(options.adversary), problem)
         # Past the reach of sampling, it still goes as deep as the learner's speed allows.
         beyond = options.delta < PLAIN_SAMPLING_DOWN_TO
         delta = (PLAIN_SAMPLING_DOWN_TO if quick else 0.01) if beyond else options.delta

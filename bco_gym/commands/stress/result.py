@@ -97,16 +97,19 @@ def scale_line(result: StressResult) -> str:
 
 
 def beside_baselines(result: StressResult) -> text.Grid:
+    """The worst attack is the one with the highest quantile, and its mean may be low."""
+    learners = {result.learner: result.worst} | result.baselines
     rows = [
         [
-            BASELINES.get(name, name),
-            *(short(run.adversary) for run in worst.values()),
-            *(text.with_error(run.regret[kind]) for kind, run in worst.items()),
+            *(kind, BASELINES.get(name, name), short(worst[kind].adversary)),
+            text.with_error(worst[kind].regret[kind]),
+            text.number(worst[kind].regret[kind].quantile),
         ]
-        for name, worst in ({result.learner: result.worst} | result.baselines).items()
+        for kind in REGRETS
+        for name, worst in learners.items()
     ]
-    header = ["learner", *(f"worst for {k}" for k in REGRETS), *(f"mean {k}" for k in REGRETS)]
-    return text.Grid(header, rows, 3)
+    quantile = text.quantile_name(result.main_run().delta)
+    return text.Grid(["regret", "learner", "worst attack", "mean", quantile], rows, 3)
 
 
 def against_bounds(result: StressResult) -> text.Grid:

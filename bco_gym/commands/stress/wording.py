@@ -50,7 +50,7 @@ def reason(
     if found.verdict == "exceeds":
         chance = f"with probability at least {found.limits[0]:.2g}"
         return (
-            f"{attack} pushes the {kind} regret of {run.learner} above {bound} "
+            f"The attack {attack} pushes the {kind} regret of {run.learner} above {bound} "
             f"{f'in {count}' if found.method == 'sampling' else chance}, where δ = {run.delta:g}."
             + tried
         )

@@ -35,6 +35,7 @@ def test_algorithm_one_is_within_on_fresh_episodes():
     assert (result.verdict, result.informative, result.check_passed) == ("within", True, True)
     assert bco_gym.load(result.out) == result
     assert result.baselines["idle"].hindsight.regret.hindsight.mean == pytest.approx(1500, rel=0.01)
+    assert sum(run.adversary.startswith("gambler") for run in result.attacks) == 2
     assert [run.adversary for run in result.attacks[-2:]] == ["tuned-fixed", "tuned"]
     assert result.losses_tried == ["smooth quadratics", "cones", "shifts of level"]
     assert "cones and shifts of level" in result.sentence
@@ -184,7 +185,7 @@ def test_without_a_bound_there_is_no_verdict_and_the_baselines_lead():
 
 
 def test_a_small_delta_is_likely_by_splitting_until_the_episodes_reach_it():
-    options = TINY | {"horizon": 16, "bound": "80", "check": True, **HERE}
+    options = TINY | {"horizon": 32, "bound": "150", "check": True, **HERE}
     result = bco_gym.stress(delta=1e-6, **options)
     assert (result.verdict, result.evidence.hindsight.method) == ("likely", "splitting")
     assert result.evidence.hindsight.limits[1] <= 1e-6
