@@ -96,7 +96,7 @@ class Evolution:
                 self._play(breed, problem, due, played)
                 played += len(due)
                 advance(len(due))
-                best = [ranked(entries, kind)[0].mean(kind) for kind in self.aims]
+                best = [proven(entries, kind)[0].mean(kind) for kind in self.aims]
                 bests.append(np.maximum(best, known))
                 if _stalled(bests, breed.progress):
                     break
@@ -132,6 +132,11 @@ def ranked(entries: Sequence[Entry[C]], kind: Regret) -> list[Entry[C]]:
         return entry.mean(kind) - 2 * spread / math.sqrt(entry.episodes)
 
     return sorted(entries, key=doubted, reverse=True)
+
+
+def proven(entries: Sequence[Entry[C]], kind: Regret) -> list[Entry[C]]:
+    """Those that were played again, if any were. The best single episode is mostly luck."""
+    return ranked([entry for entry in entries if entry.episodes > 1] or entries, kind)
 
 
 def _next(

@@ -17,7 +17,7 @@ from bco_gym.adversaries.practice import practice_against
 from bco_gym.arrays import Array
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner
-from bco_gym.training.evolution import Evolution, ranked
+from bco_gym.training.evolution import Evolution, proven
 
 Aim = int | tuple[float, ...]
 _MOVES = {"push": 42, "chase": 26, "rest": 10, "shake": 6, "mix": 8, "cone": 8}
@@ -35,9 +35,9 @@ def tuned_scripts(
     breed = Scripts(evolution.learner, cones, least_founders=max(512, min(round(4 / delta), 4000)))
     entries, best = evolution.run(breed, rounds, known), []
     for kind in evolution.aims:
-        ranking = ranked(entries, kind)[:12]
+        ranking = proven(entries, kind)[:12]
         enough = ranking[0].mean(kind) - 0.005 * abs(ranking[0].mean(kind))
-        equals = [e for e in ranking if e.mean(kind) >= enough and e.episodes > 1] or ranking[:1]
+        equals = [entry for entry in ranking if entry.mean(kind) >= enough]
         best.append(min(equals, key=lambda entry: len(str(entry.candidate))))
     wildest = max(entries, key=lambda entry: max(entry.regrets["hindsight"]))
     if max(wildest.regrets["hindsight"]) > 1.3 * max(max(e.regrets["hindsight"]) for e in best):

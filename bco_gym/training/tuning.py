@@ -21,7 +21,7 @@ from bco_gym.policies.views import ADVERSARY_VIEWS
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Learner
 from bco_gym.runs.workers import Workers
-from bco_gym.training.evolution import Evolution, ranked
+from bco_gym.training.evolution import Evolution, proven
 
 
 def default_rounds(problem: Problem, learner: Learner[Any]) -> int:
@@ -50,7 +50,7 @@ def tuned_policies(evolution: Evolution, rounds: int) -> dict[Regret, tuple[Poli
     """For each regret, the best policy and the mean that it forced."""
     breed = Weights.of(evolution.problem)
     entries = evolution.run(breed, rounds)
-    best = {kind: ranked(entries, kind)[0] for kind in evolution.aims}
+    best = {kind: proven(entries, kind)[0] for kind in evolution.aims}
     return {kind: (breed.policy([e.candidate]), e.mean(kind)) for kind, e in best.items()}
 
 
