@@ -93,7 +93,7 @@ class Evolution:
         with progress(f"Tuning {breed.name} against the learner", episodes, self.quiet) as advance:
             while not played or (played + len(due) <= episodes and len(bests) < _GENERATIONS):
                 entries += [entry for entry in due if not entry.episodes]
-                self._play(breed, problem, due, played)
+                self.play(breed, problem, due, played)
                 played += len(due)
                 advance(len(due))
                 best = [proven(entries, kind)[0].mean(kind) for kind in self.aims]
@@ -104,7 +104,8 @@ class Evolution:
                 due = [e for k in self.aims for e in _next(breed, problem, entries, k, room, rng)]
         return entries
 
-    def _play(self, breed: Breed[C], problem: Problem, due: list[Entry[C]], first: int) -> None:
+    def play(self, breed: Breed[C], problem: Problem, due: list[Entry[C]], first: int) -> None:
+        """Give each entry one more episode. They are numbered from `first`."""
         candidates = [entry.candidate for entry in due]
         sample = dry_run(problem, self.learner, breed.adversary(problem, candidates[:2], 0))
         size = min(sample.batch_size(), -(-len(due) // self.shares))

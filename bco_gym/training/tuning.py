@@ -21,7 +21,7 @@ from bco_gym.policies.views import ADVERSARY_VIEWS
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Learner
 from bco_gym.runs.workers import Workers
-from bco_gym.training.evolution import Evolution, proven
+from bco_gym.training.evolution import Entry, Evolution, proven, ranked
 
 
 def default_rounds(problem: Problem, learner: Learner[Any]) -> int:
@@ -49,8 +49,23 @@ def tune(
 def tuned_policies(evolution: Evolution, rounds: int) -> dict[Regret, tuple[Policy, float]]:
     """For each regret, the best policy and the mean that it forced."""
     breed = Weights.of(evolution.problem)
-    entries = evolution.run(breed, rounds)
-    best = {kind: proven(entries, kind)[0] for kind in evolution.aims}
+    entries, aims = evolution.run(breed, rounds - rounds // 10), evolution.aims
+    best = {kind: proven(entries, kind)[0] for kind in aims}
+    # Where luck outweighs the candidates' differences, the mean of many is better than the winner.
+    # Elsewhere it may fall between two good attacks, so a last game decides.
+    if (each := min(64, rounds // (20 * len(aims) * evolution.problem.horizon))) >= 8:
+        finals = {
+            kind: (
+                Entry(np.mean([e.candidate for e in ranked(entries, kind)[:24]], axis=0)),
+                Entry(best[kind].candidate),
+            )
+            for kind in aims
+        }
+        due = [entry for pair in finals.values() for entry in pair] * each
+        evolution.play(breed, evolution.problem, due, sum(entry.episodes for entry in entries))
+        for kind, (blend, winner) in finals.items():
+            error = np.std(winner.regrets[kind]) * math.sqrt(2 / each)
+            best[kind] = winner if winner.mean(kind) > blend.mean(kind) + error else blend
     return {kind: (breed.policy([e.candidate]), e.mean(kind)) for kind, e in best.items()}
 
 

@@ -43,7 +43,7 @@ def test_a_sound_lookalike_is_within_and_has_no_diagnosis():
     [
         ("flawed.py:Wide", "cone", ["wide-probes"]),
         ("flawed.py:OffByOne", "phases,push=1,aim=3", ["blind-direction", "slow-to-move"]),
-        ("literature.py:Residual", "levels", ["level-sensitive", "noisy-steps"]),
+        ("literature.py:Residual", "levels", ["level-sensitive"]),
         *(("descent.py:Descent", attack, []) for attack in ("cone", "levels", "constant")),
     ],
 )
