@@ -6,6 +6,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from measuring import EXAMPLES, call, main, row
 
+from bco_gym.commands.stress.wording import short
 from bco_gym.loading.setting import make_problem
 
 # d, T and G, with the best mean fixed and hindsight regret that a separate program reached.
@@ -109,7 +110,7 @@ def flawed():
         ).regret.hindsight
         own = worst.regret.hindsight
         lead = own.mean / best.mean - 1
-        measured = f"`{worst.adversary}` {shown(own)}, `{script}` {shown(best)}: {lead:+.1%}"
+        measured = f"`{short(worst.adversary)}` {shown(own)}, `{script}` {shown(best)}: {lead:+.1%}"
         row(f"`stress` on {name}", measured, "0%, and +10% for two", own.mean >= best.mean)
 
 
