@@ -67,7 +67,14 @@ class Family(Shared):
     """What a learner meets in `stress` and `compare`."""
     tail_attacks: tuple[object, ...] = ("learned,objective=tail",)
     """What `stress` adds: attacks that give up some of their mean for a higher quantile."""
-    views: tuple[str, ...] = ("invariant", "extended", "raw", "gambling", "gambling-fixed")
+    views: tuple[str, ...] = (
+        "invariant",
+        "extended",
+        "raw",
+        "gambling",
+        "gambling-fixed",
+        "steering",
+    )
     """The views in which an agent can pick these losses. The first is the default."""
     extra_actions = 0
     """1 if `shape` needs an entry of the agent's action."""

@@ -27,6 +27,6 @@ FAMILY = """
 def test_one_file_sets_a_familys_attacks_and_what_an_agent_can_play():
     loss = write("gentle.py", FAMILY) + ":Gentle"
     result = bco_gym.stress(loss=loss, horizon=32, episodes=8, tune_rounds=2000, **HERE)
-    assert [run.adversary for run in result.attacks] == ["HalfGreedy", "tuned"]
+    assert [run.adversary for run in result.attacks] == ["HalfGreedy", "tuned-fixed", "tuned"]
     full = bco_gym.run(adversary="learned", horizon=32, episodes=128, **HERE).regret.hindsight
     assert result.attacks[-1].regret.hindsight.mean < 0.7 * full.mean

@@ -31,10 +31,11 @@ def test_the_page_needs_no_network_and_its_commands_work(report, capsys):
     assert not re.search(r"https?:|<script|\bsrc=", page)
     assert page.index("Verdict") < page.index("<table") < page.index("<svg")
     assert "not peer reviewed" in page
-    repeat, replay = (
+    repeat, replay, worst = (
         shlex.split(html.unescape(x))[1:] for x in re.findall("<pre>(.*?)</pre>", page)
     )
     main([*repeat, "--out", "my results", "--workers", "1"])  # Any other config would be refused.
+    main([*worst, "--workers", "1"])
     main(replay)
     assert "values seen" in capsys.readouterr().out
 
@@ -53,4 +54,4 @@ def test_a_browser_draws_every_figure_and_nothing_overflows(report, width, tmp_p
         f"--user-data-dir={tmp_path}/profile",
     ]
     shown = subprocess.run([*words, frame.as_uri()], capture_output=True, text=True, timeout=120)
-    assert "<title>0 8 0</title>" in shown.stdout
+    assert "<title>0 9 0</title>" in shown.stdout
