@@ -4,6 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bco_gym.agents.common import Descent, check_strongly_convex
+from bco_gym.agents.probing import Probing
 from bco_gym.arrays import Array
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Points
@@ -11,17 +12,21 @@ from bco_gym.streams import Stream
 
 
 @dataclass(frozen=True)
-class AdxMultipoint(Learner[Descent]):
-    """Agarwal, Dekel and Xiao (2010) with d + 1 queries: forward differences, and η = 1/(μt).
+class AdxMultipoint(Probing, Learner[Descent]):
+    """Agarwal, Dekel and Xiao (2010) with d + 1 queries. Its guarantee needs smooth losses.
 
-    The step and the radius log(T)/T are the project's choice, to match `adx`.
+    It takes forward differences, which a kink can bias. The step 1/(μt) and the radius log(T)/T
+    are the project's choice, to match `adx`.
     """
 
     feedback = "multi-point"
 
+    def noise_gain(self, dim: int) -> float:
+        return math.sqrt(2 * dim)
+
     def start(self, problem: Problem, stream: Stream) -> Descent:
         check_strongly_convex(problem, "adx-multipoint")
-        radius = math.log(problem.horizon) / problem.horizon
+        radius = self.strongly_convex_radius(problem, math.log(problem.horizon) / problem.horizon)
         return Descent.at_origin(problem, len(stream), radius, margin=radius)
 
     def probe(self, state: Descent, t: int, stream: Stream) -> Points:

@@ -3,43 +3,45 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bco_gym.agents.common import slope
-from bco_gym.arrays import Array, add_scaled, row_sums, zeros
+from bco_gym.agents.l2_two_point import L2TwoPoint
+from bco_gym.arrays import Array, row_sums
+from bco_gym.errors import one_of
 from bco_gym.problem import Problem
-from bco_gym.protocols import Learner, Pair
 from bco_gym.streams import Stream
 
 
-@dataclass(eq=False)
-class State:
-    problem: Problem
-    gradient_sum: Array
-    energy: Array
-    center: Array
-
-
 @dataclass(frozen=True)
-class L1TwoPoint(Learner[State]):
-    """Akhavan, Chzhen, Pontil and Tsybakov (2022): ℓ1 directions and adaptive dual averaging.
+class L1TwoPoint(L2TwoPoint):
+    """Akhavan, Chzhen, Pontil and Tsybakov (2022): adaptive dual averaging, with ℓ1 directions.
 
-    The radius falls like 1/√t. Its start, Algorithm 1's α, and the shrunk K that keeps the
-    queries feasible are the project's choices.
+    The radius is that of the authors' code, 3D(d + 1)/(400√t) for d ≥ 8. With `probes=algorithm-1`
+    it is Algorithm 1's α over √t, and the centre keeps to Algorithm 1's shrunk K.
     """
 
-    def start(self, problem: Problem, stream: Stream) -> State:
-        origin = zeros(len(stream), problem.dim)
-        return State(problem, origin, np.zeros(len(stream)), origin)
+    probes: str = "authors"
 
-    def probe(self, state: State, t: int, stream: Stream) -> Pair:
-        signed = 2 * stream.uniform(t, state.problem.dim) - 1
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        one_of("probes", self.probes, ("authors", "algorithm-1"))
+
+    def noise_gain(self, dim: int) -> float:
+        return dim * math.sqrt(dim / 2)
+
+    def direction(self, problem: Problem, t: int, stream: Stream) -> Array:
+        signed = 2 * stream.uniform(t, problem.dim) - 1
         sizes = -np.log(np.abs(signed))  # Laplace variables, scaled, are uniform on the ℓ1 sphere.
-        direction = np.copysign(sizes / row_sums(sizes)[:, None], signed)
-        return Pair(state.center, direction, state.problem.probe_radius / math.sqrt(t))
+        return np.asarray(np.copysign(sizes / row_sums(sizes)[:, None], signed))
 
-    def update(self, state: State, t: int, probe: Pair, values: Array) -> State:
-        problem, dim, slopes = state.problem, state.problem.dim, slope(probe, values)
-        gradient_sum = add_scaled(state.gradient_sum, float(dim), slopes, np.sign(probe.direction))
-        energy = state.energy + dim**3 * slopes**2
-        step = problem.domain.outer_radius / np.sqrt(2.75 * energy + 1e-300)
-        center = problem.shrunk_domain.nearest(-step[:, None] * gradient_sum)
-        return State(problem, gradient_sum, energy, center)
+    def normals(self, problem: Problem, directions: Array) -> tuple[Array, int]:
+        return np.sign(directions), problem.dim
+
+    def first_radius(self, problem: Problem) -> float:
+        if self.probes == "algorithm-1":
+            return problem.probe_radius
+        dim = problem.dim
+        spread = math.e * math.log(dim) / math.sqrt(dim) if 1 < dim < 8 else 2
+        return 3 * problem.domain.outer_radius * (dim + 1) / (200 * spread)
+
+    def margin(self, problem: Problem, t: int) -> float:
+        least = 2 * problem.probe_radius if self.probes == "algorithm-1" else 0.0
+        return max(least, super().margin(problem, t))

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 from bco_gym.agents.common import Descent, check_strongly_convex, slope
+from bco_gym.agents.probing import checked_radius
 from bco_gym.arrays import Array, add_scaled
 from bco_gym.errors import InputError, positive
 from bco_gym.problem import Problem
@@ -12,14 +13,18 @@ from bco_gym.streams import Stream
 class OgdTwoPoint(Learner[Descent]):
     """Algorithm 1 of Haishan Ye's paper, with the parameters of its Theorem 1.
 
-    `step_scale` multiplies η_t = 2/(μt), and `step` is a constant η instead.
+    `step_scale` multiplies η_t = 2/(μt), and `step` is a constant η instead. `radius` replaces
+    α = log(eT)/T, which is made for values without noise.
     """
 
     step_scale: float = 1.0
     step: float | None = None
+    radius: float | None = None
 
     def __post_init__(self) -> None:
         positive("step_scale", self.step_scale, or_zero=True)
+        if self.radius is not None:
+            positive("radius", self.radius)
         if self.step is not None:
             positive("step", self.step, or_zero=True)
             if self.step_scale != 1:
@@ -28,8 +33,8 @@ class OgdTwoPoint(Learner[Descent]):
     def start(self, problem: Problem, stream: Stream) -> Descent:
         if self.step is None:
             check_strongly_convex(problem, "ogd-two-point")
-        radius = problem.probe_radius  # α = log(eT)/T, and the margin 2α makes ξ = 2α/r.
-        return Descent.at_origin(problem, len(stream), radius, margin=2 * radius)
+        radius = checked_radius(self.radius or problem.probe_radius, problem)
+        return Descent.at_origin(problem, len(stream), radius, margin=2 * radius)  # ξ = 2α/r.
 
     def probe(self, state: Descent, t: int, stream: Stream) -> Pair:
         return Pair(state.center, stream.sphere(t, state.problem.dim), state.radius)

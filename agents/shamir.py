@@ -2,7 +2,9 @@ import math
 from dataclasses import dataclass
 
 from bco_gym.agents.common import slope
+from bco_gym.agents.probing import Probing
 from bco_gym.arrays import Array, add_scaled, zeros
+from bco_gym.domains import Domain
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Pair
 from bco_gym.streams import Stream
@@ -11,28 +13,34 @@ from bco_gym.streams import Stream
 @dataclass(eq=False)
 class State:
     problem: Problem
+    shrunk_domain: Domain
+    radius: float
+    step: float
     unprojected: Array
     center: Array
 
 
 @dataclass(frozen=True)
-class Shamir(Learner[State]):
+class Shamir(Probing, Learner[State]):
     """Shamir (2017): lazy projection with η = D/(G√(dT)), for losses that are merely convex.
 
     The paper allows any radius up to D√(d/T), and queries outside K. Here the radius is also at
-    most Algorithm 1's, and the centre keeps to Algorithm 1's shrunk K.
+    most Algorithm 1's, and the centre keeps to Algorithm 1's shrunk K. Noise widens both.
     """
 
     def start(self, problem: Problem, stream: Stream) -> State:
-        return State(problem, zeros(len(stream), problem.dim), zeros(len(stream), problem.dim))
+        outer, dim, rounds = problem.domain.outer_radius, problem.dim, problem.horizon
+        exact = min(outer * math.sqrt(dim / rounds), problem.probe_radius)
+        radius = self.convex_radius(problem, exact, rounds)
+        room = problem.with_margin(max(radius, 2 * problem.probe_radius))
+        step = outer / (self.steepness(problem, radius) * math.sqrt(dim * rounds))
+        return State(problem, room, radius, step, zeros(len(stream), dim), zeros(len(stream), dim))
 
     def probe(self, state: State, t: int, stream: Stream) -> Pair:
-        problem = state.problem
-        widest = problem.domain.outer_radius * math.sqrt(problem.dim / problem.horizon)
-        return Pair(state.center, stream.sphere(t, problem.dim), min(widest, problem.probe_radius))
+        return Pair(state.center, stream.sphere(t, state.problem.dim), state.radius)
 
     def update(self, state: State, t: int, probe: Pair, values: Array) -> State:
-        problem, dim = state.problem, state.problem.dim
-        step = problem.domain.outer_radius / (problem.lipschitz * math.sqrt(dim * problem.horizon))
-        moved = add_scaled(state.unprojected, -step * dim, slope(probe, values), probe.direction)
-        return State(problem, moved, problem.shrunk_domain.nearest(moved))
+        factor = -state.step * state.problem.dim
+        moved = add_scaled(state.unprojected, factor, slope(probe, values), probe.direction)
+        state.unprojected, state.center = moved, state.shrunk_domain.nearest(moved)
+        return state
