@@ -18,16 +18,18 @@ CONVEX_LEARNERS = (
 """Those that never divide by μ."""
 
 
-def needs_mu(why: str) -> PlayerError:
-    return PlayerError(
-        f"{why} Raise --mu above 0, or name a --learner that does not need it: "
-        f"{', '.join(CONVEX_LEARNERS)}."
-    )
+class NeedsMu(PlayerError):
+    @classmethod
+    def because(cls, why: str) -> "NeedsMu":
+        return cls(
+            f"{why} Raise --mu above 0, or name a --learner that does not need it: "
+            f"{', '.join(CONVEX_LEARNERS)}."
+        )
 
 
 def check_strongly_convex(problem: Problem, learner: str) -> None:
     if not problem.mu:
-        raise needs_mu(f"The learner {learner} needs μ > 0, as its step divides by μ.")
+        raise NeedsMu.because(f"The learner {learner} needs μ > 0, as its step divides by μ.")
 
 
 @dataclass(eq=False, slots=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.agents.common import needs_mu
+from bco_gym.agents.common import NeedsMu
 from bco_gym.errors import PlayerError
 from bco_gym.loading.rehearsal import Rehearsal
 from bco_gym.problem import Problem
@@ -29,4 +29,6 @@ def check_plays_without_mu(problem: Problem, learner: Learner[Any]) -> None:
     if not problem.mu and (error := failure(problem)):
         mu = problem.lipschitz / (problem.family.condition * problem.domain.outer_radius)
         if not failure(replace(problem, mu=mu, lipschitz=2 * problem.lipschitz)):
-            raise needs_mu(f"{error}\nIt plays where μ > 0, so it seems to divide by problem.mu.")
+            raise NeedsMu.because(
+                f"{error}\nIt plays where μ > 0, so it seems to divide by problem.mu."
+            )

@@ -1,24 +1,27 @@
 """The page of `compare`, whose figures are also saved as PDF."""
 
+import textwrap
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import SymLogNorm
 
-from bco_gym.commands.compare.exports import write_tables
-from bco_gym.commands.compare.result import Charts, CompareResult, Standing, leaderboards
+from bco_gym.commands.compare.result import Charts, CompareResult, Course, Standing, leaderboards
+from bco_gym.commands.compare.tables import write_tables
 from bco_gym.problem import Regret
-from bco_gym.report.drawing import COLOURS, Gallery, legend_below, literal
+from bco_gym.report.drawing import Gallery, legend_below, literal
 from bco_gym.report.page import write_page
+from bco_gym.report.styles import learner_style, log_axis
 from bco_gym.runs.results import RunResult
 
-_LINES = {"two-point": "-", "one-point": ":", "multi-point": "-.", "gradient": "--"}
 _MOST_MAPS = 24
+Styles = dict[str, dict[str, Any]]
 
 
 def write(result: CompareResult, charts: Charts) -> None:
-    write_tables(result, Path(result.out))
+    write_tables(result, charts)
     shown = {"figures": _figures(result, charts), "leaderboards": leaderboards(result)}
     write_page(__name__, result.report, result=result, charts=charts, **shown)
 
@@ -26,7 +29,14 @@ def write(result: CompareResult, charts: Charts) -> None:
 def _figures(result: CompareResult, charts: Charts) -> Gallery:
     gallery, kind = Gallery(Path(result.out, "figures")), result.regret
     scored = [row for row in result.leaderboard if row.score is not None]
-    learners = list(dict.fromkeys(row.learner for row in result.leaderboard))
+    feedbacks = {row.learner: row.feedback for row in result.leaderboard}
+    styles = {name: learner_style(k, name, feedbacks[name]) for k, name in enumerate(feedbacks)}
+    height = 3.9 + 0.09 * len(styles)
+    for index, name in enumerate(list(charts.families)[:_MOST_MAPS], start=1):
+        if courses := [course for course in charts.courses if course.problem == name]:
+            with gallery.draw(f"regret-by-time-{index}", _title(name), (4.9, height)) as axes:
+                _courses(axes, courses, styles)
+                axes.set(xlabel="round", ylabel=f"{kind} regret")
     for axis, held, symbol, other in (("horizon", "dim", "T", "d"), ("dim", "horizon", "d", "T")):
         slices: dict[tuple[str, int], list[Standing]] = {}
         for row in scored:
@@ -34,43 +44,57 @@ def _figures(result: CompareResult, charts: Charts) -> Gallery:
         varied = [rows for rows in slices.values() if len({getattr(row, axis) for row in rows}) > 1]
         for index, rows in enumerate(varied[:6], start=1):
             title = f"Worst-case regret against {symbol}, at {other} = {getattr(rows[0], held):,}"
-            with gallery.draw(f"regret-by-{axis}-{index}", title, (4.9, 5.2)) as axes:
-                _growth(axes, rows, axis, learners)
+            with gallery.draw(f"regret-by-{axis}-{index}", title, (4.9, height)) as axes:
+                _growth(axes, rows, axis, styles)
                 axes.set(xlabel=symbol, ylabel=f"mean {kind} regret")
     for index, name in enumerate(list(dict.fromkeys(result.run_problems))[:_MOST_MAPS], start=1):
         runs = [r for r, at in zip(result.runs, result.run_problems, strict=True) if at == name]
         order = [row.learner for row in result.leaderboard if row.problem == name]
         size = 9.8, 1.7 + 0.32 * len(order)
-        with gallery.draw(f"heat-map-{index}", name.replace("$", r"\$"), size) as axes:
+        with gallery.draw(f"heat-map-{index}", _title(name), size) as axes:
             _heat_map(axes, runs, order, kind)
     return gallery
 
 
-def _growth(axes: Axes, rows: list[Standing], axis: str, learners: list[str]) -> None:
+def _title(problem: str) -> str:
+    short = problem.replace("dim=", "d = ", 1).replace(" horizon=", ", T = ", 1)
+    return textwrap.fill(short, 56).replace("$", r"\$")
+
+
+def _courses(axes: Axes, courses: list[Course], styles: Styles) -> None:
+    """On a log axis where the learners end far apart, as some have more feedback than others."""
+    drawn = {course.learner: course.columns for course in courses}
+    for learner in filter(drawn.__contains__, styles):
+        own, style = drawn[learner], styles[learner]
+        axes.plot(own["round"], own["mean"], **style, lw=1.2, markevery=[len(own["mean"]) - 1])
+        axes.fill_between(
+            own["round"], own["low"], own["high"], color=style["color"], alpha=0.15, lw=0
+        )
+    ends = [own["mean"][-1] for own in drawn.values()]
+    if 0 < 8 * min(ends) < max(ends):
+        axes.set_ylim(min(ends) / 2, 1.5 * max(max(own["high"]) for own in drawn.values()))
+        log_axis(axes, "y")
+    legend_below(axes, _columns(styles))
+
+
+def _columns(styles: Styles) -> int:
+    """As many in a legend as fit under a figure."""
+    return max(1, min(3, 66 // (7 + max(len(style["label"]) for style in styles.values()))))
+
+
+def _growth(axes: Axes, rows: list[Standing], axis: str, styles: Styles) -> None:
     """On a linear axis, as regret can be negative. One far above the rest leaves the frame."""
     peaks = []
-    for index, learner in enumerate(learners):
+    for learner, style in styles.items():
         if own := [row for row in rows if row.learner == learner]:
             points = sorted((getattr(row, axis), row.score, row.ci[1]) for row in own)
             sizes, scores, highs = np.array(points, dtype=float).T
             peaks.append(scores.max())
-            axes.errorbar(
-                sizes,
-                scores,
-                np.nan_to_num(highs - scores),
-                color=COLOURS[index % len(COLOURS)],
-                ls=_LINES[own[0].feedback],
-                marker="os^"[index // len(COLOURS) % 3],
-                ms=3.5,
-                label=literal(learner),
-            )
+            axes.errorbar(sizes, scores, np.nan_to_num(highs - scores), **style)
     if 0 < 2.5 * np.median(peaks) < max(peaks) and len(peaks) > 3:
         axes.set_ylim(min(0, *(row.score or 0 for row in rows)), 2.5 * float(np.median(peaks)))
-    sizes = sorted({getattr(row, axis) for row in rows})
-    axes.set_xscale("log")
-    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
-    axes.minorticks_off()
-    legend_below(axes, 3)
+    log_axis(axes, "x", sorted({getattr(row, axis) for row in rows}))
+    legend_below(axes, _columns(styles))
 
 
 def _heat_map(axes: Axes, runs: list[RunResult], learners: list[str], kind: Regret) -> None:

@@ -1,31 +1,19 @@
 """How the quantile of regret grows with T, d, G, 1/μ and 1/δ."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from bco_gym.analysis.statistics import fit_slope, quantile
+from bco_gym.analysis.laws import Fit, Laws, shown
 from bco_gym.arrays import Array
 from bco_gym.commands.reproduce.lab import Lab, Strongest
-from bco_gym.commands.reproduce.result import Claim, Figures, Fit, Growth
+from bco_gym.commands.reproduce.result import Claim, Figures, Growth
 from bco_gym.loading.setting import Setting
-from bco_gym.problem import REGRETS, Problem, Regret
-from bco_gym.runs.tails import Tail, decades, default_max_rounds
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A (1 - δ)-quantile with its 95% interval."""
-
-    problem: Problem
-    attack: str
-    delta: float
-    quantile: float
-    low: float
-    high: float
+from bco_gym.problem import REGRETS, Regret
+from bco_gym.runs.tails import decades
+from bco_gym.sweeps.readings import Reading, sampled, split, values_and_errors
 
 
 @dataclass(frozen=True)
@@ -37,21 +25,19 @@ class Sweep:
 
     def columns(self, kind: Regret) -> tuple[Array, Array, Array]:
         """What varies, the quantiles, and their standard errors."""
-        rows = [(r.quantile, (r.high - r.low) / 3.92) for r in self.readings[kind]]
-        quantiles, errors = np.array(rows).reshape(-1, 2).T
-        return np.array(self.x[kind]), quantiles, errors
+        return np.array(self.x[kind]), *values_and_errors(self.readings[kind])
 
     def exponent(self, kind: Regret) -> Fit | None:
         """Of the best power law. None where too few quantiles are known, or one is not positive."""
-        x, y, errors = self.columns(kind)
-        return fit_slope(np.log(x), np.log(y), errors / y) if len(x) > 2 and y.min() > 0 else None
+        laws = Laws.fit(*self.columns(kind))
+        return laws.power if laws else None
 
     def figures(self) -> Figures:
         fixed, hindsight = (
             Growth(
                 x=self.x[kind],
                 exponent=self.exponent(kind),
-                quantile=[reading.quantile for reading in readings],
+                quantile=[reading.value for reading in readings],
                 low=[reading.low for reading in readings],
                 high=[reading.high for reading in readings],
                 attack=[reading.attack for reading in readings],
@@ -68,14 +54,9 @@ def sweep(
     readings: dict[Regret, list[Reading]] = {kind: [] for kind in REGRETS}
     for strongest in played:
         for kind, outcome in strongest.items():
-            job, delta = outcome.job, lab.sizes.delta
-            value, (low, high) = quantile(outcome[kind], delta)
-            assert value is not None
-            assert low is not None
-            assert high is not None
-            readings[kind].append(
-                Reading(job.problem, job.adversary.label, delta, value, low, high)
-            )
+            reading = sampled(outcome, kind, lab.sizes.delta)
+            assert reading is not None
+            readings[kind].append(reading)
     return Sweep(symbol, problem, {kind: list(values) for kind in REGRETS}, readings), played
 
 
@@ -84,25 +65,9 @@ def tail_sweep(lab: Lab) -> Sweep:
     deep = replace(lab, sizes=replace(lab.sizes, delta=1e-3, screening=16_384))
     [strongest] = deep.strongest([Setting(horizon=256)])
     levels = [*decades(lab.sizes.least_delta)[:-1], lab.sizes.least_delta]
-    readings: dict[Regret, list[Reading]] = {kind: [] for kind in REGRETS}
-    for kind, outcome in strongest.items():
-        job = outcome.job
-        tail = Tail(job, kind, lab.runner, default_max_rounds(job))
-        tail.estimate(levels=levels)
-        for delta in levels:
-            value, (low, high) = tail.quantile(delta)
-            if value is not None and low is not None and high is not None:
-                reading = Reading(job.problem, job.adversary.label, delta, value, low, high)
-                readings[kind].append(reading)
+    readings = {kind: split(o.job, kind, lab.runner, levels) for kind, o in strongest.items()}
     x = {kind: [1 / reading.delta for reading in readings[kind]] for kind in REGRETS}
     return Sweep("1/δ", "d = 8, T = 256, G = 4, μ = 1", x, readings)
-
-
-def shown(fit: Fit | None) -> str:
-    if fit is None:
-        return "no fit"
-    digits = max(0, 2 - math.floor(math.log10(max(abs(fit[0]), 0.01))))
-    return "{1:.{0}f} ({2:.{0}f} to {3:.{0}f})".format(digits, fit[0], *fit[1])
 
 
 def logarithmic(name: str, paper: str, found: Sweep) -> Claim:
@@ -110,12 +75,13 @@ def logarithmic(name: str, paper: str, found: Sweep) -> Claim:
     figures = found.figures() | {"logarithmic": True}
     parts, holds = [], True
     for kind in REGRETS:
-        (x, y, errors), exponent = found.columns(kind), found.exponent(kind)
-        if exponent is None:
+        x, y, errors = found.columns(kind)
+        if (laws := Laws.fit(x, y, errors)) is None:
             parts.append(f"{kind}: the quantiles could not be fitted")
             holds = False
             continue
-        slope = figures[kind]["slope"] = fit_slope(np.log(x), y, errors)
+        slope, exponent = laws.slope, laws.power
+        figures[kind]["slope"] = slope
         misfits = figures[kind]["misfits"] = [_misfit(law(x), y) for law in (np.log, np.sqrt)]
         holds &= exponent[1][1] < 0.25 and misfits[0] < misfits[1]
         parts.append(

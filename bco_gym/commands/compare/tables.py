@@ -1,0 +1,92 @@
+"""The comparison's tables as CSV and LaTeX."""
+
+import math
+import re
+from pathlib import Path
+
+from bco_gym.commands.compare.result import Charts, CompareResult, Standing, overview
+from bco_gym.plumbing import files
+from bco_gym.report.exports import latex, write_csv
+
+Row = dict[str, object]
+_SYMBOLS = {"dim": "d", "horizon": "T", "lipschitz": "G", "mu": r"\mu", "noise": r"\sigma"}
+
+
+def write_tables(result: CompareResult, charts: Charts) -> None:
+    folder = Path(result.out)
+    write_csv(folder / "leaderboard.csv", [_flat(row) for row in result.leaderboard])
+    write_csv(folder / "runs.csv", _runs(result))
+    files.write(folder / "leaderboard.tex", _latex_table(result).encode())
+    if charts.courses:
+        write_csv(folder / "regret-by-time.csv", [r for c in charts.courses for r in c.rows()])
+
+
+def _flat(standing: Standing) -> Row:
+    flat: Row = {}
+    for name, value in vars(standing).items():
+        ends = isinstance(value, tuple)
+        flat |= {f"{name}_low": value[0], f"{name}_high": value[1]} if ends else {name: value}
+    return flat
+
+
+def _runs(result: CompareResult) -> list[Row]:
+    rows = []
+    for problem, run in zip(result.run_problems, result.runs, strict=True):
+        flat: Row = {"problem": problem, "learner": run.learner, "adversary": run.adversary}
+        flat |= {"queries_per_round": run.queries_per_round, "episodes": run.episodes}
+        for kind, found in run.regret.items():
+            flat |= {f"{kind}_mean": found.mean, f"{kind}_se": found.se}
+            flat |= {f"{kind}_quantile": found.quantile}
+        rows.append(flat)
+    return rows
+
+
+def _latex_table(result: CompareResult) -> str:
+    """Learners by problems, in LaTeX that needs no package."""
+    problems, groups = overview(result)
+    options = [re.split(r" (?=\w+=|#\d)", problem) for problem in problems]
+    shared = [word for word in options[0] if all(word in own for own in options)]
+    titles = [r" \\ ".join(_option(word) for word in own if word not in shared) for own in options]
+    lines = [_line("learner", *(rf"\shortstack[r]{{{title or 'regret'}}}" for title in titles))]
+    for feedback, learners in groups.items():
+        heading = rf"\multicolumn{{{1 + len(problems)}}}{{l}}{{\emph{{{feedback} feedback}}}}"
+        lines += [r"\hline", _line(heading)]
+        for learner, cells in learners.items():
+            lines.append(_line(latex(learner), *(_cell(cell, len(learners) > 1) for cell in cells)))
+    where = f", at {', '.join(map(_option, shared))}" if shared else ""
+    caption = (
+        rf"Mean {result.regret} regret under each learner's worst attack, $\pm$ one standard "
+        f"error{where}. The lowest among learners with the same feedback is in bold."
+    )
+    return "\n".join(
+        [
+            r"\begin{table}\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\caption{{{caption}}}\smallskip",
+            rf"\begin{{tabular}}{{l{'r' * len(problems)}}}",
+            r"\hline\noalign{\smallskip}",
+            *lines,
+            r"\hline",
+            r"\end{tabular}",
+            "\\end{table}\n",
+        ]
+    )
+
+
+def _line(*cells: str) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _option(word: str) -> str:
+    name, _, value = word.partition("=")
+    return f"${_SYMBOLS[name]} = {float(value):.10g}$" if name in _SYMBOLS else latex(word)
+
+
+def _cell(standing: Standing | None, has_rivals: bool) -> str:
+    if standing is None or standing.score is None:
+        return "failed" if standing else "--"
+    size = abs(standing.score)
+    decimals = 1 if size >= 10 or size < 1e-30 else 2 - math.floor(math.log10(size))
+    score, error = (f"{x or 0:,.{decimals}f}" for x in (standing.score, standing.se))
+    score = score.replace("-", "$-$")
+    score = rf"\textbf{{{score}}}" if standing.rank == 1 and has_rivals else score
+    return rf"{score}\,{{\tiny$\pm${error}}}" if standing.se is not None else score

@@ -1,0 +1,1 @@
+"""`growth`: fit how learners' worst-case regret grows with one constant of the problem."""

@@ -1,0 +1,51 @@
+"""The values that the varied constant takes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bco_gym.analysis.laws import LEAST_POINTS
+from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO
+from bco_gym.errors import InputError, count, positive, probability
+from bco_gym.problem import Problem, least_horizon
+
+_RUNGS, _MOST_RUNGS = 5, 100
+
+
+def given_values(varied: str, given: Sequence[object]) -> list[float]:
+    """Each of `given` is a number, or several with commas between them."""
+    values = set()
+    for word in (w for entry in given for w in str(entry).strip("[]() ").split(",")):
+        try:
+            number = float(word)
+        except ValueError:
+            raise InputError(
+                f"--values takes numbers, as in 100,1000,10000, not {word!r}."
+            ) from None
+        check = {"horizon": count, "dim": count, "delta": probability}.get(varied, positive)
+        values.add(check(f"Each {varied} in --values", number))
+    if not LEAST_POINTS <= len(values) <= _MOST_RUNGS:
+        raise InputError(f"A law needs from {LEAST_POINTS} to {_MOST_RUNGS} different --values.")
+    return sorted(values)
+
+
+def usual_values(varied: str, problem: Problem, dim: int | None, delta: float) -> list[float]:
+    """Evenly spaced on a log scale, with the problem's own value at one end."""
+    if varied == "mu" and not problem.mu:
+        raise InputError("μ = 0 has no place on a log scale. Drop --mu, or give --values.")
+    shortest = max(problem.horizon // 16, least_horizon(problem.domain.inner_radius))
+    ends = {
+        "horizon": (shortest, problem.horizon),
+        "dim": (max(2, (dim or 32) // 16), dim or 32),
+        "lipschitz": (problem.lipschitz, 4 * problem.lipschitz),
+        "mu": (problem.mu / 4, problem.mu),
+        "delta": (min(delta, PLAIN_SAMPLING_DOWN_TO), 0.1),
+    }
+    rungs = np.geomspace(*ends[varied], _RUNGS).tolist()
+    whole = varied in ("horizon", "dim")
+    values = sorted({round(rung) if whole else float(f"{rung:.6g}") for rung in rungs})
+    if len(values) < LEAST_POINTS:
+        raise InputError(
+            f"--{varied} leaves too short a range below it. Raise it, or give --values."
+        )
+    return values

@@ -1,0 +1,60 @@
+"""The page of `growth`, with its figures as PDF and its points as CSV."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from bco_gym.commands.growth.result import Charts, GrowthResult, laws_table, notes, points_table
+from bco_gym.report.drawing import BOUND, BOUND_LINES, Gallery, legend_below
+from bco_gym.report.exports import write_csv
+from bco_gym.report.page import write_page
+from bco_gym.report.styles import learner_style, log_axis
+
+
+def write(result: GrowthResult, charts: Charts) -> None:
+    rows = [
+        {"learner": law.learner, law.varied: point.x, "regret": point.regret}
+        | {"low": point.ci[0], "high": point.ci[1], "attack": point.attack, "bound": point.bound}
+        for law in result.laws
+        for point in law.points
+    ]
+    write_csv(Path(result.out, "growth.csv"), rows)
+    shown = {"laws": laws_table(result), "points": points_table(result), "notes": notes(result)}
+    figures = _figures(result)
+    write_page(__name__, result.report, result=result, charts=charts, figures=figures, **shown)
+
+
+def _figures(result: GrowthResult) -> Gallery:
+    gallery = Gallery(Path(result.out, "figures"))
+    regrets = [point.regret for law in result.laws for point in law.points]
+    size = 4.9, 3.7 + 0.1 * len(result.laws)
+    if regrets and min(regrets) > 0:
+        with gallery.draw("growth-log-log", "A power is a straight line here", size) as axes:
+            _draw(axes, result)
+            log_axis(axes, "y")
+    with gallery.draw("growth-semi-log", "A logarithm is a straight line here", size) as axes:
+        _draw(axes, result)
+    return gallery
+
+
+def _draw(axes: Axes, result: GrowthResult) -> None:
+    for index, law in enumerate(result.laws):
+        if not law.points:
+            continue
+        x, y, low, high = np.array([(p.x, p.regret, *p.ci) for p in law.points]).T
+        style = learner_style(index, law.learner)
+        style["ls"] = "none"
+        if fits := law.fits:
+            fine = np.geomspace(x[0], x[-1], 100)
+            axes.plot(fine, fits.curve(fine), color=style["color"], lw=1.2)
+            power = f"${result.symbol}^{{{fits.power[0]:.2f}}}$"
+            style["label"] += f": {power}" if fits.best == "power" else f": log ${result.symbol}$"
+        axes.errorbar(x, y, np.abs([y - low, high - y]), **style)
+    bounds = {point.x: point.bound for law in result.laws for point in law.points if point.bound}
+    if bounds:
+        x, y = np.array(sorted(bounds.items())).T
+        axes.plot(x, y, color=BOUND, ls=BOUND_LINES["own"], label="your bound")
+    log_axis(axes, "x", sorted({point.x for law in result.laws for point in law.points}))
+    axes.set(xlabel=f"${result.symbol}$", ylabel=result.measure)
+    legend_below(axes)

@@ -1,0 +1,86 @@
+"""Who plays what in a sweep. Problems and players differ by content, and labels tell them apart."""
+
+import collections
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bco_gym.agents.common import NeedsMu
+from bco_gym.loading.players import Loaded
+from bco_gym.loading.setting import Setting
+from bco_gym.problem import Problem
+from bco_gym.protocols import Adversary, Learner, Player
+from bco_gym.streams import Stream
+
+P = TypeVar("P", bound=Player)
+TUNED = "tuned"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labelled(Setting):
+    label: str
+
+    def describe(self) -> str:
+        return self.label
+
+
+@dataclass(eq=False)
+class Entry:
+    """One learner on one problem, with the attacks that it meets."""
+
+    setting: Setting
+    problem: Problem
+    learner: Loaded[Learner[Any]]
+    attacks: Sequence[Loaded[Adversary]]
+
+    def __post_init__(self) -> None:
+        for attack in self.attacks:
+            attack.player.against(self.problem, self.learner.player)  # A misfit is no crash.
+
+    @property
+    def identity(self) -> list[object]:
+        players = (self.learner, *self.attacks)
+        named = [[player.label, player.identity] for player in players]
+        return [self.setting.describe(), self.setting.identity(self.problem), *named]
+
+
+def distinct_problems(settings: Iterable[Setting]) -> list[tuple[Setting, Problem]]:
+    """Each problem once, however it was named, under a description that no other has."""
+    found: dict[str, tuple[Setting, Problem]] = {}
+    for setting in settings:
+        problem = setting.problem()
+        found.setdefault(json.dumps(setting.identity(problem)), (setting, problem))
+    short = collections.Counter(setting.describe() for setting, _ in found.values())
+    labelled: dict[str, tuple[Setting, Problem]] = {}
+    for place, (setting, problem) in enumerate(found.values(), start=1):
+        label, data = setting.describe(), setting.data
+        if short[label] > 1 and isinstance(data, str | Path):
+            label = label.replace(f"data={Path(data).name}", f"data={data}")
+        label += f" #{place}" if label in labelled else ""
+        labelled[label] = Labelled(**vars(setting.setting()), label=label), problem
+    return list(labelled.values())
+
+
+def distinct_players(players: Iterable[Loaded[P]]) -> list[Loaded[P]]:
+    """Each once. Where two differ under one label, the later gets a prime."""
+    found: dict[str, Loaded[P]] = {}
+    for player in players:
+        label = player.label
+        while label == TUNED or (label in found and found[label].identity != player.identity):
+            label += "'"
+        found[label] = replace(player, label=label)
+    return list(found.values())
+
+
+def refusal(learner: Loaded[Learner[Any]], problem: Problem) -> NeedsMu | None:
+    """Why a built-in learner cannot play a problem without μ, before any work is done."""
+    try:
+        if learner.built_in and not problem.mu:
+            learner.player.start(problem, Stream.of(0, "check", "learner", np.arange(1)))
+    except NeedsMu as error:
+        return error
+    return None
