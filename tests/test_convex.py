@@ -99,6 +99,7 @@ def test_both_seats_pay_out_the_regret(seat, options):
 
 
 @pytest.mark.parametrize("seat", ["adversary", "learner"])
+@pytest.mark.usefixtures("_no_page")
 def test_training_needs_no_named_opponent(seat):
     result = bco_gym.train(seat=seat, algorithm="es", steps=20_000, episodes=16, **CONVEX, **HERE)
     rivals = {run.learner for run in result.rivals}

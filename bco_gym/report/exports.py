@@ -2,18 +2,25 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bco_gym.plumbing import files
 from bco_gym.report.text import NONE
 
+SYMBOLS = {"dim": "d", "horizon": "T", "lipschitz": "G", "mu": "μ", "noise": "σ"}
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
     | {"[": "{[}", "]": "{]}", "*": "{*}", NONE: "--"}  # After \\, these would be its arguments.
 )
+
+
+def problem_options(problem: str) -> list[str]:
+    """The parts of a problem's description. A path in one may hold spaces."""
+    return re.split(r" (?=\w+=|#\d)", problem)
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:

@@ -1,5 +1,6 @@
-"""What the figures of several learners share: one look for each, and log axes."""
+"""What the figures of several learners share: one look for each, titles and log axes."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -7,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, LogLocator, NullLocator
 
 from bco_gym.report.drawing import COLOURS, literal
+from bco_gym.report.exports import SYMBOLS, problem_options
 
 _LINES = {"two-point": "-", "one-point": ":", "multi-point": "-.", "gradient": "--"}
 _MARKERS = "os^vD"
@@ -21,6 +23,12 @@ def learner_style(index: int, label: str, feedback: str = "two-point") -> dict[s
         "ls": _LINES[feedback],
         "label": literal(label),
     }
+
+
+def problem_title(problem: str) -> str:
+    options = (word.partition("=") for word in problem_options(problem))
+    words = [f"{SYMBOLS[k]} = {v}" if k in SYMBOLS else k + equals + v for k, equals, v in options]
+    return textwrap.fill(", ".join(words), 52).replace("$", r"\$")
 
 
 def log_axis(axes: Axes, name: Literal["x", "y"], ticks: Sequence[float] = ()) -> None:

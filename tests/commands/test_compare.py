@@ -114,7 +114,7 @@ def test_a_crash_is_a_marked_row_and_the_rest_goes_on():
 
 def test_a_users_learner_joins_the_standard_field():
     result = bco_gym.compare(learner=Plain, adversary="greedy", **SMALL)
-    assert len(result.leaderboard) == 11
+    assert len(result.leaderboard) == 15
 
 
 def test_another_config_or_a_changed_file_is_refused():
@@ -150,7 +150,7 @@ def test_the_folder_opens_in_pandas_and_gives_its_report_again():
         path.unlink()
     bco_gym.render("out")
     assert [path.read_bytes() for path in made] == before
-    assert len(made) == 3 + 4 + 4
+    assert len(made) == 3 + 4 + 4 + 4
 
 
 def test_a_users_name_stays_text():

@@ -1,6 +1,5 @@
 """The page of `compare`, whose figures are also saved as PDF."""
 
-import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from bco_gym.commands.compare.tables import write_tables
 from bco_gym.problem import Regret
 from bco_gym.report.drawing import Gallery, legend_below, literal
 from bco_gym.report.page import write_page
-from bco_gym.report.styles import learner_style, log_axis
+from bco_gym.report.styles import learner_style, log_axis, problem_title
 from bco_gym.runs.results import RunResult
 
 _MOST_MAPS = 24
@@ -34,7 +33,9 @@ def _figures(result: CompareResult, charts: Charts) -> Gallery:
     height = 3.9 + 0.09 * len(styles)
     for index, name in enumerate(list(charts.families)[:_MOST_MAPS], start=1):
         if courses := [course for course in charts.courses if course.problem == name]:
-            with gallery.draw(f"regret-by-time-{index}", _title(name), (4.9, height)) as axes:
+            with gallery.draw(
+                f"regret-by-time-{index}", problem_title(name), (4.9, height)
+            ) as axes:
                 _courses(axes, courses, styles)
                 axes.set(xlabel="round", ylabel=f"{kind} regret")
     for axis, held, symbol, other in (("horizon", "dim", "T", "d"), ("dim", "horizon", "d", "T")):
@@ -51,14 +52,9 @@ def _figures(result: CompareResult, charts: Charts) -> Gallery:
         runs = [r for r, at in zip(result.runs, result.run_problems, strict=True) if at == name]
         order = [row.learner for row in result.leaderboard if row.problem == name]
         size = 9.8, 1.7 + 0.32 * len(order)
-        with gallery.draw(f"heat-map-{index}", _title(name), size) as axes:
+        with gallery.draw(f"heat-map-{index}", problem_title(name), size) as axes:
             _heat_map(axes, runs, order, kind)
     return gallery
-
-
-def _title(problem: str) -> str:
-    short = problem.replace("dim=", "d = ", 1).replace(" horizon=", ", T = ", 1)
-    return textwrap.fill(short, 56).replace("$", r"\$")
 
 
 def _courses(axes: Axes, courses: list[Course], styles: Styles) -> None:

@@ -1,15 +1,13 @@
 """The comparison's tables as CSV and LaTeX."""
 
 import math
-import re
 from pathlib import Path
 
 from bco_gym.commands.compare.result import Charts, CompareResult, Standing, overview
 from bco_gym.plumbing import files
-from bco_gym.report.exports import latex, write_csv
+from bco_gym.report.exports import SYMBOLS, latex, problem_options, write_csv
 
 Row = dict[str, object]
-_SYMBOLS = {"dim": "d", "horizon": "T", "lipschitz": "G", "mu": r"\mu", "noise": r"\sigma"}
 
 
 def write_tables(result: CompareResult, charts: Charts) -> None:
@@ -44,7 +42,7 @@ def _runs(result: CompareResult) -> list[Row]:
 def _latex_table(result: CompareResult) -> str:
     """Learners by problems, in LaTeX that needs no package."""
     problems, groups = overview(result)
-    options = [re.split(r" (?=\w+=|#\d)", problem) for problem in problems]
+    options = [problem_options(problem) for problem in problems]
     shared = [word for word in options[0] if all(word in own for own in options)]
     titles = [r" \\ ".join(_option(word) for word in own if word not in shared) for own in options]
     lines = [_line("learner", *(rf"\shortstack[r]{{{title or 'regret'}}}" for title in titles))]
@@ -78,7 +76,7 @@ def _line(*cells: str) -> str:
 
 def _option(word: str) -> str:
     name, _, value = word.partition("=")
-    return f"${_SYMBOLS[name]} = {float(value):.10g}$" if name in _SYMBOLS else latex(word)
+    return f"${latex(SYMBOLS[name])} = {float(value):.10g}$" if name in SYMBOLS else latex(word)
 
 
 def _cell(standing: Standing | None, has_rivals: bool) -> str:

@@ -17,6 +17,7 @@ from bco_gym.errors import InputError, one_of
 from bco_gym.loading.contracts import check_copies_diverge
 from bco_gym.loading.players import load_learner
 from bco_gym.problem import Regret, regret_named
+from bco_gym.report.exports import problem_options
 from bco_gym.runs.jobs import MAX_EPISODES
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.worst import WorstCase
@@ -69,13 +70,8 @@ def growth(options: GrowthOptions) -> GrowthResult:
         laws = [plan.law(learner, own, runner) for learner, own in cases.items()]
         if all(law.error for law in laws):
             raise InputError(laws[0].error)
-        words = replace(
-            options.setting(), dim=options.dim or plan.entries[0].problem.dim
-        ).describe()
-        held = " ".join(
-            word for word in words.split(" ") if not word.startswith(f"{options.vary}=")
-        )
-        result = GrowthResult("quantile" if plan.deltas else "mean", options.delta, held, laws)
+        statistic = "quantile" if plan.deltas else "mean"
+        result = GrowthResult(statistic, options.delta, plan.held(), laws)
         repeat = command_line("growth", changed_options(options))
         return publish(runner.folder, result, Charts(repeat))
 
@@ -115,6 +111,13 @@ class Plan:
             top_share=0.05 if deltas else 1.0,
         )
         return cls(options, values, deltas, _entries(options, values), sweep)
+
+    def held(self) -> str:
+        """The problem, without what varies."""
+        first = self.entries[0]
+        setting = replace(first.setting.setting(), dim=len(first.problem.domain.anchor))
+        words = problem_options(setting.describe())
+        return " ".join(word for word in words if not word.startswith(f"{self.options.vary}="))
 
     def bounds(self) -> list[float | None]:
         """The user's own, at each value."""

@@ -9,7 +9,7 @@ from bco_gym.commands.growth.result import Charts, GrowthResult, laws_table, not
 from bco_gym.report.drawing import BOUND, BOUND_LINES, Gallery, legend_below
 from bco_gym.report.exports import write_csv
 from bco_gym.report.page import write_page
-from bco_gym.report.styles import learner_style, log_axis
+from bco_gym.report.styles import learner_style, log_axis, problem_title
 
 
 def write(result: GrowthResult, charts: Charts) -> None:
@@ -28,12 +28,12 @@ def write(result: GrowthResult, charts: Charts) -> None:
 def _figures(result: GrowthResult) -> Gallery:
     gallery = Gallery(Path(result.out, "figures"))
     regrets = [point.regret for law in result.laws for point in law.points]
-    size = 4.9, 3.7 + 0.1 * len(result.laws)
+    title, size = problem_title(result.held), (4.9, 3.7 + 0.1 * len(result.laws))
     if regrets and min(regrets) > 0:
-        with gallery.draw("growth-log-log", "A power is a straight line here", size) as axes:
+        with gallery.draw("growth-log-log", title, size) as axes:
             _draw(axes, result)
             log_axis(axes, "y")
-    with gallery.draw("growth-semi-log", "A logarithm is a straight line here", size) as axes:
+    with gallery.draw("growth-semi-log", title, size) as axes:
         _draw(axes, result)
     return gallery
 

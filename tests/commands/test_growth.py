@@ -1,0 +1,88 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import HERE, TABLE, Plain
+
+import bco_gym
+from bco_gym import InputError
+
+SMALL = {"adversary": "leader", "episodes": 32, "tune_rounds": 0, **HERE}
+
+
+def test_a_logarithm_is_told_from_a_power():
+    learners = ["ogd-two-point", "shamir,label=$a_1$", "idle"]
+    options = SMALL | {"adversary": ["leader", "constant"], "dim": 2, "bound": "G*D*sqrt(T)"}
+    result = bco_gym.growth(learner=learners, values="64,256,1024", out="out", **options)
+    algorithm, shamir, idle = laws = result.laws
+    assert [law.best_fit for law in laws] == ["log", "power", "power"]
+    assert algorithm.power < 0.35 < shamir.power < 0.6
+    assert idle.power_ci[0] < 1 < idle.power_ci[1] < 1.01
+    assert [(p.x, p.bound) for p in shamir.points] == [(64, 32), (256, 64), (1024, 128)]
+    assert bco_gym.load("out") == result
+    with Path("out/growth.csv").open() as file:
+        stored = [float(row["regret"]) for row in csv.DictReader(file)]
+    assert stored == [point.regret for law in laws for point in law.points]
+    assert len(list(Path("out/figures").glob("*.pdf"))) == 2
+    assert bco_gym.replay("out", rows=1).regret
+
+
+@pytest.mark.usefixtures("_no_page")
+@pytest.mark.parametrize(
+    ("vary", "options", "values", "power"),
+    [
+        ("dim", {"dim": 8}, [2, 3, 4, 6, 8], 1),
+        ("lipschitz", {"dim": 2, "values": [6, 9, 12]}, [6, 9, 12], 2),
+        ("mu", {"dim": 2}, [0.25, 0.353553, 0.5, 0.707107, 1], -1),
+    ],
+)
+def test_algorithm_one_has_the_papers_powers(vary, options, values, power):
+    [law] = bco_gym.growth(vary=vary, horizon=512, **options, **SMALL).laws
+    assert [point.x for point in law.points] == values
+    assert law.power == pytest.approx(power, abs=0.3)
+
+
+@pytest.mark.usefixtures("_no_page")
+def test_quantiles_beyond_the_sample_come_from_splitting():
+    options = SMALL | {"vary": "delta", "values": [0.1, 0.03, 0.003], "dim": 2, "horizon": 24}
+    split, sampled = (bco_gym.growth(**options | {"episodes": n}).laws[0] for n in (200, 20_000))
+    assert sampled.power < 0
+    for one, other in zip(split.points, sampled.points, strict=True):
+        assert abs(one.regret - other.regret) < np.ptp(one.ci) + np.ptp(other.ci)
+
+
+def test_a_crash_or_negative_regret_gives_no_law_and_the_rest_goes_on():
+    class Late(Plain):
+        def tell(self, values):
+            super().tell(values)
+            assert self.t < 30, "too late"
+
+    options = SMALL | {"values": [16, 24, 32], "adversary": "constant", "vectorise": False}
+    result = bco_gym.growth(learner=[Late, "ogd", "idle"], regret="fixed", **options)
+    late, ogd, idle = result.laws
+    assert (late.points, late.power, ogd.power, ogd.best_fit) == ([], None, None, None)
+    assert (len(ogd.points), idle.error) == (3, None)
+    assert idle.power is not None
+    page = Path(result.report).read_text()
+    assert "too late" in page
+    assert "ogd has no law" in page
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"vary": "horizn"}, "Did you mean 'horizon'"),
+        ({"values": "100,200"}, "needs from 3"),
+        ({"values": "100,200,x"}, "takes numbers"),
+        ({"values": "100,200,300.5"}, "whole number"),
+        ({"vary": "mu", "mu": 0}, "no place on a log scale"),
+        ({"vary": "delta", "statistic": "mean"}, "Choose from: quantile"),
+        ({"vary": "dim", "dim": 3}, "too short a range"),
+        ({"vary": "dim", **TABLE}, "come from the table"),
+        ({"learner": "adx", "mu": 0}, "adx needs μ > 0"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        bco_gym.growth(**options, **SMALL)
