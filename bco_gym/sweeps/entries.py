@@ -41,12 +41,6 @@ class Entry:
         for attack in self.attacks:
             attack.player.against(self.problem, self.learner.player)  # A misfit is no crash.
 
-    @property
-    def identity(self) -> list[object]:
-        players = (self.learner, *self.attacks)
-        named = [[player.label, player.identity] for player in players]
-        return [self.setting.describe(), self.setting.identity(self.problem), *named]
-
 
 def distinct_problems(settings: Iterable[Setting]) -> list[tuple[Setting, Problem]]:
     """Each problem once, however it was named, under a description that no other has."""

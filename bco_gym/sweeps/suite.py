@@ -36,9 +36,9 @@ class Suite:
     tune_rounds: int = 2_000_000
 
     @classmethod
-    def load(cls, name: str | Path) -> "Suite":
+    def load(cls, name: str) -> "Suite":
         """A built-in suite by its name, or a file, whose own paths are read from its folder."""
-        path = SUITES.get(str(name)) or Path(name)
+        path = SUITES.get(name) or Path(name)
         if path.suffix != ".toml" and not path.is_file():
             raise unknown("suite", name, [*SUITES, "YOURS.toml"])
         try:

@@ -1,7 +1,7 @@
 """Each learner's worst case on each problem: tune an attack, screen them all, replay the worst."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,19 @@ class Sweep:
     """The worst attack has the largest mean over this share of its worst episodes."""
     traced: bool = False
     """Whether the fresh episodes also record their regret over time."""
+
+    def config(self, entries: Sequence[Entry]) -> dict[str, Any]:
+        """All that decides the numbers, for the folder that holds them."""
+        problems = {
+            entry.setting.describe(): [
+                entry.setting.identity(entry.problem),
+                [[attack.label, attack.identity] for attack in entry.attacks],
+            ]
+            for entry in entries
+        }
+        learners = {entry.learner.label: entry.learner.identity for entry in entries}
+        named = {"problems_and_attacks": [*problems.items()], "learners": [*learners.items()]}
+        return asdict(self) | named
 
     def play(self, entries: Sequence[Entry], runner: Runner) -> dict[Entry, WorstCase]:
         """A learner that fails keeps its error, and the rest go on."""

@@ -1,7 +1,7 @@
 """The options and steps of `compare`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,7 @@ class CompareOptions(Stored, Bounded):
     """The set K, as in ball,radius=1 or box,half_width=0.5, by default the suite's."""
     problems: Sequence[dict[str, Any]] = ()
     """In a config file or in Python: a list of problems, each a table of the options above."""
-    suite: str | Path | None = "standard-v2"
+    suite: str | Path = "standard-v2"
     """What fills in all that is not given: standard-v2, convex-v1, noisy-v1, standard-v1, or your
     own TOML file."""
     episodes: int | None = None
@@ -56,14 +56,10 @@ class CompareOptions(Stored, Bounded):
 @command(CompareOptions, summary)
 def compare(options: CompareOptions) -> CompareResult:
     """Play learners against adversaries over a grid of problems, and rank them."""
-    suite = Suite.load(options.suite or "standard-v2")
+    suite = Suite.load(str(options.suite))
     sweep, entries = _sweep(options, suite), list(_entries(options, suite))
-    config = {
-        "learners": sorted({(e.learner.label, e.learner.identity) for e in entries}),
-        "entries": [[entry.identity, options.bounds(entry.problem).own] for entry in entries],
-        "summary": [options.delta, options.constant],
-        **asdict(sweep),
-    }
+    bounds = {entry.setting.describe(): options.bounds(entry.problem).own for entry in entries}
+    config = sweep.config(entries) | {"summary": [options.delta, options.constant, bounds]}
     with open_run("compare", options, config) as runner:
         cases = sweep.play(entries, runner)
         screened = [outcome for case in cases.values() for outcome in case.screened]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -57,12 +57,8 @@ class GrowthOptions(Stored, Bounded):
 def growth(options: GrowthOptions) -> GrowthResult:
     """Fit how each learner's worst-case regret grows with T, d, G, μ or δ."""
     plan = Plan.of(options)
-    config = {
-        "learners": [[entry.learner.label, entry.learner.identity] for entry in plan.entries],
-        "entries": [entry.identity for entry in plan.entries],
-        "law": [options.vary, plan.values, plan.deltas, plan.bounds()],
-        **asdict(plan.sweep),
-    }
+    law = [options.vary, plan.values, plan.deltas, plan.bounds()]
+    config = plan.sweep.config(plan.entries) | {"law": law}
     with open_run("growth", options, config) as runner:
         cases: dict[str, list[WorstCase]] = {}
         for entry, case in plan.sweep.play(plan.entries, runner).items():
