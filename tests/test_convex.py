@@ -63,6 +63,11 @@ def test_the_lower_bound_and_zinkevichs_bound_hold_him_between_them(dim):
     assert (regret <= 2 * 2**0.5 * 4 * 20).all()
 
 
+def test_kinks_past_the_solvers_limit_are_refused_at_once():
+    with pytest.raises(InputError, match="only up to d = 1,000"):
+        bco_gym.run(learner="shamir", loss="kink", mu=0, dim=1001, **HERE)
+
+
 def test_a_run_has_pseudo_regret_and_none_of_the_papers_bounds():
     result = bco_gym.run(learner="idle", adversary="constant", episodes=4, **CONVEX, **HERE)
     assert result.regret.hindsight.mean == pytest.approx(4 * 64)

@@ -11,7 +11,11 @@ from typing import Protocol
 import numpy as np
 
 from bco_gym.arrays import Array, batch
+from bco_gym.errors import InputError
 from bco_gym.problem import Problem
+
+MAX_DIM = 1000
+"""A step costs d³."""
 
 
 class Softened(Protocol):
@@ -73,6 +77,11 @@ class Curved:
 
 def proposals(problem: Problem, rounds: int, total: Softened, start: Array) -> Iterator[Array]:
     """Points of K that close in on the minimiser, as kinks and K's wall grow sharper."""
+    if problem.dim > MAX_DIM:
+        raise InputError(
+            f"At μ = 0, the best point of losses with kinks is found only up to d = {MAX_DIM:,}. "
+            "Raise --mu above 0, or choose a smooth loss."
+        )
     radius, steepest = problem.domain.outer_radius, problem.lipschitz * rounds
     x, wall = start, np.zeros(problem.dim)
     for stage in range(60):

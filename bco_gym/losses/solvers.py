@@ -13,7 +13,7 @@ import numpy as np
 from bco_gym.arrays import Array, Indices, add_scaled, dot, take
 from bco_gym.errors import InputError
 from bco_gym.kernels import kernel
-from bco_gym.losses.newton import Curved, Kinks, proposals
+from bco_gym.losses.newton import MAX_DIM, Curved, Kinks, proposals
 from bco_gym.problem import Problem
 
 GAP = 1e-6
@@ -65,7 +65,7 @@ def minimise_smooth(total: Smooth, fixed: Array, start: Array) -> tuple[Array, A
         if len(unsolved) < len(active):
             state = (total, active, points, gain, gradients, steps, floor)
             total, active, points, gain, gradients, steps, floor = take(state, unsolved)
-        if iteration == 1000 and not strength:
+        if iteration == 1000 and not strength and domain.dim <= MAX_DIM:
             for place, episode in enumerate(active):
                 own = take(total, np.array([place]))
                 answers[episode], gains[episode] = _finish(own, points[place], fixed[episode])
