@@ -16,12 +16,12 @@ class Remembering(Descent):
 class Residual(Fkm):
     """Zhang, Zhou, Ji and Zavlanos (2024): one query a round, less the last round's value.
 
-    The parameters are the project's choice: `fkm`'s radius, and `gain` times its step. Half
-    allows for a difference of two values being twice as large as one.
+    The parameters are the project's choice: `fkm`'s radius, and `gain` times its step. A
+    difference of two values can be twice as large as one, and an adversary can make it so.
     """
 
     theorem: int = field(default=2, init=False)
-    gain: float = 0.5
+    gain: float = 0.25
 
     def __post_init__(self) -> None:
         super().__post_init__()

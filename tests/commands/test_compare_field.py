@@ -43,7 +43,11 @@ def test_players_under_one_label_both_play():
 @pytest.mark.usefixtures("_no_page")
 def test_without_mu_the_suites_learners_sit_out_and_a_named_one_is_refused():
     result = bco_gym.compare(mu=0, adversary="leader", **SMALL)
-    assert {"shamir", "fkm"} < {row.learner for row in result.leaderboard} < {*CONVEX_LEARNERS}
+    assert (
+        {"shamir", "fkm"}
+        < {r.learner.split(",")[0] for r in result.leaderboard}
+        < {*CONVEX_LEARNERS}
+    )
     with pytest.raises(InputError, match="ogd-two-point needs μ > 0"):
         bco_gym.compare(mu=0, learner=["shamir", "ogd-two-point"], **SMALL)
 
