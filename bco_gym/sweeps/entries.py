@@ -1,11 +1,11 @@
-"""Who plays what in a sweep. Problems and players differ by content, and labels tell them apart."""
+"""Who plays what in a sweep. Problems differ by content, and labels tell them apart."""
 
 import collections
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,8 @@ from bco_gym.agents.common import NeedsMu
 from bco_gym.loading.players import Loaded
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner, Player
+from bco_gym.protocols import Adversary, Learner
 from bco_gym.streams import Stream
-
-P = TypeVar("P", bound=Player)
-TUNED = "tuned"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,17 +54,6 @@ def distinct_problems(settings: Iterable[Setting]) -> list[tuple[Setting, Proble
         label += f" #{place}" if label in labelled else ""
         labelled[label] = Labelled(**vars(setting.setting()), label=label), problem
     return list(labelled.values())
-
-
-def distinct_players(players: Iterable[Loaded[P]]) -> list[Loaded[P]]:
-    """Each once. Where two differ under one label, the later gets a prime."""
-    found: dict[str, Loaded[P]] = {}
-    for player in players:
-        label = player.label
-        while label == TUNED or (label in found and found[label].identity != player.identity):
-            label += "'"
-        found[label] = replace(player, label=label)
-    return list(found.values())
 
 
 def refusal(learner: Loaded[Learner[Any]], problem: Problem) -> NeedsMu | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from bco_gym.analysis.statistics import top_mean
 from bco_gym.errors import InputError
-from bco_gym.loading.players import load_adversary
+from bco_gym.loading.players import load_adversary, told_apart
 from bco_gym.loading.preparing import prepared
 from bco_gym.plumbing.progress import progress
 from bco_gym.policies.saved import Policy
@@ -19,7 +19,7 @@ from bco_gym.runs.runner import Runner, or_error
 from bco_gym.runs.workers import Workers
 from bco_gym.runs.worst import WorstCase, worst_cases
 from bco_gym.streams import derive
-from bco_gym.sweeps.entries import TUNED, Entry
+from bco_gym.sweeps.entries import Entry
 from bco_gym.training.tuning import tune
 
 
@@ -75,10 +75,10 @@ class Sweep:
     def _screenings(self, entry: Entry, runner: Runner) -> list[Job]:
         attacks, episodes = list(entry.attacks), self.screening_episodes
         if self.tune_rounds:
-            attacks.append(replace(load_adversary(self._folder(entry, runner)), label=TUNED))
+            attacks.append(replace(load_adversary(self._folder(entry, runner)), label="tuned"))
         return [
             Job(entry.setting, entry.problem, entry.learner, attack, self.seed, episodes)
-            for attack in attacks
+            for attack in told_apart(attacks)
         ]
 
     def _tune(self, entries: Sequence[Entry], runner: Runner) -> dict[Entry, InputError]:
@@ -104,4 +104,4 @@ class Sweep:
         """Named by all that the tuning depends on, so that several sweeps can share a runner."""
         pairing = entry.setting.describe(), entry.learner.label, entry.learner.identity
         key = derive(*pairing, self.tune_rounds, self.regret, self.seed)
-        return runner.folder / TUNED / f"{key:016x}"
+        return runner.folder / "tuned" / f"{key:016x}"

@@ -11,11 +11,11 @@ from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Stored, budget, changed_options, command_line, several
 from bco_gym.commands.stored import open_run, publish
 from bco_gym.errors import InputError
-from bco_gym.loading.players import load_learner
+from bco_gym.loading.players import load_learner, told_apart
 from bco_gym.problem import regret_named
 from bco_gym.runs.jobs import MAX_EPISODES
 from bco_gym.streams import derive
-from bco_gym.sweeps.entries import Entry, distinct_players, distinct_problems, refusal
+from bco_gym.sweeps.entries import Entry, distinct_problems, refusal
 from bco_gym.sweeps.suite import PROBLEM_OPTIONS, SUITES, Suite
 from bco_gym.sweeps.sweep import Sweep
 
@@ -99,9 +99,9 @@ def _sweep(options: CompareOptions, suite: Suite) -> Sweep:
 
 
 def _entries(options: CompareOptions, suite: Suite) -> Iterator[Entry]:
-    named = distinct_players(map(load_learner, several(options.learner)))
+    named = told_apart(map(load_learner, several(options.learner)))
     joining = () if any(learner.built_in for learner in named) else suite.learner
-    learners = distinct_players([*named, *map(load_learner, joining)])
+    learners = told_apart([*named, *map(load_learner, joining)])
     given = {
         name: getattr(options, name)
         for name in changed_options(options).keys() & {*PROBLEM_OPTIONS}
@@ -113,7 +113,7 @@ def _entries(options: CompareOptions, suite: Suite) -> Iterator[Entry]:
         raise InputError("There is nothing to compare. Name a learner and a problem.")
     for setting, problem in distinct_problems(settings):
         names = several(options.adversary) or suite.attacks(setting, problem)
-        attacks = distinct_players(options.load("adversary", name, problem) for name in names)
+        attacks = options.load_all("adversary", names, problem)
         for place, learner in enumerate(learners):
             if not (error := refusal(learner, problem)):
                 yield Entry(setting, problem, learner, attacks)

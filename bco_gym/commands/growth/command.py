@@ -15,14 +15,14 @@ from bco_gym.commands.options import Bounded, Stored, budget, changed_options, c
 from bco_gym.commands.stored import open_run, publish
 from bco_gym.errors import InputError, one_of
 from bco_gym.loading.contracts import check_copies_diverge
-from bco_gym.loading.players import load_learner
+from bco_gym.loading.players import load_learner, told_apart
 from bco_gym.problem import Regret, regret_named
 from bco_gym.report.exports import problem_options
 from bco_gym.runs.jobs import MAX_EPISODES
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.worst import WorstCase
 from bco_gym.sweeps import readings
-from bco_gym.sweeps.entries import Entry, distinct_players, distinct_problems, refusal
+from bco_gym.sweeps.entries import Entry, distinct_problems, refusal
 from bco_gym.sweeps.readings import MEAN, Reading
 from bco_gym.sweeps.suite import usual_attacks
 from bco_gym.sweeps.sweep import Sweep
@@ -151,10 +151,10 @@ def _entries(options: GrowthOptions, values: list[float]) -> list[Entry]:
     changes = [{}] if options.vary == "delta" else [{options.vary: value} for value in values]
     problems = distinct_problems(replace(base, **change) for change in changes)  # type: ignore[arg-type]
     named = several(options.learner) or [problems[0][1].standard_learner]
-    learners, entries = distinct_players(map(load_learner, named)), []
+    learners, entries = told_apart(map(load_learner, named)), []
     for setting, problem in problems:
         names = several(options.adversary) or usual_attacks(problem)
-        attacks = distinct_players(options.load("adversary", name, problem) for name in names)
+        attacks = options.load_all("adversary", names, problem)
         for learner in learners:
             if error := refusal(learner, problem):
                 raise error
