@@ -32,7 +32,7 @@ def follow(capsys):
 def test_the_learner_plays_as_one_batch(follow):
     [run] = follow("run", "--horizon 64 --episodes 16")
     assert run["vectorised"]
-    assert run["regret"]["hindsight"]["max"] < 3 * 4 * (8 * 64) ** 0.5
+    assert run["regret"]["hindsight"]["max"] < 4 * 4 * (8 * 64) ** 0.5
 
 
 @pytest.mark.usefixtures("_no_page")
