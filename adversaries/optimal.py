@@ -78,6 +78,8 @@ class Optimal(Adversary):
             return "a comparator off the origin breaks the rotation symmetry"
         if type(learner) is not OgdTwoPoint or problem.noise:
             return "it knows only how ogd-two-point moves, on values without noise"
+        if learner.radius:
+            return "it knows only the paper's probe radius"
         if problem.horizon > (limit := MAX_HORIZON[self.objective][self.regret]):
             return f"the horizon is past its limit of {limit}"
         if self.aims_at_delta and self.delta < LEAST_DELTA:

@@ -14,3 +14,9 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def _no_page(monkeypatch):
+    """Drawing takes longer than a small run does."""
+    monkeypatch.setattr("bco_gym.commands.stored.make_page", lambda folder: None)

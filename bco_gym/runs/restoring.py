@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
+from bco_gym.agents.version_1 import as_it_played
 from bco_gym.errors import InputError
 from bco_gym.loading import inputs
 from bco_gym.loading.players import Loaded, Role, load_player
@@ -78,6 +79,8 @@ def _player(
                 f"Pass it again, as in bco_gym.replay(folder, {role}=...)."
             )
         named = [record.spec] if isinstance(record.spec, str) else record.spec
+        if old and role == "learner":
+            named = [as_it_played(text) for text in named]
         found = [_located(Spec.parse(role, text), folder) for text in named]
         given = found[0] if isinstance(record.spec, str) else found
     loaded = load_player(role, given)

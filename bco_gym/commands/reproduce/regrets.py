@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bco_gym.analysis.bounds import PROVED_CONSTANT, paper, sharp
+from bco_gym.analysis.laws import shown
 from bco_gym.analysis.statistics import fit_slope, standard_error
-from bco_gym.commands.reproduce.growth import Sweep, shown
+from bco_gym.commands.reproduce.growth import Sweep
 from bco_gym.commands.reproduce.lab import Strongest
 from bco_gym.commands.reproduce.result import Claim, ThreeRegrets
 from bco_gym.problem import REGRETS

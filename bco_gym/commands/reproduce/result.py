@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
+from bco_gym.analysis.laws import Fit
 from bco_gym.report import text
 from bco_gym.runs.results import Result
-
-Fit = tuple[float, tuple[float, float]]
-"""An estimate, with its 95% interval."""
 
 
 class Growth(TypedDict):
