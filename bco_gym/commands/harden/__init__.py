@@ -1,0 +1,1 @@
+"""`harden`: search a learner's options for the lowest worst case, by self-play."""

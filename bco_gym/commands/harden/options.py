@@ -1,0 +1,163 @@
+"""The options of `harden`, and the plan that they settle."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from bco_gym.analysis.statistics import smooth_quantile
+from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO
+from bco_gym.arrays import Array
+from bco_gym.commands.compare.command import CompareOptions
+from bco_gym.commands.harden.ranges import Range, ranges
+from bco_gym.commands.options import budget, changed_options, several
+from bco_gym.errors import InputError, count, one_of
+from bco_gym.loading.players import Loaded, load_learner
+from bco_gym.loading.variants import Variants
+from bco_gym.problem import regret_named
+from bco_gym.protocols import Learner
+from bco_gym.runs.jobs import MAX_EPISODES
+from bco_gym.streams import derive
+from bco_gym.sweeps.entries import Entry, distinct_players, distinct_problems, refusal
+from bco_gym.sweeps.suite import PROBLEM_OPTIONS, Suite
+from bco_gym.sweeps.sweep import Sweep
+
+Values = tuple[float, ...]
+"""One value for each varied option."""
+
+_SEARCH_ROUNDS = 200_000
+"""What a candidate plays against one attack. Long episodes differ less, so fewer of them do."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HardenOptions(CompareOptions):
+    learner: object = None
+    """The learner to harden: a name, or file.py:Class. Options that do not vary stay as given."""
+    vary: object = ()
+    """An option and its range, as in gain=0.1:10. May be given several times. A positive range is
+    searched on a log scale unless :linear follows, and :int keeps to whole numbers."""
+    objective: str = "mean"
+    """What to lower: the mean regret, or tail for its (1 - δ)-quantile."""
+    regret: str = "hindsight"
+    """hindsight or fixed."""
+    adversary: object = ()
+    """May be given several times. These replace the usual attacks. The tuned ones stay, unless
+    --tune-rounds is 0."""
+    suite: str | Path | None = None  # type: ignore[assignment]
+    """Lower the geometric mean over the problems of standard-v2, convex-v1, noisy-v1 or your own
+    TOML file. Without it, the problem is the one that the other options describe."""
+    cycles: int = 3
+    """How often to improve the learner, and then tune new attacks against it."""
+    candidates: int | None = None
+    """How many sets of options to try in each cycle: 4, and 4 more for each varied option."""
+    episodes: int | None = None
+    """Fresh episodes for the worst case before and after: 256, or enough for δ's quantile."""
+    tune_rounds: int | None = None
+    """Rounds for tuning attacks in each cycle: 2e6. Before and after get twice as many."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: HardenOptions
+    variants: Variants
+    ranges: list[Range]
+    start: Values
+    before: list[Entry]
+    """The learner as it was given, on each problem."""
+    practice: Sweep
+    """For self-play. It shares no episode and no tuned attack with `judging`."""
+    judging: Sweep
+    cycles: int
+    candidates: int
+
+    @classmethod
+    def of(cls, options: HardenOptions) -> "Plan":
+        if options.learner is None:
+            raise InputError("Name the learner to harden, as in --learner mine.py:Mine.")
+        variants = Variants.of(options.learner)
+        spans, known = ranges(options.vary, variants), variants.parameters
+        current = {n: p.default for n, p in known.items() if p.default is not p.empty}
+        current |= variants.given
+        start = {span.name: span.start(current.get(span.name)) for span in spans}
+        required = {name: start[name] for name in start if name in known and name not in current}
+        learner = load_learner(variants.with_options(required))
+        suite = Suite([]) if options.suite is None else Suite.load(str(options.suite))
+        before = _entries(options, suite, learner)
+        if "label" not in known:  # It would stand for the hardened learner too.
+            variants = replace(
+                variants, given={n: v for n, v in variants.given.items() if n != "label"}
+            )
+        practice, judging = _sweeps(options, suite, max(e.problem.horizon for e in before))
+        cycles = count("cycles", options.cycles, most=100)
+        candidates = budget("candidates", options.candidates, 4 + 4 * len(spans), 4, 10_000)
+        values = tuple(start.values())
+        return cls(options, variants, spans, values, before, practice, judging, cycles, candidates)
+
+    def config(self) -> dict[str, Any]:
+        search = [self.options.objective, self.cycles, self.candidates]
+        bounds = [self.options.bounds(entry.problem).own for entry in self.before]
+        return self.judging.config(self.before) | {
+            "vary": [str(span) for span in self.ranges],
+            "search": search,
+            "summary": [self.options.delta, self.options.constant, bounds],
+        }
+
+    def named(self, values: Values) -> Mapping[str, float]:
+        return {span.name: value for span, value in zip(self.ranges, values, strict=True)}
+
+    def learner(self, values: Values) -> Loaded[Learner[Any]]:
+        return load_learner(self.variants.with_options(self.named(values)))
+
+    def entries(self, values: Values) -> list[Entry]:
+        learner = self.learner(values)
+        return [replace(entry, learner=learner) for entry in self.before]
+
+    def score(self, regrets: Array) -> float:
+        """What the search lowers."""
+        if self.options.objective == "tail":
+            return float(smooth_quantile(regrets, self.options.delta))
+        return float(regrets.mean())
+
+
+def _entries(options: HardenOptions, suite: Suite, learner: Loaded[Learner[Any]]) -> list[Entry]:
+    changed = changed_options(options).keys() & set(PROBLEM_OPTIONS)
+    given = {name: getattr(options, name) for name in changed}
+    entries = []
+    for setting, problem in distinct_problems(suite.settings(given, several(options.problems))):
+        if error := refusal(learner, problem):
+            raise error
+        rare = problem.family.tail_attacks if options.objective == "tail" else ()
+        names = several(options.adversary) or [*suite.attacks(setting, problem), *rare]
+        attacks = distinct_players(options.load("adversary", name, problem) for name in names)
+        entries.append(Entry(setting, problem, learner, attacks))
+    if not entries:
+        raise InputError("There is no problem to harden on. Give a value for --dim and --horizon.")
+    return entries
+
+
+def _sweeps(options: HardenOptions, suite: Suite, horizon: int) -> tuple[Sweep, Sweep]:
+    tail = one_of("objective", options.objective, ("mean", "tail")) == "tail"
+    delta = options.yardstick.delta
+    if tail and delta < PLAIN_SAMPLING_DOWN_TO:
+        raise InputError(
+            f"The tail objective samples its quantile, so --delta must be at least "
+            f"{PLAIN_SAMPLING_DOWN_TO:g}. Use `tail` on the result to look further out."
+        )
+    least = math.ceil(1 / delta) if tail else 2
+    usual = max(suite.episodes, 5 * least)
+    episodes = budget("episodes", options.episodes, usual, least, MAX_EPISODES)
+    few = min(episodes, max(256 if tail else 32, min(256, _SEARCH_ROUNDS // horizon)))
+    rounds = budget("tune_rounds", options.tune_rounds, suite.tune_rounds, least=0)
+    judging = Sweep(
+        episodes=episodes,
+        screening_episodes=max(few, min(episodes, 64)),
+        tune_rounds=2 * rounds,
+        regret=regret_named(options.regret),
+        seed=options.seed,
+        vectorise=options.vectorise,
+        top_share=min(1.0, max(0.05, 2.6 * delta)) if tail else 1.0,
+    )
+    seed = derive(options.seed, "harden")
+    practice = replace(judging, episodes=2, screening_episodes=few, tune_rounds=rounds, seed=seed)
+    return practice, judging

@@ -1,0 +1,154 @@
+"""What `harden` returns and prints."""
+
+import shlex
+from dataclasses import dataclass
+
+from bco_gym.analysis.statistics import Interval
+from bco_gym.commands.harden.ranges import Range
+from bco_gym.problem import Regret
+from bco_gym.report import text
+from bco_gym.runs.results import Result, RunResult
+
+
+@dataclass(frozen=True)
+class Change:
+    """On one problem: each run is against that learner's own worst attack, on fresh episodes."""
+
+    problem: str
+    before: RunResult
+    after: RunResult
+    worst_before: float
+    """The mean or the quantile, as the objective has it."""
+    worst_after: float
+    saving_ci: Interval
+    """The 95% interval of before less after."""
+
+
+@dataclass(frozen=True)
+class Cycle:
+    options: dict[str, int | float]
+    """The best that the search found."""
+    expected: float
+    """Its worst case under the attacks known until then."""
+    found: float | None
+    """The same, with the attacks that were then tuned against it. None if it failed on them."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The worst case under the attacks found, along one option, with the rest at their best."""
+
+    range: Range
+    values: list[float]
+    worst: list[float | None]
+    """None where the learner failed."""
+    edge: str | None
+    """lower or upper, if the best value lies at that end of the range."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HardenResult(Result):
+    learner: str
+    """The hardened learner's string."""
+    options: dict[str, int | float]
+    """The varied ones."""
+    objective: str
+    regret: Regret
+    before: RunResult
+    """With `after`: those of the first problem."""
+    after: RunResult
+    worst_before: float
+    """With `worst_after`: over several problems, the geometric mean."""
+    worst_after: float
+    problems: list[Change]
+    cycles: list[Cycle]
+    profiles: list[Profile]
+    failures: dict[str, str]
+    """The values that the search had to pass over, each with the learner's error."""
+    report: str = ""
+    out: str = ""
+
+    def main_run(self) -> RunResult:
+        return self.after
+
+    @property
+    def measure(self) -> str:
+        if self.objective == "mean":
+            return f"mean {self.regret} regret"
+        return f"{text.quantile_name(self.after.delta)} of {self.regret} regret"
+
+    @property
+    def improved(self) -> bool:
+        """Whether the worst case fell overall, and on some problem by more than chance."""
+        clear = any((change.saving_ci[0] or 0) > 0 for change in self.problems)
+        return clear and self.worst_after < self.worst_before
+
+
+@dataclass(frozen=True)
+class Charts:
+    repeat: str
+
+
+def summary(result: HardenResult) -> text.Lines:
+    yield changes_table(result)
+    yield sentence(result)
+    yield from notes(result)
+    yield f"Hardened: --learner {shlex.quote(result.learner)}"
+    yield f"Report: {result.report}"
+
+
+def sentence(result: HardenResult) -> str:
+    before, after, several = result.worst_before, result.worst_after, len(result.problems)
+    scope = f", as a geometric mean over {several} problems," if several > 1 else ""
+    moved = f"went from {text.number(before)} to {text.number(after)}"
+    if not result.improved:
+        verdict = "That is no clear gain, so the learner may as well stay as it was."
+    else:
+        verdict = f"That is {text.percent(1 - after / before)} less." if before > 0 else ""
+    return f"The worst-case {result.measure}{scope} {moved}. {verdict}".strip()
+
+
+def changes_table(result: HardenResult) -> text.Grid:
+    rows = [
+        [
+            change.problem,
+            *(run.adversary.partition(",aim")[0] for run in (change.before, change.after)),
+            *(text.number(change.worst_before), text.number(change.worst_after)),
+            text.interval(change.saving_ci),
+        ]
+        for change in result.problems
+    ]
+    header = ["problem", "worst attack before", "after", "regret before", "after", "saving, 95%"]
+    return text.Grid(header, rows, 3)
+
+
+def cycles_table(result: HardenResult) -> text.Grid:
+    rows = [
+        [
+            *(str(number), *map(str, cycle.options.values())),
+            *(text.number(cycle.expected), text.number(cycle.found)),
+        ]
+        for number, cycle in enumerate(result.cycles, start=1)
+    ]
+    return text.Grid(["cycle", *result.options, "under known attacks", "with new ones"], rows)
+
+
+def notes(result: HardenResult) -> list[str]:
+    lines = [
+        f"The best {profile.range.name}, {result.options[profile.range.name]}, is at the "
+        f"{profile.edge} edge of its range. A wider range may hold a better one."
+        for profile in result.profiles
+        if profile.edge
+    ]
+    lines += [
+        f"It got worse on {change.problem}."
+        for change in result.problems
+        if (change.saving_ci[1] or 0) < 0
+    ]
+    if result.failures:
+        values, error = next(iter(result.failures.items()))
+        lines.append(
+            f"The learner failed at {len(result.failures)} of the values tried, which were passed "
+            f"over. At {values}: {error}"
+        )
+    return lines

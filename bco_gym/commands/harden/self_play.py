@@ -1,0 +1,89 @@
+"""Improve the learner against all attacks found so far, tune new ones against it, and repeat."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from bco_gym.commands.harden.options import Plan, Values
+from bco_gym.commands.harden.pool import Pool
+from bco_gym.commands.harden.result import Cycle, Profile
+from bco_gym.errors import InputError
+from bco_gym.streams import derive
+
+_FIRST_SPREAD = 0.15
+"""Of the search, as a share of each range. Later cycles look closer."""
+_PROFILE_POINTS = 7
+
+
+def self_play(plan: Plan, pool: Pool) -> tuple[Values, list[Cycle]]:
+    """The best of the values that had attacks tuned against them. Others may only look good."""
+    best, cycles = plan.start, []
+    pool.grow(best)
+    if best in pool.failures:
+        raise pool.failures[best]
+    attacked = [best]
+    for cycle in range(1, plan.cycles + 1):
+        label = f"Improving the learner, cycle {cycle} of {plan.cycles}"
+        challenger, expected = _improved(plan, pool, best, attacked, cycle, label)
+        if challenger not in attacked:
+            attacked.append(challenger)
+            pool.grow(challenger)
+        scores = dict(zip(attacked, pool.scores("Playing the new attacks", attacked), strict=True))
+        best = min(attacked, key=scores.__getitem__)
+        if best in pool.failures:
+            raise InputError(f"The learner failed at every value tried. {pool.failures[best]}")
+        found = _finite(scores[challenger])
+        cycles.append(Cycle(dict(plan.named(challenger)), expected, found))
+    return best, cycles
+
+
+def profiles(plan: Plan, pool: Pool, best: Values) -> list[Profile]:
+    """The worst case along each option's range, with the others at their best."""
+    found = []
+    for index, span in enumerate(plan.ranges):
+        points = sorted({best[index], *map(span.value, np.linspace(0, 1, _PROFILE_POINTS))})
+        candidates = [(*best[:index], point, *best[index + 1 :]) for point in points]
+        scores = pool.scores(f"Playing along the range of {span.name}", candidates)
+        found.append(Profile(span, points, [*map(_finite, scores)], span.edge(best[index])))
+    return found
+
+
+def _improved(
+    plan: Plan, pool: Pool, best: Values, attacked: Sequence[Values], cycle: int, label: str
+) -> tuple[Values, float]:
+    """By CMA-ES. The first cycle begins with a look over the whole of the ranges."""
+    from cmaes import CMA
+    from scipy.stats.qmc import LatinHypercube
+
+    seed, size = derive(plan.practice.seed, cycle) % 2**32, len(plan.ranges)
+    tried: dict[Values, float] = {}
+
+    def play(places: Iterable[Iterable[float]]) -> list[float]:
+        candidates = [_values(plan, place) for place in places]
+        scores = pool.scores(label, candidates)
+        tried.update(zip(candidates, scores, strict=True))
+        return scores
+
+    tried.update(zip(attacked, pool.scores(label, attacked), strict=True))
+    if cycle == 1:
+        play(LatinHypercube(size, seed=seed).random(plan.candidates))
+        best = min(tried, key=tried.__getitem__)
+    middle = np.array([span.place(value) for span, value in zip(plan.ranges, best, strict=True)])
+    population = min(plan.candidates, 4 + 2 * (size - 1))
+    strategy = CMA(middle, _FIRST_SPREAD / math.sqrt(cycle), population_size=population, seed=seed)
+    for _ in range(plan.candidates // population):
+        places = [strategy.ask() for _ in range(population)]
+        # The strategy reads only the order, and takes no infinity.
+        ranks = np.argsort(np.argsort(play(places), kind="stable"))
+        strategy.tell(list(zip(places, ranks.tolist(), strict=True)))
+    challenger = min(tried, key=tried.__getitem__)
+    return challenger, tried[challenger]
+
+
+def _values(plan: Plan, places: Iterable[float]) -> Values:
+    return tuple(span.value(place) for span, place in zip(plan.ranges, places, strict=True))
+
+
+def _finite(score: float) -> float | None:
+    return score if math.isfinite(score) else None
