@@ -1,45 +1,105 @@
-"""One side of the self-play: a learner's worst case, under attacks that are made for it."""
+"""One side of the self-play: tune attacks against a learner, and play them with the usual ones."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bco_gym.loading.players import Loaded, load_adversary
-from bco_gym.loading.preparing import prepared
-from bco_gym.protocols import Adversary
+from bco_gym.loading.preparing import prepared, vectorised
+from bco_gym.plumbing import files
+from bco_gym.plumbing.progress import progress
+from bco_gym.problem import Problem, Regret
+from bco_gym.protocols import Adversary, Learner
+from bco_gym.runs.jobs import Job
 from bco_gym.runs.runner import Runner
-from bco_gym.runs.worst import WorstCase
-from bco_gym.sweeps.entries import Entry, distinct_players
-from bco_gym.sweeps.sweep import Sweep
+from bco_gym.runs.workers import Workers
+from bco_gym.streams import derive
+from bco_gym.sweeps.entries import TUNED, Entry
 from bco_gym.training.evolution import Evolution
 from bco_gym.training.scripts import tuned_scripts
+from bco_gym.training.tuning import tune
 
 _SCRIPTS_SHARE = 0.4
 """Of the rounds that a policy is tuned for."""
+_FEW = 16
+"""Up to this many plain objects play faster than a short form's batch does."""
 
 
-def attack(entries: Sequence[Entry], sweep: Sweep, delta: float, runner: Runner) -> list[WorstCase]:
-    """Each entry meets its own attacks, a tuned policy and tuned scripts."""
-    armed = [
-        replace(e, attacks=distinct_players([*e.attacks, *_scripts(e, sweep, delta, runner)]))
-        for e in entries
-    ]
-    return list(sweep.play(armed, runner).values())
+@dataclass(frozen=True, kw_only=True)
+class Attacker:
+    tune_rounds: int
+    screening_episodes: int
+    regret: Regret
+    delta: float
+    seed: int
+    vectorise: bool
+
+    def screenings(self, entries: Sequence[Entry], runner: Runner) -> list[list[Job]]:
+        """For each entry, a job for each of its own attacks and of those tuned against it."""
+        checked = [replace(e, learner=prepared(e.learner, e.problem, False)) for e in entries]
+        if self.tune_rounds:
+            self._tune(checked, runner)
+        return [self._jobs(entry, runner) for entry in checked]
+
+    def seated(self, job: Job) -> Job:
+        """With its learner in the form that plays these episodes fastest. They are the same."""
+        if job.episodes <= _FEW:
+            return job
+        return replace(job, learner=self._batched(job.learner, job.problem))
+
+    def _batched(self, learner: Loaded[Learner[Any]], problem: Problem) -> Loaded[Learner[Any]]:
+        if not self.vectorise:
+            return learner
+        return replace(learner, player=vectorised(learner.player, problem))
+
+    def _jobs(self, entry: Entry, runner: Runner) -> list[Job]:
+        attacks = [*entry.attacks, *self._tuned(self._folder(entry, runner))]
+        game = entry.setting, entry.problem, entry.learner, attacks[0]
+        first = self.seated(Job(*game, self.seed, self.screening_episodes, "screen"))
+        return [replace(first, adversary=attack) for attack in attacks]
+
+    def _tuned(self, folder: Path) -> list[Loaded[Adversary]]:
+        if not self.tune_rounds:
+            return []
+        scripts = files.read_json(folder / "scripts.json")["scripts"]
+        return [replace(load_adversary(folder), label=TUNED), *map(load_adversary, scripts)]
+
+    def _tune(self, entries: Sequence[Entry], runner: Runner) -> None:
+        due: dict[Path, Callable[[], Any]] = {}
+        for entry in entries:
+            folder = self._folder(entry, runner)
+            tuners = {folder / "policy.json": self._policy, folder / "scripts.json": self._scripts}
+            if missing := [path for path in tuners if not path.exists()]:
+                learner = self._batched(entry.learner, entry.problem).player
+                due |= {path: partial(tuners[path], entry.problem, learner) for path in missing}
+        paths, seconds = list(due), 1e-6 * self.tune_rounds * len(due)
+        with progress("Tuning attacks against the learner", len(due), runner.quiet) as advance:
+            for index, found in runner.workers.finish(list(due.values()), seconds):
+                if isinstance(found, list):
+                    files.write_json(paths[index], {"scripts": found})
+                else:
+                    found.save(paths[index].parent, "tuned by bco-gym harden")
+                advance(1)
+
+    def _policy(self, problem: Problem, learner: Learner[Any]) -> object:
+        return tune(problem, learner, self.tune_rounds, self.seed, Workers(), self.regret)
+
+    def _scripts(self, problem: Problem, learner: Learner[Any]) -> list[str]:
+        """They find the flaws that show only on one axis or at one rhythm, as in `stress`."""
+        if not (problem.family.general_attacks or problem.family.table):
+            return []
+        search = Evolution(problem, learner, self.seed, _in_turn, [self.regret])
+        rounds, unknown = round(_SCRIPTS_SHARE * self.tune_rounds), np.array([-np.inf])
+        return [*map(str, tuned_scripts(search, rounds, self.delta, False, unknown))]
+
+    def _folder(self, entry: Entry, runner: Runner) -> Path:
+        key = derive(entry.setting.describe(), entry.learner.identity, self.seed)
+        return runner.folder / TUNED / f"{key:016x}"
 
 
-def _scripts(entry: Entry, sweep: Sweep, delta: float, runner: Runner) -> list[Loaded[Adversary]]:
-    """They find the flaws that show only on one axis or at one rhythm, as in `stress`."""
-    problem, rounds = entry.problem, round(_SCRIPTS_SHARE * sweep.tune_rounds)
-    if not (rounds and (problem.family.general_attacks or problem.family.table)):
-        return []
-    whose = f"{entry.setting.describe()} {entry.learner.identity} {sweep.seed}"
-
-    def compute(pieces: Mapping[str, Callable[[], Any]], seconds: float) -> list[dict[str, Any]]:
-        return runner.compute("", {f"{whose} {name}": pieces[name] for name in pieces}, seconds)
-
-    learner = prepared(entry.learner, problem, sweep.vectorise).player
-    search = Evolution(problem, learner, sweep.seed, compute, [sweep.regret], quiet=runner.quiet)
-    scripts = tuned_scripts(search, rounds, delta, False, np.array([-np.inf]))
-    return [load_adversary(str(script)) for script in scripts]
+def _in_turn(pieces: Mapping[str, Callable[[], Any]], seconds: float) -> list[dict[str, Any]]:
+    return [piece() for piece in pieces.values()]

@@ -1,17 +1,18 @@
 """The steps of `harden`."""
 
+from dataclasses import replace
+
 from bco_gym.analysis.statistics import mean_interval
 from bco_gym.commands.function import command
-from bco_gym.commands.harden.attacking import attack
 from bco_gym.commands.harden.options import HardenOptions, Plan, Values
 from bco_gym.commands.harden.pool import Pool, overall
 from bco_gym.commands.harden.result import Change, Charts, HardenResult, summary
 from bco_gym.commands.harden.self_play import profiles, self_play
 from bco_gym.commands.options import changed_options, command_line
 from bco_gym.commands.stored import open_run, publish
-from bco_gym.errors import InputError
 from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.runner import Runner
+from bco_gym.runs.worst import worst_cases
 
 
 @command(HardenOptions, summary)
@@ -42,12 +43,15 @@ def harden(options: HardenOptions) -> HardenResult:
 
 def _judged(plan: Plan, best: Values, runner: Runner) -> list[Change]:
     """Before and after, on the same episodes, which the self-play never met."""
-    entries, finals = [*plan.before, *plan.entries(best)], []
-    cases = attack(entries, plan.judging, plan.options.delta, runner)
-    for entry, case in zip(entries, cases, strict=True):
-        if case.error:
-            raise InputError(f"{entry.learner.label} failed in the final test. {case.error}")
-        finals.append(case.worst[plan.judging.regret])
+    judging, kind = plan.judging, plan.judging.regret
+    cases = worst_cases(
+        judging.screenings([*plan.before, *plan.entries(best)], runner),
+        lambda _, outcome: plan.score(outcome),
+        lambda job: judging.seated(replace(job, episodes=plan.episodes, purpose="final")),
+        runner,
+        [kind],
+    )
+    finals = [case.worst[kind] for case in cases]
     size = len(plan.before)
     return [_change(plan, *pair) for pair in zip(finals[:size], finals[size:], strict=True)]
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bco_gym.analysis.statistics import smooth_quantile
 from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO
-from bco_gym.arrays import Array
 from bco_gym.commands.compare.command import CompareOptions
+from bco_gym.commands.harden.attacking import Attacker
 from bco_gym.commands.harden.ranges import Range, ranges
 from bco_gym.commands.options import budget, changed_options, several
 from bco_gym.errors import InputError, count, one_of
@@ -18,16 +18,13 @@ from bco_gym.loading.variants import Variants
 from bco_gym.problem import regret_named
 from bco_gym.protocols import Learner
 from bco_gym.runs.jobs import MAX_EPISODES
+from bco_gym.runs.outcomes import Outcome
 from bco_gym.streams import derive
 from bco_gym.sweeps.entries import Entry, distinct_players, distinct_problems, refusal
 from bco_gym.sweeps.suite import PROBLEM_OPTIONS, Suite
-from bco_gym.sweeps.sweep import Sweep
 
 Values = tuple[float, ...]
 """One value for each varied option."""
-
-_SEARCH_ROUNDS = 200_000
-"""What a candidate plays against one attack. Long episodes differ less, so fewer of them do."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,9 +62,10 @@ class Plan:
     start: Values
     before: list[Entry]
     """The learner as it was given, on each problem."""
-    practice: Sweep
+    practice: Attacker
     """For self-play. It shares no episode and no tuned attack with `judging`."""
-    judging: Sweep
+    judging: Attacker
+    episodes: int
     cycles: int
     candidates: int
 
@@ -88,19 +86,28 @@ class Plan:
             variants = replace(
                 variants, given={n: v for n, v in variants.given.items() if n != "label"}
             )
-        practice, judging = _sweeps(options, suite, max(e.problem.horizon for e in before))
-        cycles = count("cycles", options.cycles, most=100)
-        candidates = budget("candidates", options.candidates, 4 + 4 * len(spans), 4, 10_000)
-        values = tuple(start.values())
-        return cls(options, variants, spans, values, before, practice, judging, cycles, candidates)
+        episodes = _episodes(options, suite)
+        return cls(
+            options,
+            variants,
+            spans,
+            tuple(start.values()),
+            before,
+            *_attackers(options, suite, before, episodes),
+            episodes,
+            count("cycles", options.cycles, most=100),
+            budget("candidates", options.candidates, 4 + 4 * len(spans), 4, 10_000),
+        )
 
     def config(self) -> dict[str, Any]:
-        search = [self.options.objective, self.cycles, self.candidates]
-        bounds = [self.options.bounds(entry.problem).own for entry in self.before]
-        return self.judging.config(self.before) | {
+        options, learner = self.options, self.before[0].learner
+        return asdict(self.judging) | {
+            "learner": [learner.label, learner.identity],
+            "problems": [entry.setting.identity(entry.problem) for entry in self.before],
+            "attacks": [[[a.label, a.identity] for a in entry.attacks] for entry in self.before],
+            "bounds": [options.constant, *(options.bounds(e.problem).own for e in self.before)],
             "vary": [str(span) for span in self.ranges],
-            "search": search,
-            "summary": [self.options.delta, self.options.constant, bounds],
+            "search": [options.objective, self.cycles, self.candidates, self.episodes],
         }
 
     def named(self, values: Values) -> Mapping[str, float]:
@@ -113,8 +120,9 @@ class Plan:
         learner = self.learner(values)
         return [replace(entry, learner=learner) for entry in self.before]
 
-    def score(self, regrets: Array) -> float:
+    def score(self, outcome: Outcome) -> float:
         """What the search lowers."""
+        regrets = outcome[self.judging.regret]
         if self.options.objective == "tail":
             return float(smooth_quantile(regrets, self.options.delta))
         return float(regrets.mean())
@@ -136,7 +144,7 @@ def _entries(options: HardenOptions, suite: Suite, learner: Loaded[Learner[Any]]
     return entries
 
 
-def _sweeps(options: HardenOptions, suite: Suite, horizon: int) -> tuple[Sweep, Sweep]:
+def _episodes(options: HardenOptions, suite: Suite) -> int:
     tail = one_of("objective", options.objective, ("mean", "tail")) == "tail"
     delta = options.yardstick.delta
     if tail and delta < PLAIN_SAMPLING_DOWN_TO:
@@ -145,19 +153,22 @@ def _sweeps(options: HardenOptions, suite: Suite, horizon: int) -> tuple[Sweep, 
             f"{PLAIN_SAMPLING_DOWN_TO:g}. Use `tail` on the result to look further out."
         )
     least = math.ceil(1 / delta) if tail else 2
-    usual = max(suite.episodes, 5 * least)
-    episodes = budget("episodes", options.episodes, usual, least, MAX_EPISODES)
-    few = min(episodes, max(256 if tail else 32, min(256, _SEARCH_ROUNDS // horizon)))
-    rounds = budget("tune_rounds", options.tune_rounds, suite.tune_rounds, least=0)
-    judging = Sweep(
-        episodes=episodes,
-        screening_episodes=max(few, min(episodes, 64)),
-        tune_rounds=2 * rounds,
+    return budget("episodes", options.episodes, max(suite.episodes, 5 * least), least, MAX_EPISODES)
+
+
+def _attackers(
+    options: HardenOptions, suite: Suite, entries: list[Entry], episodes: int
+) -> tuple[Attacker, Attacker]:
+    # Long episodes differ less from each other, so fewer of them can rank the candidates.
+    fewest = 32 if entries[0].learner.player.batched else 8
+    usual = fewest * 10_000 // max(entry.problem.horizon for entry in entries)
+    screening = 512 if options.objective == "tail" else min(max(fewest, usual), 256)
+    practice = Attacker(
+        tune_rounds=budget("tune_rounds", options.tune_rounds, suite.tune_rounds, least=0),
+        screening_episodes=min(episodes, screening),
         regret=regret_named(options.regret),
-        seed=options.seed,
+        delta=options.delta,
+        seed=derive(options.seed, "harden"),
         vectorise=options.vectorise,
-        top_share=min(1.0, max(0.05, 2.6 * delta)) if tail else 1.0,
     )
-    seed = derive(options.seed, "harden")
-    practice = replace(judging, episodes=2, screening_episodes=few, tune_rounds=rounds, seed=seed)
-    return practice, judging
+    return practice, replace(practice, tune_rounds=2 * practice.tune_rounds, seed=options.seed)

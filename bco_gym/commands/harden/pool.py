@@ -5,18 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import geometric_mean
-from typing import Any
 
-from bco_gym.commands.harden.attacking import attack
 from bco_gym.commands.harden.options import Plan, Values
 from bco_gym.errors import InputError
-from bco_gym.loading.players import Loaded
-from bco_gym.loading.preparing import prepared
-from bco_gym.protocols import Learner
 from bco_gym.runs.jobs import Job
-from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.runner import Runner, or_error
-from bco_gym.sweeps.entries import TUNED
+
+_KEPT = 3
+"""Of a cycle's attacks, the worst for the learner. A short form is slow, so it keeps just one."""
 
 
 def overall(worst: Sequence[float]) -> float:
@@ -31,55 +27,49 @@ class Pool:
     found: dict[tuple[int, str], Job] = field(default_factory=dict)
     """By the problem's place and the attack's identity. Every candidate plays these episodes."""
     failures: dict[Values, InputError] = field(default_factory=dict)
-    _ready: dict[tuple[Values, int], Loaded[Learner[Any]]] = field(default_factory=dict)
+    _played: dict[tuple[Values, int, str], float] = field(default_factory=dict)
 
     def grow(self, values: Values) -> None:
-        """Tune attacks against these values, and keep the policy and the worst attack of all."""
-        plan, sweep = self.plan, self.plan.practice
-        cases = or_error(
-            lambda: attack(plan.entries(values), sweep, plan.options.delta, self.runner)
-        )
-        if isinstance(cases, InputError):
-            self.failures[values] = cases
-            return
-        for place, case in enumerate(cases):
-            if case.error:
-                self.failures[values] = case.error
-                continue
-            worst = max(case.screened, key=lambda outcome: plan.score(outcome[sweep.regret]))
-            for job in (o.job for o in case.screened if o is worst or _is_tuned(o)):
-                screening = replace(job, purpose="screen")
-                self.found.setdefault((place, job.adversary.identity), screening)
+        """Tune attacks against these values, and keep the worst of them and of the usual ones."""
+        if error := or_error(partial(self._attack, values)):
+            self.failures[values] = error
 
     def scores(self, label: str, candidates: Sequence[Values]) -> list[float]:
         """Each one's worst case so far. It is infinite for values at which the learner fails."""
-        jobs = []
+        due: dict[tuple[Values, int, str], Job] = {}
         for values in dict.fromkeys(candidates):
-            own = self.failures.get(values) or or_error(partial(self._jobs, values))
-            if isinstance(own, InputError):
-                self.failures[values] = own
+            jobs = self.failures.get(values) or or_error(partial(self._unplayed, values))
+            if isinstance(jobs, InputError):
+                self.failures[values] = jobs
             else:
-                jobs += [(values, place, job) for place, job in own]
-        worst = {values: [-math.inf] * len(self.plan.before) for values in candidates}
-        outcomes = self.runner.attempt(label, [job for *_, job in jobs])
-        for (values, place, _), outcome in zip(jobs, outcomes, strict=True):
+                due |= jobs
+        for key, outcome in zip(due, self.runner.attempt(label, [*due.values()]), strict=True):
             if isinstance(outcome, InputError):
-                self.failures.setdefault(values, outcome)
+                self.failures.setdefault(key[0], outcome)
             else:
-                score = self.plan.score(outcome[self.plan.practice.regret])
-                worst[values][place] = max(worst[values][place], score)
-        return [math.inf if v in self.failures else overall(worst[v]) for v in candidates]
+                self._played[key] = self.plan.score(outcome)
+        return [math.inf if v in self.failures else self._worst(v) for v in candidates]
 
-    def _jobs(self, values: Values) -> list[tuple[int, Job]]:
-        for place, entry in enumerate(self.plan.before):
-            if (values, place) not in self._ready:
-                learner, vectorise = self.plan.learner(values), self.plan.practice.vectorise
-                self._ready[values, place] = prepared(learner, entry.problem, vectorise)
-        return [
-            (place, replace(job, learner=self._ready[values, place]))
-            for (place, _), job in self.found.items()
-        ]
+    def _attack(self, values: Values) -> None:
+        plan = self.plan
+        kept = _KEPT if plan.before[0].learner.player.batched else 1
+        for place, jobs in enumerate(plan.practice.screenings(plan.entries(values), self.runner)):
+            outcomes = self.runner.play("Screening the attacks", jobs)
+            for outcome in sorted(outcomes, key=plan.score, reverse=True)[:kept]:
+                self.found.setdefault((place, outcome.job.adversary.identity), outcome.job)
+            for outcome in outcomes:
+                self._played[values, place, outcome.job.adversary.identity] = plan.score(outcome)
 
+    def _unplayed(self, values: Values) -> dict[tuple[Values, int, str], Job]:
+        learner = self.plan.learner(values)
+        return {
+            (values, *key): self.plan.practice.seated(replace(job, learner=learner))
+            for key, job in self.found.items()
+            if (values, *key) not in self._played
+        }
 
-def _is_tuned(outcome: Outcome) -> bool:
-    return outcome.job.adversary.label == TUNED
+    def _worst(self, values: Values) -> float:
+        worst = [-math.inf] * len(self.plan.before)
+        for place, attack in self.found:
+            worst[place] = max(worst[place], self._played[values, place, attack])
+        return overall(worst)
