@@ -1,116 +1,174 @@
-"""Algorithm 1 outside the game, for a user's own live system."""
+"""A learner outside the game, for a user's own live system."""
 
 import secrets
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bco_gym.agents.ogd_two_point import OgdTwoPoint
-from bco_gym.arrays import Array, batch
+from bco_gym.arrays import Array
 from bco_gym.errors import InputError, count, positive
+from bco_gym.live.episode import Episode
+from bco_gym.live.setup import check_options, first_center, live_learner, live_problem
 from bco_gym.loading.setting import make_domain
 from bco_gym.loading.spec import Spec
 from bco_gym.plumbing import files
-from bco_gym.problem import MAX_HORIZON, Family, Problem
-from bco_gym.protocols import Pair
-from bco_gym.streams import Stream
+from bco_gym.problem import MAX_HORIZON
+
+_DEFAULT = "ogd-two-point"
 
 
 class Optimizer:
-    """Call `ask` for two points, measure the loss at each, and `tell` the two values.
+    """Call `ask` for the points, measure the loss at each, and `tell` the values.
 
-    Points are in the user's own coordinates. `horizon` is the number of rounds that are planned:
-    it sets how far apart the two points lie. The default seed is fresh, so that nobody can know
-    a direction early.
+    Points are in the user's own coordinates, as is `start`. `radius` is how far the points lie from
+    the centre. By default the learner sets it from `horizon`, the number of rounds that are
+    planned. The default seed is fresh, so that nobody can know a direction early.
     """
 
     def __init__(
         self,
         *,
+        learner: Any = _DEFAULT,
         dim: int | None = None,
         horizon: int = 10_000,
         mu: float = 1.0,
+        lipschitz: float | None = None,
         domain: Any = "ball",
+        start: ArrayLike | None = None,
+        radius: float | None = None,
         step_scale: float = 1.0,
         seed: int | None = None,
     ) -> None:
-        shape, mu = make_domain(domain, dim), positive("mu", mu)
+        shape, mu = make_domain(domain, dim), positive("mu", mu, or_zero=True)
         horizon = count("horizon", horizon, most=MAX_HORIZON)
         seed = secrets.randbits(63) if seed is None else count("seed", seed, least=0)
-        # Algorithm 1 never reads G, so the least legal one stands in.
-        problem = Problem(
-            shape, horizon, mu * shape.outer_radius, mu, np.zeros(shape.dim), Family()
+        problem = live_problem(shape, horizon, mu, lipschitz, radius)
+        step_scale = positive("step_scale", step_scale, or_zero=True)
+        loaded = live_learner(learner, problem.radius, step_scale)
+        check_options(loaded.player, problem, seed, knows_g=lipschitz is not None)
+        center = None if start is None else first_center(loaded.player, problem, seed, start)
+        self._begin = partial(Episode, loaded.player, problem, seed, center)
+        self._episode = self._begin()
+        # Only a built-in state is known to be all in its numbers. Any other is made again from
+        # the values that it was told.
+        self._told: list[list[float]] | None = (
+            None if loaded.built_in and self._episode.numbers() else []
         )
-        self._learner = OgdTwoPoint(step_scale)
-        self._stream = Stream.of(seed, "play", "learner", np.arange(1))
-        self._state = self._learner.start(problem, self._stream)
-        self._asked = False
         self._options = {
+            "learner": str(loaded.specs[0]) if len(loaded.specs) == 1 else None,
             "dim": len(shape.anchor),
             "horizon": horizon,
             "mu": mu,
+            "lipschitz": lipschitz and problem.lipschitz,
             "domain": str(Spec.parse("domain", domain).absolute())
             if isinstance(domain, str)
             else None,
-            "step_scale": float(step_scale),
+            "start": None if start is None else np.array(start, dtype=np.float64, ndmin=1),
+            "radius": problem.radius,
+            "step_scale": step_scale,
             "seed": seed,
         }
-        self.rounds = 0
+
+    @property
+    def rounds(self) -> int:
         """The number of rounds that have been told."""
+        return self._episode.rounds
 
     @property
     def center(self) -> Array:
-        """The point to recommend now, and the middle of the next two queries."""
-        return self._state.problem.domain.to_user(self._state.center[0])
+        """The point to recommend now, around which the next queries lie."""
+        return self._episode.problem.domain.to_user(self._episode.center)
 
     def ask(self) -> Array:
-        """The two points to measure, as rows. Until `tell`, asking again gives the same two."""
-        self._asked = True
-        return self._state.problem.domain.to_user(np.concatenate(self._probe().points))
+        """The points to measure, as rows. Until `tell`, asking again gives the same ones."""
+        return self._episode.problem.domain.to_user(self._episode.ask())
 
     def tell(self, values: ArrayLike) -> None:
-        """The loss at each of the two points. After an error the state is as it was."""
-        if not self._asked:
-            raise InputError("tell() needs the values at two new points. Call ask() first.")
+        """The loss at each of the points. After an error the state is as it was."""
+        episode = self._episode
+        if episode.probe is None:
+            raise InputError("tell() needs the values at new points. Call ask() first.")
+        told = _checked(values, episode.queries)
         try:
-            told = np.array(values, dtype=np.float64)
-        except (TypeError, ValueError):
-            told = np.array([])
-        if told.shape != (2,) or not (np.abs(told) < 1e100).all():
-            raise InputError(
-                f"tell() takes two finite numbers below 1e100, not {values!r}. Nothing has "
-                "changed: measure the same two points again."
-            )
-        self._state = self._learner.update(self._state, self.rounds + 1, self._probe(), told[None])
-        self.rounds, self._asked = self.rounds + 1, False
+            episode.tell(told.copy())
+        except InputError:
+            if self._told is not None:  # A user's class may have changed itself before it failed.
+                self._replay(self._told)
+                self._episode.ask()
+            raise
+        if self._told is not None:
+            self._told.append(told.tolist())
 
     def save(self, path: str | Path) -> None:
         """Write the whole state as JSON. It may be saved between `ask` and `tell` too."""
-        state = {"rounds": self.rounds, "asked": self._asked, "center": self._state.center.tolist()}
-        files.write_json(Path(path), {"optimizer": self._options, **state})
+        episode = self._episode
+        memory = {"state": episode.numbers()} if self._told is None else {"told": self._told}
+        progress = {"rounds": self.rounds, "asked": episode.probe is not None}
+        center = {"center": episode.center[None]}
+        files.write_json(Path(path), {"optimizer": self._options} | progress | center | memory)
 
     @classmethod
-    def load(cls, path: str | Path, domain: Any = None) -> "Optimizer":
-        """Go on from a saved state. A domain that was given as an object must be given again."""
-        if not Path(path).is_file():
+    def load(cls, path: str | Path, domain: Any = None, learner: Any = None) -> "Optimizer":
+        """Go on from a saved state. A domain or learner without a name must be given again."""
+        if not (path := Path(path)).is_file():
             raise InputError(f"There is no saved optimiser at {path}. Check the path.")
-        saved = files.read_json(Path(path))
+        saved = files.read_json(path)
         try:
-            options, center = saved["optimizer"], batch(saved["center"])
-            domain = domain or options["domain"]
-            rounds, asked = count("rounds", saved["rounds"], least=0), bool(saved["asked"])
-        except (KeyError, TypeError, ValueError) as error:
-            raise files.damaged(Path(path), error) from None
-        if domain is None:
-            raise InputError("Its domain was an object. Pass it again: load(path, domain=...).")
-        optimizer = cls(**options | {"domain": domain})
-        state = optimizer._state
-        if center.shape != state.center.shape or not state.shrunk_domain.contains(center[0]):
-            raise files.damaged(Path(path), "its centre is not in the domain")
-        state.center, optimizer.rounds, optimizer._asked = center, rounds, asked
+            given = {"domain": domain, "learner": learner}
+            options = saved["optimizer"] | {name: v for name, v in given.items() if v is not None}
+            for name in given:
+                if name in options and options[name] is None:
+                    raise InputError(
+                        f"Its {name} was an object. Pass it again: load(path, {name}=...)."
+                    )
+            optimizer = cls(**options)
+            optimizer._resume(saved)
+        except InputError:
+            raise
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise files.damaged(path, error) from None
         return optimizer
 
-    def _probe(self) -> Pair:
-        return self._learner.probe(self._state, self.rounds + 1, self._stream)
+    def _resume(self, saved: dict[str, Any]) -> None:
+        center = np.array(saved["center"], dtype=np.float64)
+        if "told" in saved:
+            self._replay(saved["told"])
+        else:
+            name = Spec.parse("learner", saved["optimizer"].get("learner", _DEFAULT)).source
+            if Spec.parse("learner", str(self._options["learner"])).source != name:
+                raise InputError(f"This is a state of {name}. Load it without learner=.")
+            rounds = count("rounds", saved["rounds"], least=0)
+            self._episode.resume(rounds, saved.get("state", {}) | {"center": center})
+        domain = self._episode.problem.domain
+        if not domain.contains(center[0]):
+            raise ValueError("its centre is not in the domain")
+        if not np.allclose(self._episode.center, center, rtol=0, atol=1e-6 * domain.outer_radius):
+            raise InputError(
+                "The saved values no longer lead the learner to the saved centre. Its code must be "
+                "as it was, and draw all its randomness from `rng`. To go on from there anyway, "
+                f"make an Optimizer with start={domain.to_user(center[0]).tolist()}."
+            )
+        if saved["asked"]:
+            self._episode.ask()
+
+    def _replay(self, told: list[list[float]]) -> None:
+        self._episode, self._told = self._begin(), told
+        for values in told:
+            self._episode.tell(np.array(values))
+
+
+def _checked(values: ArrayLike, queries: int) -> Array:
+    try:
+        told = np.array(values, dtype=np.float64, ndmin=1)
+    except (TypeError, ValueError):
+        told = np.array([])
+    if told.shape != (queries,) or not (np.abs(told) < 1e100).all():
+        wanted = {1: "one finite number", 2: "two finite numbers"}.get(queries)
+        raise InputError(
+            f"tell() takes {wanted or f'{queries} finite numbers'} below 1e100, not {values!r}. "
+            "Nothing has changed: measure the same points again."
+        )
+    return told

@@ -2,9 +2,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import match
+from support import EXAMPLES, MY_LEARNER, Plain, match, write
 
 from bco_gym import InputError, Optimizer
+from bco_gym.loading.registry import REGISTRY
 
 BOX = "box,low=[0,1],high=[2,3]"
 
@@ -58,3 +59,121 @@ def test_telling_twice_and_a_damaged_state_are_refused():
     Path("state.json").write_text('{"format_version": 1}')
     with pytest.raises(InputError, match="damaged"):
         Optimizer.load("state.json")
+
+
+def steer(optimizer, rounds, goal=(1.5, 2.2)):
+    for _ in range(rounds):
+        optimizer.tell(((optimizer.ask() - goal) ** 2).sum(axis=1))
+    return optimizer
+
+
+@pytest.mark.parametrize("learner", ["hardened", "shamir", "fkm", "adx-multipoint", MY_LEARNER])
+def test_any_learner_asks_what_it_would_in_the_game(learner):
+    game = match(learner, episodes=1, seed=3, domain=BOX)
+    optimizer = Optimizer(learner=learner, domain=BOX, horizon=64, lipschitz=4, seed=3)
+    for t in range(1, 20):
+        queries = np.concatenate(game.play(t).probe.points) + np.array([1, 2])
+        optimizer.ask()
+        np.testing.assert_array_equal(optimizer.ask(), queries)
+        optimizer.tell(game.values[0])
+
+
+TOLD_VALUES = sorted(REGISTRY["learner"].keys() - {"ogd", "zinkevich", "nevergrad"})
+
+
+@pytest.mark.parametrize("learner", [*TOLD_VALUES, MY_LEARNER, Plain])
+@pytest.mark.parametrize("asked", [False, True])
+def test_every_learner_goes_on_alike_after_loading(learner, asked):
+    optimizer = steer(Optimizer(learner=learner, domain=BOX, lipschitz=9, seed=1), 5)
+    if asked:
+        optimizer.ask()
+    optimizer.save("state.json")
+    restored = Optimizer.load("state.json")
+    assert restored.rounds == 5
+    assert np.array_equal(steer(optimizer, 4).ask(), steer(restored, 4).ask())
+
+
+def test_a_built_in_learners_file_does_not_grow_with_the_rounds():
+    steer(Optimizer(learner="hardened", domain=BOX), 300).save("state.json")
+    assert Path("state.json").stat().st_size < 1000
+
+
+@pytest.mark.parametrize("learner", ["ogd-two-point", "hardened", Plain])
+def test_it_begins_at_the_start_and_probes_at_the_radius(learner):
+    optimizer = Optimizer(learner=learner, domain=BOX, start=[0.5, 2.5], radius=0.05)
+    optimizer.tell(np.ones(len(optimizer.ask())))
+    optimizer.save("state.json")
+    restored = Optimizer.load("state.json")
+    np.testing.assert_allclose(restored.center, [0.5, 2.5])
+    np.testing.assert_allclose(np.linalg.norm(restored.ask() - restored.center, axis=1), 0.05)
+
+
+def test_a_start_on_the_wall_moves_in_by_the_radius_and_the_far_side_stays_in_reach():
+    optimizer = Optimizer(learner="hardened", domain=BOX, mu=2, start=[0, 1], radius=0.01, seed=0)
+    np.testing.assert_allclose(optimizer.center, [0.01, 1.01])
+    np.testing.assert_allclose(steer(optimizer, 300, (3, 4)).center, [1.99, 2.99], atol=0.02)
+
+
+def test_a_radius_lets_a_small_domain_have_a_short_horizon():
+    small = {"learner": "hardened", "domain": "box,half_width=0.001", "dim": 2, "horizon": 100}
+    assert np.abs(Optimizer(**small, radius=1e-5).ask()).max() <= 1e-5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"start": [5, 2]}, r"nearest point inside is \[2.0, 2.0\]"),
+        ({"start": [1]}, "needs 2 coordinates"),
+        ({"start": [np.nan, 1]}, "finite numbers"),
+        ({"radius": 0.6}, "no room"),
+        ({"radius": 0}, "above 0"),
+        ({"learner": "shamir"}, "Give lipschitz"),
+        ({"learner": "l2-two-point", "start": [0.5, 2]}, "would forget"),
+        ({"learner": MY_LEARNER, "radius": 0.1}, "not at this radius"),
+        ({"learner": "ogd"}, "needs gradients"),
+        ({"learner": "hardened", "mu": 0}, "needs μ > 0"),
+        ({"learner": "hardened", "step_scale": 2}, "Unknown option"),
+    ],
+)
+def test_an_option_that_cannot_be_followed_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        Optimizer(domain=BOX, **options)
+
+
+def test_a_class_that_fails_midway_is_put_back_and_is_asked_for_at_loading():
+    class Fussy(Plain):
+        def tell(self, values):
+            super().tell(values)
+            assert values[0] < 50
+
+    optimizer = steer(Optimizer(learner=Fussy, domain=BOX, seed=2), 3)
+    optimizer.ask()
+    with pytest.raises(InputError, match="AssertionError"):
+        optimizer.tell([99, 0])
+    optimizer.save("state.json")
+    with pytest.raises(InputError, match=r"load\(path, learner="):
+        Optimizer.load("state.json")
+    restored, untroubled = (
+        Optimizer.load("state.json", learner=Fussy),
+        Optimizer(learner=Plain, domain=BOX, seed=2),
+    )
+    assert np.array_equal(steer(restored, 2).center, steer(untroubled, 5).center)
+    assert np.array_equal(steer(optimizer, 2).center, restored.center)
+
+
+def test_a_class_that_has_changed_is_noticed_at_loading():
+    code = (EXAMPLES / "my_learner.py").read_text()
+    steer(Optimizer(learner=write("mine.py", code) + ":MyLearner", domain=BOX), 9).save("s.json")
+    write("mine.py", code.replace("gain=1.5", "gain=0.25"))
+    with pytest.raises(InputError, match="no longer lead"):
+        Optimizer.load("s.json")
+
+
+def test_a_query_outside_the_domain_is_never_handed_out():
+    class Bold(Plain):
+        def ask(self):
+            return super().ask() + 9 * (self.t > 4)
+
+    optimizer = steer(Optimizer(learner=Bold, domain=BOX), 5)
+    with pytest.raises(InputError, match="round 6: it asked for a point outside"):
+        optimizer.ask()

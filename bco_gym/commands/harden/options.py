@@ -14,6 +14,7 @@ from bco_gym.commands.harden.ranges import Range, ranges
 from bco_gym.commands.options import budget, changed_options, several
 from bco_gym.errors import InputError, count, one_of
 from bco_gym.loading.players import Loaded, load_learner
+from bco_gym.loading.preparing import vectorised
 from bco_gym.loading.variants import Variants
 from bco_gym.problem import regret_named
 from bco_gym.protocols import Learner
@@ -159,8 +160,9 @@ def _episodes(options: HardenOptions, suite: Suite) -> int:
 def _attackers(
     options: HardenOptions, suite: Suite, entries: list[Entry], episodes: int
 ) -> tuple[Attacker, Attacker]:
+    learner, problem = entries[0].learner, entries[0].problem
     # Long episodes differ less from each other, so fewer of them can rank the candidates.
-    fewest = 32 if entries[0].learner.player.batched else 8
+    fewest = 32 if learner.player.batched else 8
     usual = fewest * 10_000 // max(entry.problem.horizon for entry in entries)
     screening = 512 if options.objective == "tail" else min(max(fewest, usual), 256)
     practice = Attacker(
@@ -169,6 +171,7 @@ def _attackers(
         regret=regret_named(options.regret),
         delta=options.delta,
         seed=derive(options.seed, "harden"),
-        vectorise=options.vectorise,
+        # A class that cannot play as one batch says so here, and not for every candidate.
+        vectorise=options.vectorise and vectorised(learner.player, problem).batched,
     )
     return practice, replace(practice, tune_rounds=2 * practice.tune_rounds, seed=options.seed)

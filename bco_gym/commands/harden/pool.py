@@ -61,12 +61,14 @@ class Pool:
                 self._played[values, place, outcome.job.adversary.identity] = plan.score(outcome)
 
     def _unplayed(self, values: Values) -> dict[tuple[Values, int, str], Job]:
-        learner = self.plan.learner(values)
-        return {
-            (values, *key): self.plan.practice.seated(replace(job, learner=learner))
-            for key, job in self.found.items()
-            if (values, *key) not in self._played
-        }
+        due: dict[tuple[Values, int, str], Job] = {}
+        seated, learner = {}, self.plan.learner(values)
+        for (place, attack), job in self.found.items():
+            if (values, place, attack) not in self._played:
+                if place not in seated:
+                    seated[place] = self.plan.practice.seated(replace(job, learner=learner)).learner
+                due[values, place, attack] = replace(job, learner=seated[place])
+        return due
 
     def _worst(self, values: Values) -> float:
         worst = [-math.inf] * len(self.plan.before)
