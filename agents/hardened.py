@@ -32,10 +32,10 @@ class Hardened(Probing, Learner[State]):
     γ/(μt). Where μ is too small to help within T rounds, it is the step for merely convex losses.
     """
 
-    gain: float = 2.0
-    delay: float = 0.7
-    damping: float = 4.0
-    doubt: float = 2.0
+    gain: float = 2.16
+    delay: float = 1.34
+    damping: float = 2.94
+    doubt: float = 2.48
 
     def __post_init__(self) -> None:
         super().__post_init__()

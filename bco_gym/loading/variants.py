@@ -26,8 +26,9 @@ class Variants:
     def of(cls, learner: Any) -> "Variants":
         if isinstance(learner, str | os.PathLike):
             spec = Spec.parse("learner", os.fspath(learner))
-            if not spec.saved:
-                return cls(spec.source, spec.find(), spec.options)
+            found = None if spec.saved else spec.find()
+            if inspect.isclass(found) or inspect.isfunction(found):
+                return cls(spec.source, found, spec.options)
         elif inspect.isclass(learner):
             return cls(None, learner, {})
         elif isinstance(learner, functools.partial) and inspect.isclass(learner.func):
