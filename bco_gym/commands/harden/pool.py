@@ -14,6 +14,9 @@ from bco_gym.runs.runner import Runner, or_error
 _KEPT = 3
 """Of a cycle's attacks, the worst for the learner. A short form is slow, so it keeps just one."""
 
+Meeting = tuple[Values, int, str]
+"""A candidate, a problem's place, and an attack's identity."""
+
 
 def overall(worst: Sequence[float]) -> float:
     """One figure for several problems. One without regret counts as having next to none."""
@@ -27,7 +30,7 @@ class Pool:
     found: dict[tuple[int, str], Job] = field(default_factory=dict)
     """By the problem's place and the attack's identity. Every candidate plays these episodes."""
     failures: dict[Values, InputError] = field(default_factory=dict)
-    _played: dict[tuple[Values, int, str], float] = field(default_factory=dict)
+    _played: dict[Meeting, float] = field(default_factory=dict)
 
     def grow(self, values: Values) -> None:
         """Tune attacks against these values, and keep the worst of them and of the usual ones."""
@@ -36,9 +39,9 @@ class Pool:
 
     def scores(self, label: str, candidates: Sequence[Values]) -> list[float]:
         """Each one's worst case so far. It is infinite for values at which the learner fails."""
-        due: dict[tuple[Values, int, str], Job] = {}
-        for values in dict.fromkeys(candidates):
-            jobs = self.failures.get(values) or or_error(partial(self._unplayed, values))
+        due: dict[Meeting, Job] = {}
+        for values in dict.fromkeys(v for v in candidates if v not in self.failures):
+            jobs = or_error(partial(self._unplayed, values))
             if isinstance(jobs, InputError):
                 self.failures[values] = jobs
             else:
@@ -60,8 +63,8 @@ class Pool:
             for outcome in outcomes:
                 self._played[values, place, outcome.job.adversary.identity] = plan.score(outcome)
 
-    def _unplayed(self, values: Values) -> dict[tuple[Values, int, str], Job]:
-        due: dict[tuple[Values, int, str], Job] = {}
+    def _unplayed(self, values: Values) -> dict[Meeting, Job]:
+        due: dict[Meeting, Job] = {}
         seated, learner = {}, self.plan.learner(values)
         for (place, attack), job in self.found.items():
             if (values, place, attack) not in self._played:
