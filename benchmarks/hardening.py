@@ -64,7 +64,7 @@ def verdict():
 
 
 def growth():
-    [law] = call("growth", learner="hardened", tune_rounds=ROUNDS).laws
+    [law] = call("growth", learner="hardened").laws
     row("the law in T", law.best_fit, "log", law.best_fit == "log")
 
 

@@ -25,7 +25,7 @@ from bco_gym.training.tuning import tune
 
 _SCRIPTS_SHARE = 0.4
 """Of the rounds that a policy is tuned for."""
-_FEW = 16
+_FEW = 8
 """Up to this many plain objects play faster than a short form's batch does."""
 
 
@@ -40,27 +40,24 @@ class Attacker:
 
     def screenings(self, entries: Sequence[Entry], runner: Runner) -> list[list[Job]]:
         """For each entry, a job for each of its own attacks and of those tuned against it."""
-        checked = [replace(e, learner=prepared(e.learner, e.problem, False)) for e in entries]
+        checked = [
+            replace(e, learner=prepared(e.learner, e.problem, self.vectorise)) for e in entries
+        ]
         if self.tune_rounds:
             self._tune(checked, runner)
         return [self._jobs(entry, runner) for entry in checked]
 
     def seated(self, job: Job) -> Job:
         """With its learner in the form that plays these episodes fastest. They are the same."""
-        if job.episodes <= _FEW:
+        if job.episodes <= _FEW or not self.vectorise:
             return job
-        return replace(job, learner=self._batched(job.learner, job.problem))
-
-    def _batched(self, learner: Loaded[Learner[Any]], problem: Problem) -> Loaded[Learner[Any]]:
-        if not self.vectorise:
-            return learner
-        return replace(learner, player=vectorised(learner.player, problem))
+        player = vectorised(job.learner.player, job.problem)
+        return replace(job, learner=replace(job.learner, player=player))
 
     def _jobs(self, entry: Entry, runner: Runner) -> list[Job]:
         attacks = [*entry.attacks, *self._tuned(self._folder(entry, runner))]
-        game = entry.setting, entry.problem, entry.learner, attacks[0]
-        first = self.seated(Job(*game, self.seed, self.screening_episodes, "screen"))
-        return [replace(first, adversary=attack) for attack in attacks]
+        game = entry.setting, entry.problem, entry.learner
+        return [Job(*game, a, self.seed, self.screening_episodes, "screen") for a in attacks]
 
     def _tuned(self, folder: Path) -> list[Loaded[Adversary]]:
         if not self.tune_rounds:
@@ -73,9 +70,9 @@ class Attacker:
         for entry in entries:
             folder = self._folder(entry, runner)
             tuners = {folder / "policy.json": self._policy, folder / "scripts.json": self._scripts}
-            if missing := [path for path in tuners if not path.exists()]:
-                learner = self._batched(entry.learner, entry.problem).player
-                due |= {path: partial(tuners[path], entry.problem, learner) for path in missing}
+            for path, tuner in tuners.items():
+                if not path.exists():
+                    due[path] = partial(tuner, entry.problem, entry.learner.player)
         paths, seconds = list(due), 1e-6 * self.tune_rounds * len(due)
         with progress("Tuning attacks against the learner", len(due), runner.quiet) as advance:
             for index, found in runner.workers.finish(list(due.values()), seconds):

@@ -47,7 +47,7 @@ def _judged(plan: Plan, best: Values, runner: Runner) -> list[Change]:
     cases = worst_cases(
         judging.screenings([*plan.before, *plan.entries(best)], runner),
         lambda _, outcome: plan.score(outcome),
-        lambda job: judging.seated(replace(job, episodes=plan.episodes, purpose="final")),
+        lambda job: replace(job, episodes=plan.episodes, purpose="final"),
         runner,
         [kind],
     )

@@ -12,7 +12,7 @@ from bco_gym.commands.compare.command import CompareOptions
 from bco_gym.commands.harden.attacking import Attacker
 from bco_gym.commands.harden.ranges import Range, ranges
 from bco_gym.commands.options import budget, changed_options, several
-from bco_gym.errors import InputError, count, one_of
+from bco_gym.errors import InputError, one_of
 from bco_gym.loading.players import Loaded, load_learner
 from bco_gym.loading.preparing import vectorised
 from bco_gym.loading.variants import Variants
@@ -45,8 +45,9 @@ class HardenOptions(CompareOptions):
     suite: str | Path | None = None  # type: ignore[assignment]
     """Lower the geometric mean over the problems of standard-v2, convex-v1, noisy-v1 or your own
     TOML file. Without it, the problem is the one that the other options describe."""
-    cycles: int = 3
-    """How often to improve the learner, and then tune new attacks against it."""
+    cycles: int | None = None
+    """How often to improve the learner, and then tune new attacks against it: 3, or 2 for a
+    short-form class at a horizon past 2,500."""
     candidates: int | None = None
     """How many sets of options to try in each cycle: 4, and 4 more for each varied option."""
     episodes: int | None = None
@@ -96,9 +97,13 @@ class Plan:
             before,
             *_attackers(options, suite, before, episodes),
             episodes,
-            count("cycles", options.cycles, most=100),
+            budget("cycles", options.cycles, 2 if _is_slow(before) else 3, most=100),
             budget("candidates", options.candidates, 4 + 4 * len(spans), 4, 10_000),
         )
+
+    @property
+    def slow(self) -> bool:
+        return _is_slow(self.before)
 
     def config(self) -> dict[str, Any]:
         options, learner = self.options, self.before[0].learner
@@ -127,6 +132,11 @@ class Plan:
         if self.options.objective == "tail":
             return float(smooth_quantile(regrets, self.options.delta))
         return float(regrets.mean())
+
+
+def _is_slow(entries: list[Entry]) -> bool:
+    """Whether a game takes seconds, however few its episodes are."""
+    return any(not e.learner.player.batched and e.problem.horizon > 2500 for e in entries)
 
 
 def _entries(options: HardenOptions, suite: Suite, learner: Loaded[Learner[Any]]) -> list[Entry]:
@@ -162,7 +172,7 @@ def _attackers(
 ) -> tuple[Attacker, Attacker]:
     learner, problem = entries[0].learner, entries[0].problem
     # Long episodes differ less from each other, so fewer of them can rank the candidates.
-    fewest = 32 if learner.player.batched else 8
+    fewest = 32 if learner.player.batched else 4
     usual = fewest * 10_000 // max(entry.problem.horizon for entry in entries)
     screening = 512 if options.objective == "tail" else min(max(fewest, usual), 256)
     practice = Attacker(
@@ -174,4 +184,10 @@ def _attackers(
         # A class that cannot play as one batch says so here, and not for every candidate.
         vectorise=options.vectorise and vectorised(learner.player, problem).batched,
     )
-    return practice, replace(practice, tune_rounds=2 * practice.tune_rounds, seed=options.seed)
+    judging = replace(
+        practice,
+        tune_rounds=2 * practice.tune_rounds,
+        screening_episodes=min(episodes, max(screening, 32)),
+        seed=options.seed,
+    )
+    return practice, judging

@@ -12,7 +12,7 @@ from bco_gym.runs.jobs import Job
 from bco_gym.runs.runner import Runner, or_error
 
 _KEPT = 3
-"""Of a cycle's attacks, the worst for the learner. A short form is slow, so it keeps just one."""
+"""Of a cycle's attacks, the worst for the learner. A slow learner keeps just one."""
 
 Meeting = tuple[Values, int, str]
 """A candidate, a problem's place, and an attack's identity."""
@@ -54,9 +54,11 @@ class Pool:
         return [math.inf if v in self.failures else self._worst(v) for v in candidates]
 
     def _attack(self, values: Values) -> None:
-        plan = self.plan
-        kept = _KEPT if plan.before[0].learner.player.batched else 1
-        for place, jobs in enumerate(plan.practice.screenings(plan.entries(values), self.runner)):
+        plan, entries = self.plan, self.plan.entries(values)
+        kept = 1 if plan.slow else _KEPT
+        if plan.slow and plan.practice.tune_rounds and self.found:  # It met the usual ones once.
+            entries = [replace(entry, attacks=()) for entry in entries]
+        for place, jobs in enumerate(plan.practice.screenings(entries, self.runner)):
             outcomes = self.runner.play("Screening the attacks", jobs)
             for outcome in sorted(outcomes, key=plan.score, reverse=True)[:kept]:
                 self.found.setdefault((place, outcome.job.adversary.identity), outcome.job)

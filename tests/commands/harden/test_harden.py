@@ -105,3 +105,13 @@ def test_bad_options_are_refused_before_a_folder_is_made(options, message):
     with pytest.raises(InputError, match=message):
         bco_gym.harden(**RASH | QUICK | options)
     assert not Path("results").exists()
+
+
+@pytest.mark.usefixtures("_no_page")
+def test_a_slow_learner_meets_the_usual_attacks_only_at_the_start_and_the_end(monkeypatch):
+    monkeypatch.setattr("bco_gym.commands.harden.options._is_slow", lambda entries: True)
+    result = bco_gym.harden(**RASH | QUICK | {"tune_rounds": 2000, "cycles": None})
+    episodes = pd.read_parquet(Path(result.out, "episodes"))
+    own = episodes[episodes.learner == result.learner].groupby(episodes.seed == 0).adversary
+    assert "constant" in set(own.get_group(True)) - set(own.get_group(False))
+    assert (len(result.cycles), result.improved) == (2, True)
