@@ -4,6 +4,7 @@ from .agents.policy import PolicyLearner as PolicyLearner
 from .commands.bound import bound as bound
 from .commands.compare.command import compare as compare
 from .commands.growth.command import growth as growth
+from .commands.harden.command import harden as harden
 from .commands.listing import list as list
 from .commands.render import render as render
 from .commands.replay import replay as replay

@@ -54,3 +54,10 @@ def test_the_papers_files_are_made(follow):
     promised = re.findall(r"^\| `(\S+)`", PAGE, re.M)
     assert len(promised) == 4
     assert all(Path("results/paper", name).stat().st_size for name in promised)
+
+
+@pytest.mark.usefixtures("_no_page")
+def test_the_claim_holds_and_the_bolder_one_does_not(follow):
+    claim, bolder = follow("stress", "--horizon 128 --tune-rounds 0 --delta 0.05 --episodes 128")
+    assert (claim["verdict"], bolder["verdict"]) == ("within", "exceeds")
+    assert claim["bound_scale"] < 1 < bolder["bound_scale"]

@@ -98,7 +98,8 @@ def _flagged(name: str) -> Callable[..., None]:
 def _annotation(command: str, parameter: inspect.Parameter, help: str) -> Any:
     declared, default = parameter.annotation, parameter.default
     kinds = {declared, *get_args(declared)}
-    repeats = default == () or (command == "compare" and parameter.name in ("dim", "horizon"))
+    grid = command in ("compare", "harden") and parameter.name in ("dim", "horizon")
+    repeats = default == () or grid
     base = next((kind for kind in (bool, int, float) if kind in kinds), str)
 
     def convert(_: Any, tokens: Sequence[Any]) -> Any:

@@ -9,6 +9,7 @@ COMMANDS = {
     "train": "Train an adversary or a learner, and save it.",
     "compare": "Rank learners against adversaries over a grid of problems.",
     "growth": "Fit how learners' worst-case regret grows with T, d, G, μ or δ.",
+    "harden": "Search a learner's options for the lowest worst-case regret.",
     "tail": "Estimate P(regret > x) far into the tail.",
     "reproduce": "Check the paper's claims one by one.",
     "replay": "Play a stored run's episode again, as a table or a picture.",

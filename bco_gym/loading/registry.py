@@ -6,6 +6,7 @@ from typing import Any
 REGISTRY = {
     "learner": {
         "ogd-two-point": "agents.ogd_two_point:OgdTwoPoint",
+        "hardened": "agents.hardened:Hardened",
         "idle": "agents.idle:Idle",
         "adx": "agents.adx:Adx",
         "adx-multipoint": "agents.adx_multipoint:AdxMultipoint",
