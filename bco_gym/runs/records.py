@@ -98,6 +98,8 @@ class RunRecord:
     format_version: int = files.FORMAT_VERSION
     witness: Witness | None = None
     """Format version 1 has none."""
+    vectorised: bool = False
+    """Whether the learner was, on which an attack's practice games may depend."""
 
 
 def save_run(folder: Path, outcome: Outcome) -> None:
@@ -110,6 +112,7 @@ def save_run(folder: Path, outcome: Outcome) -> None:
         learner=_player_record(folder, job.learner),
         adversary=_player_record(folder, job.adversary),
         witness=witness,
+        vectorised=job.learner.player.short_form and job.learner.player.batched,
     )
     files.write_json(folder / "runs" / f"{job.key}.json", record)
 

@@ -9,6 +9,7 @@ from bco_gym.agents.version_1 import as_it_played
 from bco_gym.errors import InputError
 from bco_gym.loading import inputs
 from bco_gym.loading.players import Loaded, Role, load_player
+from bco_gym.loading.preparing import vectorised
 from bco_gym.loading.setting import Setting
 from bco_gym.loading.spec import Spec
 from bco_gym.runs import version_1
@@ -39,8 +40,11 @@ def restore(
     for name, value in setting.identity(problem).items():
         if value != stored["problem"].get(name) and not (old and name in ("domain", "loss")):
             refuse(f"The problem's {name}")
+    seated = _player("learner", folder, record.learner, learner, stored["learner"], old)
+    if record.vectorised:
+        seated = replace(seated, player=vectorised(seated.player, problem))
     players = (
-        _player("learner", folder, record.learner, learner, stored["learner"], old),
+        seated,
         _player("adversary", folder, record.adversary, adversary, stored["adversary"], old),
     )
     job = Job(setting, problem, *players, stored["seed"], stored["episodes"], stored["purpose"])

@@ -72,6 +72,13 @@ def test_it_practises_by_itself_on_a_short_form_learner_and_replays():
     assert result.regret.hindsight.mean > 1.5 * regrets(Stale, "learned", dim=3).mean()
 
 
+def test_an_attack_whose_pilots_depend_on_the_learners_speed_replays():
+    options = {"adversary": "gambler", "dim": 3, "horizon": 64, "episodes": 8}
+    result = bco_gym.run(learner=Stale, **options, **HERE)
+    assert result.vectorised
+    assert bco_gym.replay(result.out).regret["hindsight"] == result.regret.hindsight.max
+
+
 def test_the_learners_seat_refuses_it():
     with pytest.raises(InputError, match="practises against the learner"):
         gymnasium.make("bco_gym/Learner-v0", adversary="forecast")

@@ -112,6 +112,9 @@ def test_a_large_polytope_gets_the_same_anchor_and_radii_by_the_quicker_method(s
     direct = polytope.Polytope(A=normals, b=limits)
     monkeypatch.setattr(polytope, "_LARGE", 0)
     quick = polytope.Polytope(A=normals, b=limits)
-    radii = [(domain.inner_radius, domain.outer_radius) for domain in (quick, direct)]
-    assert radii[0] == pytest.approx(radii[1])
-    assert slides or quick.anchor == pytest.approx(direct.anchor, abs=1e-7)
+    assert quick.inner_radius == pytest.approx(direct.inner_radius)
+    room = (limits - normals @ quick.anchor) / np.linalg.norm(normals, axis=1)
+    assert room.min() == pytest.approx(quick.inner_radius)
+    if not slides:  # Where the inner ball can slide, any of its places is a right anchor.
+        assert quick.anchor == pytest.approx(direct.anchor, abs=1e-7)
+        assert quick.outer_radius == pytest.approx(direct.outer_radius)

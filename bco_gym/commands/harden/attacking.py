@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.players import Loaded, load_adversary
+from bco_gym.loading.players import Loaded, load_adversary, told_apart
 from bco_gym.loading.preparing import prepared, vectorised
 from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import progress
@@ -18,13 +18,14 @@ from bco_gym.runs.jobs import Job
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.workers import Workers
 from bco_gym.streams import derive
-from bco_gym.sweeps.entries import TUNED, Entry
+from bco_gym.sweeps.entries import Entry
 from bco_gym.training.evolution import Evolution
 from bco_gym.training.scripts import tuned_scripts
 from bco_gym.training.tuning import tune
 
 _SCRIPTS_SHARE = 0.4
 """Of the rounds that a policy is tuned for."""
+_TUNED = "tuned"
 _FEW = 8
 """Up to this many plain objects play faster than a short form's batch does."""
 
@@ -55,7 +56,7 @@ class Attacker:
         return replace(job, learner=replace(job.learner, player=player))
 
     def _jobs(self, entry: Entry, runner: Runner) -> list[Job]:
-        attacks = [*entry.attacks, *self._tuned(self._folder(entry, runner))]
+        attacks = told_apart([*entry.attacks, *self._tuned(self._folder(entry, runner))])
         game = entry.setting, entry.problem, entry.learner
         return [Job(*game, a, self.seed, self.screening_episodes, "screen") for a in attacks]
 
@@ -63,7 +64,7 @@ class Attacker:
         if not self.tune_rounds:
             return []
         scripts = files.read_json(folder / "scripts.json")["scripts"]
-        return [replace(load_adversary(folder), label=TUNED), *map(load_adversary, scripts)]
+        return [replace(load_adversary(folder), label=_TUNED), *map(load_adversary, scripts)]
 
     def _tune(self, entries: Sequence[Entry], runner: Runner) -> None:
         due: dict[Path, Callable[[], Any]] = {}
@@ -95,7 +96,7 @@ class Attacker:
 
     def _folder(self, entry: Entry, runner: Runner) -> Path:
         key = derive(entry.setting.describe(), entry.learner.identity, self.seed)
-        return runner.folder / TUNED / f"{key:016x}"
+        return runner.folder / _TUNED / f"{key:016x}"
 
 
 def _in_turn(pieces: Mapping[str, Callable[[], Any]], seconds: float) -> list[dict[str, Any]]:

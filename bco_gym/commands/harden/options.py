@@ -21,7 +21,7 @@ from bco_gym.protocols import Learner
 from bco_gym.runs.jobs import MAX_EPISODES
 from bco_gym.runs.outcomes import Outcome
 from bco_gym.streams import derive
-from bco_gym.sweeps.entries import Entry, distinct_players, distinct_problems, refusal
+from bco_gym.sweeps.entries import Entry, distinct_problems, refusal
 from bco_gym.sweeps.suite import PROBLEM_OPTIONS, Suite
 
 Values = tuple[float, ...]
@@ -148,7 +148,7 @@ def _entries(options: HardenOptions, suite: Suite, learner: Loaded[Learner[Any]]
             raise error
         rare = problem.family.tail_attacks if options.objective == "tail" else ()
         names = several(options.adversary) or [*suite.attacks(setting, problem), *rare]
-        attacks = distinct_players(options.load("adversary", name, problem) for name in names)
+        attacks = options.load_all("adversary", names, problem)
         entries.append(Entry(setting, problem, learner, attacks))
     if not entries:
         raise InputError("There is no problem to harden on. Give a value for --dim and --horizon.")
