@@ -9,7 +9,7 @@ import bco_gym
 from bco_gym.commands.stress.charts import Charts as StressCharts
 from bco_gym.commands.tail.result import Charts as TailCharts
 from bco_gym.plumbing.files import read_typed
-from bco_gym.report.drawing import BOUND, COLOURS, draw_tail
+from bco_gym.report.drawing import BOUND, COLOURS, draw_ceiling, draw_tail
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 
@@ -46,13 +46,16 @@ def stress():
 
 
 def tails():
-    axes = picture(xlabel="hindsight regret x, at d = 8 and T = 256", ylabel="P(regret > x)")
-    for attack, colour in zip(
-        ("greedy", "learned", "learned,objective=tail"), COLOURS, strict=False
-    ):
-        result = call("tail", adversary=attack, horizon=256, down_to=1e-9)
-        draw_tail(axes, charts(result, TailCharts).curve, attack, colour)
-    axes.set(yscale="log", ylim=(1e-9, 2))
+    axes = picture(xlabel="fixed regret x, at d = 8 and T = 256", ylabel="P(regret > x)")
+    attacks = {"greedy, the best in the mean": "greedy"} | {
+        f"gambler for δ = {delta}": f"gambler,regret=fixed,delta={delta}"
+        for delta in ("0.01", "1e-6")
+    }
+    for (name, attack), colour in zip(attacks.items(), COLOURS, strict=False):
+        result = call("tail", adversary=attack, regret="fixed", horizon=256, down_to=1e-7)
+        draw_tail(axes, charts(result, TailCharts).curve, name, colour)
+    draw_ceiling(axes, charts(result, TailCharts).ceiling)
+    axes.set(yscale="log", ylim=(1e-7, 2), xlim=(270, 480))
     save(axes, "tail.png")
 
 

@@ -86,9 +86,7 @@ def draw_tail(axes: Axes, curve: Survival, label: str, colour: str) -> None:
 
 def draw_ceiling(axes: Axes, curve: Survival | None) -> None:
     if curve:
-        axes.plot(
-            curve.x, curve.p, color=COLOURS[1], ls="-.", label="numerical ceiling under tilts"
-        )
+        axes.plot(curve.x, curve.p, color="#222222", ls="-.", label="numerical ceiling under tilts")
 
 
 def draw_bounds(axes: Axes, bounds: BoundCurves, kind: Regret, paper: bool) -> None:

@@ -11,7 +11,7 @@ from bco_gym.problem import Problem, Regret
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.runner import Runner
-from bco_gym.runs.tails import Tail, decades, default_max_rounds
+from bco_gym.runs.tails import Tail, default_max_rounds
 
 MEAN = 1.0
 """The δ that stands for the mean, as it does in the bounds."""
@@ -39,7 +39,7 @@ def sampled(outcome: Outcome, kind: Regret, delta: float) -> Reading | None:
 def split(job: Job, kind: Regret, runner: Runner, deltas: Sequence[float]) -> list[Reading]:
     """By particle splitting. A δ that the particles do not reach is left out."""
     tail = Tail(job, kind, runner, default_max_rounds(job))
-    tail.estimate(levels=sorted({*decades(min(deltas))[:-1], *deltas}, reverse=True))
+    tail.estimate(levels=sorted(deltas, reverse=True))
     readings = (_reading(job, delta, *tail.quantile(delta)) for delta in deltas)
     return [reading for reading in readings if reading]
 

@@ -36,7 +36,7 @@ TINY = ["--horizon", "16", "--episodes", "4", "--workers", "1"]
         ("run --adversary no/such/folder", "policy.json"),
         ("run --config missing.toml", "Cannot read the config"),
         ("tail --down-to 2", "strictly between 0 and 1"),
-        ("compare --suite standard", "Did you mean 'standard-v1'"),
+        ("compare --suite standard", "Did you mean 'standard-v2'"),
         ("compare --horizon 8 --learner shamir --adversary optimal", "only how ogd-two-point"),
         ("replay nowhere", "no finished run"),
     ],

@@ -31,3 +31,11 @@ def test_an_attack_on_the_tail_takes_the_commands_delta_and_replays_with_it(atta
 def test_tail_draws_the_ceiling():
     result = bco_gym.tail(horizon=16, regret="fixed", down_to=0.1, **HERE)
     assert "The ceiling is the worst tail" in Path(result.report).read_text()
+
+
+@pytest.mark.parametrize(("asked", "drawn"), [(None, 1), (True, 2), (False, 0)])
+def test_stress_draws_the_ceilings_that_are_quick_or_asked_for(asked, drawn):
+    size = {"dim": 2, "horizon": 16, "episodes": 16, "tune_rounds": 0}
+    page = Path(bco_gym.stress(ceiling=asked, **size, **HERE).report).read_text()
+    assert page.count("numerical ceiling under tilts") == 2 * drawn
+    assert ("The ceiling is the worst tail" in page) == bool(drawn)

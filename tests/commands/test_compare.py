@@ -114,7 +114,7 @@ def test_a_crash_is_a_marked_row_and_the_rest_goes_on():
 
 def test_a_users_learner_joins_the_standard_field():
     result = bco_gym.compare(learner=Plain, adversary="greedy", **SMALL)
-    assert len(result.leaderboard) == 16
+    assert len(result.leaderboard) == 17
 
 
 def test_another_config_or_a_changed_file_is_refused():

@@ -1,7 +1,7 @@
 """How the quantile of regret grows with T, d, G, 1/μ and 1/δ."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ from bco_gym.analysis.laws import Fit, Laws, shown
 from bco_gym.arrays import Array
 from bco_gym.commands.reproduce.lab import Lab, Strongest
 from bco_gym.commands.reproduce.result import Claim, Figures, Growth
+from bco_gym.loading.players import load_adversary
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import REGRETS, Regret
-from bco_gym.runs.tails import decades
 from bco_gym.sweeps.readings import Reading, sampled, split, values_and_errors
 
 
@@ -61,11 +61,13 @@ def sweep(
 
 
 def tail_sweep(lab: Lab) -> Sweep:
-    # Episodes this short are cheap enough to screen by their tails.
-    deep = replace(lab, sizes=replace(lab.sizes, delta=1e-3, screening=16_384))
-    [strongest] = deep.strongest([Setting(horizon=256)])
-    levels = [*decades(lab.sizes.least_delta)[:-1], lab.sizes.least_delta]
-    readings = {kind: split(o.job, kind, lab.runner, levels) for kind, o in strongest.items()}
+    """No one attack is the worst at every δ, so each δ gets a gambler that aims at it."""
+
+    def gamble(kind: Regret, delta: float) -> list[Reading]:
+        attack = load_adversary(f"gambler,regret={kind},delta={delta!r},label=gambler")
+        return split(lab.job(Setting(horizon=256), attack), kind, lab.runner, [delta])
+
+    readings = {k: [r for delta in lab.sizes.deltas for r in gamble(k, delta)] for k in REGRETS}
     x = {kind: [1 / reading.delta for reading in readings[kind]] for kind in REGRETS}
     return Sweep("1/δ", "d = 8, T = 256, G = 4, μ = 1", x, readings)
 

@@ -27,7 +27,7 @@ class Sizes:
     dims: tuple[int, ...]
     sweep_horizon: int
     """T, where d, G or μ varies. It is long enough that γT hides no faster law."""
-    least_delta: float
+    deltas: tuple[float, ...]
 
 
 FULL = Sizes(
@@ -37,7 +37,7 @@ FULL = Sizes(
     horizons=(1000, 3162, 10**4, 31_623, 10**5, 10**6),
     dims=(2, 4, 8, 16, 32, 64, 128, 256),
     sweep_horizon=32_768,
-    least_delta=1e-9,
+    deltas=(0.1, 0.01, 1e-3, 1e-5, 1e-7, 1e-9),
 )
 QUICK = Sizes(
     delta=0.05,
@@ -46,7 +46,7 @@ QUICK = Sizes(
     horizons=(500, 1000, 2000, 4000, 8000, 16_000),
     dims=(2, 4, 8, 16, 32),
     sweep_horizon=4096,
-    least_delta=1e-5,
+    deltas=(0.1, 0.01, 1e-3, 1e-4),
 )
 
 

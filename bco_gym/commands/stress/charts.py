@@ -1,6 +1,6 @@
 """The numbers behind the figures of `stress`, which are stored beside its result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -80,6 +80,7 @@ class Charts:
     path: EpisodePath
     constant: float
     repeat: str
+    ceilings: dict[Regret, Survival | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, judgement: Judgement, baselines: dict[str, Worst], repeat: str) -> "Charts":
@@ -95,4 +96,5 @@ class Charts:
             EpisodePath.of(final, judgement.chief),
             yardstick.constant,
             repeat,
+            {kind: Survival.ceiling(final.job, kind, least) for kind in judgement.plan.ceilings},
         )

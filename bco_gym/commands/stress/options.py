@@ -1,6 +1,7 @@
 """The options of `stress`, and the plan that settles their defaults."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -38,6 +39,9 @@ class StressOptions(Stored, Bounded):
     """Rounds for that training."""
     max_rounds: int | None = None
     """Below δ = 0.001, the most rounds that each estimate of a tail may play."""
+    ceiling: bool | None = None
+    """Draw the ceilings of ogd-two-point on a ball, which can take minutes to compute. By default,
+    the report has the one on fixed regret for horizons up to 1,024."""
     check: bool = False
     """Exit with 1 unless the verdict is within or likely, and informative."""
 
@@ -94,6 +98,13 @@ class Plan:
         """Whether δ is beyond what the episodes can show."""
         delta = self.options.delta
         return delta < PLAIN_SAMPLING_DOWN_TO and self.episodes * delta < -math.log(RISK)
+
+    @property
+    def ceilings(self) -> Sequence[Regret]:
+        """The regrets whose ceiling the report draws, if it is known."""
+        if self.options.ceiling is None:
+            return ["fixed"] if self.job.problem.horizon <= 1024 else []
+        return REGRETS if self.options.ceiling else []
 
     def allows(self, attack: Loaded[Adversary]) -> bool:
         """Whether it is played. Raises if it cannot be."""

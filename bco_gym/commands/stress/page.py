@@ -24,6 +24,7 @@ from bco_gym.report.drawing import (
     COLOURS,
     Gallery,
     draw_bounds,
+    draw_ceiling,
     draw_tail,
     legend_below,
     literal,
@@ -115,6 +116,7 @@ def _figures(result: StressResult, charts: Charts) -> Gallery:
                     tail = split if split and split.x else player.tail[kind]
                     if index == 0 or scale == "paper" or min(tail.x) < edge:
                         draw_tail(axes, tail, label, colour)
+                draw_ceiling(axes, charts.ceilings.get(kind))
                 curves = BoundCurves(drawn, drawn, charts.bounds.p)
                 draw_bounds(axes, curves, kind, paper=scale == "paper")
                 axes.axhline(result.worst[kind].delta, color="#555555", lw=0.8, label="δ")

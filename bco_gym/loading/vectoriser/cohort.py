@@ -20,9 +20,6 @@ from bco_gym.loading.vectoriser.shadow import Shadows
 
 equip()
 RNG: Any = Draws()
-# Python's own floats never warn, so a batch must not. Entering `np.errstate` each time is slow.
-_QUIET = contextvars.Context()
-_QUIET.run(np.seterr, all="ignore")
 
 
 @dataclass(eq=False)
@@ -71,6 +68,9 @@ class Cohort:
     def __init__(self, part: Part, shadows: Shadows, batch: int = 0) -> None:
         self.places, self.generators, self.shadows = part.places, part.generators, shadows
         self.batch = batch
+        # Python's own floats never warn, so a batch must not. Entering `np.errstate` is slow.
+        self._quiet = contextvars.copy_context()
+        self._quiet.run(np.seterr, all="ignore")
         self.seat = anatomy.assemble(part.state, RNG, shadows, len(part.places))
         self._source: Part | None = part
         """What it was made from, until it moves. That spares a snapshot and a dissection."""
@@ -115,7 +115,7 @@ class Cohort:
         self._before = before, self.generators
         self._source = None
         attempt = Attempt(len(self.places), self.generators)
-        _QUIET.copy().run(self._run, move, attempt)
+        self._quiet.copy().run(self._run, move, attempt)
         self.generators = attempt.generators
         return attempt
 
