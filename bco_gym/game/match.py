@@ -42,10 +42,12 @@ class Match:
         seed: int,
         episodes: Indices,
         purpose: str = "play",
+        seat: Learner[Any] | None = None,
     ) -> None:
+        """A `seat` makes the learner's moves, from a batch that other matches share."""
         _check_memory(16 * problem.dim * queries_per_round(learner.feedback, problem.dim))
         adversary = adversary.against(make_read_only(problem), learner)
-        self.problem, self.learner, self.adversary = problem, learner, adversary
+        self.problem, self.learner, self.adversary = problem, seat or learner, adversary
         self.learner_stream, self.adversary_stream, noise = (
             Stream.of(seed, purpose, role, episodes)
             for role in ("learner", "adversary", "environment")
@@ -55,7 +57,7 @@ class Match:
         self._watch_learner, self._watch_adversary = map(_is_users, (learner, adversary))
         player = self.game.learner
         try:
-            self.learner_state = learner.start(problem, self.learner_stream)
+            self.learner_state = self.learner.start(problem, self.learner_stream)
             player = self.game.adversary
             self.adversary_state = adversary.start(problem, self.adversary_stream)
         except USER_ERRORS as error:

@@ -3,29 +3,23 @@
 import hashlib
 import json
 import os
-import time
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypedDict
 
-import numpy as np
-
-from bco_gym.arrays import Array, Indices
+from bco_gym.arrays import Indices
 from bco_gym.errors import InputError
 from bco_gym.game.match import Match, dry_run, landmarks
 from bco_gym.loading.players import Loaded
 from bco_gym.loading.setting import Setting
-from bco_gym.problem import REGRETS, Problem
+from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner
-from bco_gym.runs.sums import GroupSums
+from bco_gym.runs.chunks import Piece
 
 MAX_EPISODES = 10**7
 MAX_WORK = 10**13
 """Of episodes × horizon × dim: about a day on one core."""
 _CHUNK_WORK = 2**27
-_TRACED_EPISODES = 256
-
-Chunk = dict[str, Any]
 
 
 class Identity(TypedDict):
@@ -92,10 +86,10 @@ class Job:
         points = 40 if self.problem.family.cost == 1 and self.dry_run.loss.certified else 8
         return landmarks(self.problem.horizon, points, points)
 
-    def chunks(self) -> list[tuple[range, "partial[Chunk]", float]]:
-        """Each chunk's episodes, its work and its rough cost. Workers have no say in the cut."""
+    def chunks(self) -> list[tuple[Piece, float]]:
+        """Each chunk's work and its rough cost. Workers have no say in the cut."""
         problem, match = self.problem, self.dry_run
-        size = match.batch_size()
+        size = room = match.batch_size()
         slow = problem.family.table or not match.batched
         # Small jobs are cut finer than is fastest, so that several cores can share them.
         # Screenings come many at a time, and plain Python's batches are small already.
@@ -104,59 +98,11 @@ class Job:
             size = min(size, max(least, -(-self.episodes // 8)))
         batches = _CHUNK_WORK // (size * problem.horizon * max(problem.dim, 8))
         length = size * (1 if slow else max(1, min(batches, self.episodes // (8 * size))))
-        times = self.times if self.traced else self.times[:0]
+        times = tuple(self.times.tolist() if self.traced else ())
         chunks = []
         for start in range(0, self.episodes, length):
             episodes = range(start, min(start + length, self.episodes))
-            players = match.learner, match.adversary
-            work = partial(_play, problem, *players, self.seed, self.purpose, episodes, size, times)
-            chunks.append((episodes, work, match.seconds(len(episodes), -(-len(episodes) // size))))
+            players = match.learner, (match.adversary,)
+            work = Piece(problem, *players, self.seed, self.purpose, episodes, size, times, room)
+            chunks.append((work, match.seconds(len(episodes), -(-len(episodes) // size))))
         return chunks
-
-
-def course_rounds(horizon: int) -> list[int]:
-    """The rounds at which a run's worst episode is recorded. They are part of the stored format."""
-    rounds = [1]
-    while rounds[-1] < horizon:
-        rounds.append(min(horizon, rounds[-1] + 1 + rounds[-1] // 16))
-    return rounds
-
-
-def _play(
-    problem: Problem,
-    learner: Learner[Any],
-    adversary: Adversary,
-    seed: int,
-    purpose: str,
-    episodes: range,
-    size: int,
-    times: Indices,
-) -> Chunk:
-    regrets: list[Array] = []
-    chunk: Chunk = {}
-    sums = GroupSums()
-    marks, worst = set(course_rounds(problem.horizon)), -np.inf
-    for start in range(0, len(episodes), size):
-        numbers = np.array(episodes[start : start + size])
-        match = Match(problem, learner, adversary, seed, numbers, purpose)
-        ledger, trace, course = match.game.ledger, [], []
-        traced_times = set(times[:-1].tolist() if numbers[0] < _TRACED_EPISODES else ())
-        for t in sorted(marks | traced_times):
-            match.play(t)
-            chunk.setdefault("began", time.time())  # After round 1, which loads the kernels.
-            if t in marks:
-                course.append(ledger.regret("fixed"))
-            if t in traced_times:
-                trace.append([ledger.regret(kind) for kind in REGRETS])
-        regrets.append(np.array([ledger.regret(kind) for kind in REGRETS]))
-        if regrets[-1][1].max() > worst:
-            worst, place = regrets[-1][1].max(), regrets[-1][1].argmax()
-            chunk["course"] = np.array([row[place] for row in course])
-        if trace:
-            traced = np.array([*trace, regrets[-1]])[:, :, numbers < _TRACED_EPISODES]
-            chunk["trace"] = np.concatenate([chunk.get("trace", traced[:, :, :0]), traced], axis=2)
-        assert ledger.total is not None
-        if (summary := ledger.total.summary()) is not None:
-            sums.add_episodes(summary, numbers)
-    chunk |= sums.arrays()
-    return chunk | {"regrets": np.concatenate(regrets, axis=1), "ended": time.time()}

@@ -12,7 +12,8 @@ from bco_gym.arrays import Array
 from bco_gym.game.ledger import pseudo_regret
 from bco_gym.problem import REGRETS, Regret
 from bco_gym.protocols import queries_per_round
-from bco_gym.runs.jobs import Chunk, Job
+from bco_gym.runs.chunks import Chunk
+from bco_gym.runs.jobs import Job
 from bco_gym.runs.results import ProblemFacts, Regrets, RunResult
 from bco_gym.runs.sums import GroupSums
 

@@ -14,8 +14,9 @@ from bco_gym.errors import InputError
 from bco_gym.loading.players import Loaded
 from bco_gym.plumbing import files
 from bco_gym.problem import REGRETS
+from bco_gym.runs.chunks import Chunk
 from bco_gym.runs.folder import relative
-from bco_gym.runs.jobs import Chunk, Identity, Job
+from bco_gym.runs.jobs import Identity, Job
 from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.witness import Witness
 

@@ -13,7 +13,8 @@ from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import progress
 from bco_gym.runs import records
-from bco_gym.runs.jobs import Chunk, Job
+from bco_gym.runs.chunks import Chunk, convoys, joined
+from bco_gym.runs.jobs import Job
 from bco_gym.runs.outcomes import Gathering, Outcome
 from bco_gym.runs.witness import Witness
 from bco_gym.runs.workers import Workers
@@ -64,30 +65,24 @@ class Runner:
             if isinstance(chunks, InputError):
                 failures[key] = 0, chunks
                 continue
-            for index, (episodes, work, seconds) in enumerate(chunks):
-                if (chunk := records.load_chunk(self.folder, gathering.job, episodes)) is None:
-                    missing.append((gathering, index, episodes, work, seconds))
+            for index, (piece, seconds) in enumerate(chunks):
+                if (chunk := self._stored(gathering.job, piece.episodes)) is None:
+                    missing.append((gathering, index, piece, seconds))
                 else:
-                    if not (key in self.checked or gathering.job.trusted):
-                        witness = Witness.worst_of(
-                            chunk["regrets"], chunk["course"], episodes.start
-                        )
-                        witness.check_resumed(gathering.job)
-                        self.checked.add(key)
                     gathering.add(index, chunk)
-        pieces: list[Callable[[], Chunk | InputError]] = [
-            partial(or_error, work) if tolerant else work for *_, work, _ in missing
-        ]
+        groups = convoys([piece for *_, piece, _ in missing], self.workers.width)
+        works = [partial(joined([missing[k][2] for k in own]).play, tolerant) for own in groups]
         total = sum(seconds for *_, seconds in missing)
         with progress(label, total, self.quiet) as advance:
-            for place, played in self.workers.finish(pieces, total):
-                gathering, index, episodes, _, seconds = missing[place]
-                if not isinstance(played, InputError):
-                    records.save_chunk(self.folder, gathering.job, episodes, played)
-                    gathering.add(index, played)
-                elif index <= failures.get(gathering.job.key, (index,))[0]:
-                    failures[gathering.job.key] = index, played  # The earliest, on any workers.
-                advance(seconds)
+            for group, results in self.workers.finish(works, total):
+                for place, played in zip(groups[group], results, strict=True):
+                    gathering, index, piece, seconds = missing[place]
+                    if not isinstance(played, InputError):
+                        records.save_chunk(self.folder, gathering.job, piece.episodes, played)
+                        gathering.add(index, played)
+                    elif index <= failures.get(gathering.job.key, (index,))[0]:
+                        failures[gathering.job.key] = index, played  # The earliest, on any workers.
+                    advance(seconds)
         outcomes = {k: g.outcome() for k, g in gatherings.items() if k not in failures}
         for outcome in self._suspects(outcomes.values()):
             check = partial(
@@ -100,6 +95,13 @@ class Runner:
         for outcome in outcomes.values():
             records.save_run(self.folder, outcome)
         return [outcomes.get(job.key) or failures[job.key][1] for job in jobs]
+
+    def _stored(self, job: Job, episodes: range) -> Chunk | None:
+        chunk = records.load_chunk(self.folder, job, episodes)
+        if chunk is not None and not (job.key in self.checked or job.trusted):
+            Witness.worst_of(chunk["regrets"], chunk["course"], episodes.start).check_resumed(job)
+            self.checked.add(job.key)
+        return chunk
 
     def _suspects(self, outcomes: Iterable[Outcome]) -> list[Outcome]:
         """For each user's player, the run with the worst episode that a figure will rest on."""

@@ -22,6 +22,7 @@ from bco_gym.tables.table import pickled_by_file
 T = TypeVar("T")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _START_UP_SECONDS = 2.0
+_CLUSTER_WINDOW = 256
 
 
 class Workers:
@@ -33,6 +34,8 @@ class Workers:
         self.count = cpu_count() if workers is None else count("workers", workers, most=256)
         self._cluster = None if scheduler is None else Cluster(scheduler)
         self._backlog = 0.0
+        self.width = _CLUSTER_WINDOW if self._cluster else self.count
+        """About how many pieces can run at once."""
 
     def __enter__(self) -> "Workers":
         return self
@@ -55,7 +58,7 @@ class Workers:
             return
         cluster, executor, version = self._cluster, self._executor(), metadata.version("bco-gym")
         waiting, running = enumerate(pieces), dict[futures.Future[Any], int]()
-        window = 256 if cluster else 2 * self.count  # Bounds the memory in flight.
+        window = _CLUSTER_WINDOW if cluster else 2 * self.count  # Bounds the memory in flight.
         place = None if cluster else (os.getcwd(), list(sys.path))
         try:
             while True:

@@ -4,7 +4,7 @@ import pandas
 from support import HERE, numbers
 
 import bco_gym
-from bco_gym.runs import jobs
+from bco_gym.runs import chunks
 
 
 def test_every_claim_holds_for_algorithm_one_and_a_rerun_plays_only_what_is_missing(monkeypatch):
@@ -15,8 +15,8 @@ def test_every_claim_holds_for_algorithm_one_and_a_rerun_plays_only_what_is_miss
     assert Path(result.report).read_text().count("<svg") == 6
 
     next(Path("out/episodes").iterdir()).unlink()
-    play, calls = jobs._play, []
-    monkeypatch.setattr(jobs, "_play", lambda *given: calls.append(1) or play(*given))
+    play, calls = chunks._play, []
+    monkeypatch.setattr(chunks, "_play", lambda *given: calls.append(1) or play(*given))
     assert numbers(bco_gym.reproduce(quick=True, out="out", **HERE)) == numbers(result)
     assert len(calls) == 1
 

@@ -5,10 +5,11 @@ import json
 import numpy as np
 import pandas
 import pytest
-from support import EXAMPLES, HERE, MY_LEARNER, Plain
+from support import EXAMPLES, HERE, MY_LEARNER, TABLE, Plain
 
 import bco_gym
 from bco_gym.cli import main
+from bco_gym.runs import chunks
 
 
 def test_it_is_on_by_default_and_changes_no_number(capsys):
@@ -76,3 +77,35 @@ def test_a_frozen_copy_is_still_refused_by_splitting():
 
     with pytest.raises(bco_gym.PlayerError, match="copies of it play on alike"):
         bco_gym.tail(learner=DrawsAhead, horizon=32, **HERE)
+
+
+@pytest.mark.parametrize("problem", [{}, {"noise": 0.1}, TABLE])
+def test_attacks_that_share_a_batch_get_the_episodes_of_plain_objects(problem, monkeypatch):
+    play, sizes = chunks._play, []
+    monkeypatch.setattr(chunks, "_play", lambda p: sizes.append(len(p.adversaries)) or play(p))
+
+    def episodes(vectorise):
+        options = {"horizon": 48, "episodes": 9, "tune_rounds": 0, **problem, **HERE}
+        out = bco_gym.compare(learner=[MY_LEARNER, "idle"], vectorise=vectorise, **options).out
+        table = pandas.read_parquet(f"{out}/episodes").query("learner.str.contains('MyLearner')")
+        return sorted(
+            table[["purpose", "adversary", "episode", "regret_hindsight"]].values.tolist()
+        )
+
+    plain = episodes(False)
+    assert max(sizes) == 1
+    assert episodes(True) == plain
+    assert max(sizes) >= 3
+
+
+def test_a_failure_in_a_shared_batch_is_blamed_on_its_own_attack():
+    class Fragile(Plain):
+        def tell(self, values):
+            super().tell(values)
+            if self.t == 450 and abs(values[0]) > 3.6:  # No tilt gives such a value.
+                raise ValueError("too far")
+
+    options = {"horizon": 460, "dim": 2, "episodes": 8, "tune_rounds": 0, **HERE}
+    result = bco_gym.compare(learner=[Fragile, "idle"], adversary=["greedy", "levels"], **options)
+    [error] = [standing.error for standing in result.leaderboard if standing.error]
+    assert error.startswith("Against levels")

@@ -49,7 +49,11 @@ def test_it_resumes_without_playing_and_loads_and_replays(hardened, monkeypatch)
     assert "The worst case against step_scale" in Path(result.report).read_text()
     assert bco_gym.load(result.out) == result
     assert bco_gym.replay(result.out).learner == result.learner
-    for work in ("runs.jobs._play", "commands.harden.attacking.tune", "commands.stored.make_page"):
+    for work in (
+        "runs.chunks._play",
+        "commands.harden.attacking.tune",
+        "commands.stored.make_page",
+    ):
         monkeypatch.setattr(f"bco_gym.{work}", lambda *_: None)
     assert numbers(bco_gym.harden(**options)) == numbers(result)
     with pytest.raises(InputError, match="vary"):
