@@ -72,3 +72,10 @@ def measure_par(problem: Problem, learner: Learner[Any], regret: Regret) -> floa
     safe = Greedy() if regret == "fixed" else Learned()
     episodes = 64 if is_quick(problem, learner) else 8
     return float(pilot(problem, learner, safe, regret, episodes).mean())
+
+
+def gamblers(problem: Problem, regret: Regret, delta: float) -> list[str]:
+    """The name of the one that aims at this quantile, if it can play the problem."""
+    family = problem.family
+    plays = problem.mu and family.general_attacks and "gambling" in family.views
+    return [f"gambler,regret={regret},delta={delta!r},label=gambler"] if plays else []

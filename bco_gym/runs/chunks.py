@@ -63,8 +63,8 @@ def convoys(pieces: Sequence[Piece], workers: int) -> list[list[int]]:
     for places in alike.values():
         first = pieces[places[0]]
         most = min(pieces[place].room for place in places) // min(first.batch, len(first.episodes))
-        turns = math.ceil(len(places) / (most * workers))
-        count = min(len(places), turns * workers)
+        share = math.ceil(workers * len(places) / len(pieces))
+        count = min(len(places), share * math.ceil(len(places) / (most * share)))
         groups += [places[start::count] for start in range(count)]
     return groups
 

@@ -36,7 +36,17 @@ def sampled(outcome: Outcome, kind: Regret, delta: float) -> Reading | None:
     return _reading(outcome.job, delta, *quantile(sample, delta))
 
 
-def split(job: Job, kind: Regret, runner: Runner, deltas: Sequence[float]) -> list[Reading]:
+def read(
+    outcome: Outcome, kind: Regret, deltas: Sequence[float], runner: Runner
+) -> dict[float, Reading | None]:
+    """Each quantile, or without any the mean. Splitting gives what the episodes are too few for."""
+    found = {delta: sampled(outcome, kind, delta) for delta in deltas or [MEAN]}
+    if rare := [delta for delta in deltas if not found[delta]]:
+        found |= {reading.delta: reading for reading in _split(outcome.job, kind, runner, rare)}
+    return found
+
+
+def _split(job: Job, kind: Regret, runner: Runner, deltas: Sequence[float]) -> list[Reading]:
     """By particle splitting. A δ that the particles do not reach is left out."""
     tail = Tail(job, kind, runner, default_max_rounds(job))
     tail.estimate(levels=sorted(deltas, reverse=True))

@@ -52,6 +52,17 @@ def test_quantiles_beyond_the_sample_come_from_splitting():
         assert abs(one.regret - other.regret) < np.ptp(one.ci) + np.ptp(other.ci)
 
 
+@pytest.mark.usefixtures("_no_page")
+def test_each_quantile_meets_a_gambler_that_aims_at_it():
+    options = {"vary": "delta", "values": [0.1, 0.03, 0.01], "regret": "fixed", "horizon": 128}
+    options |= {"episodes": 2000, "tune_rounds": 0, **HERE}
+    [law], [mean] = (bco_gym.growth(adversary=given, **options).laws for given in ((), "greedy"))
+    assert {point.attack for point in law.points} == {"gambler"}
+    assert all(
+        ours.ci[0] > other.ci[1] for ours, other in zip(law.points, mean.points, strict=True)
+    )
+
+
 def test_a_crash_or_negative_regret_gives_no_law_and_the_rest_goes_on():
     class Late(Plain):
         def tell(self, values):

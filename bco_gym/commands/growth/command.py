@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bco_gym.adversaries.gambler import gamblers
 from bco_gym.analysis.laws import Laws
 from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO
 from bco_gym.commands.function import command
@@ -14,8 +15,7 @@ from bco_gym.commands.growth.result import SYMBOLS, Charts, GrowthResult, Law, P
 from bco_gym.commands.options import Bounded, Stored, budget, changed_options, command_line, several
 from bco_gym.commands.stored import open_run, publish
 from bco_gym.errors import InputError, one_of
-from bco_gym.loading.contracts import check_copies_diverge
-from bco_gym.loading.players import load_learner, told_apart
+from bco_gym.loading.players import load_adversary, load_learner, told_apart
 from bco_gym.problem import Regret, regret_named
 from bco_gym.report.exports import problem_options
 from bco_gym.runs.jobs import MAX_EPISODES
@@ -23,7 +23,7 @@ from bco_gym.runs.runner import Runner
 from bco_gym.runs.worst import WorstCase
 from bco_gym.sweeps import readings
 from bco_gym.sweeps.entries import Entry, distinct_problems, refusal
-from bco_gym.sweeps.readings import MEAN, Reading
+from bco_gym.sweeps.readings import Reading
 from bco_gym.sweeps.suite import usual_attacks
 from bco_gym.sweeps.sweep import Sweep
 
@@ -137,12 +137,18 @@ class Plan:
         return Law(learner, varied, kind, power, ends, fits.best if fits else None, points, fits)
 
     def _read(self, case: WorstCase, kind: Regret, runner: Runner) -> list[Reading | None]:
-        """What the fresh episodes are too few to give comes from splitting."""
-        outcome, job = case.worst[kind], case.worst[kind].job
-        found = {delta: readings.sampled(outcome, kind, delta) for delta in self.deltas or [MEAN]}
-        if rare := [delta for delta in self.deltas if not found[delta]]:
-            check_copies_diverge(job.problem, job.learner.player, job.adversary.player)
-            found |= {reading.delta: reading for reading in readings.split(job, kind, runner, rare)}
+        """An attack that aims at one quantile shows in no screening, so each δ gets its own."""
+        job, found = (
+            case.worst[kind].job,
+            readings.read(case.worst[kind], kind, self.deltas, runner),
+        )
+        for delta in () if several(self.options.adversary) else self.deltas:
+            for attack in map(load_adversary, gamblers(job.problem, kind, delta)):
+                [outcome] = runner.play("Gambling", [replace(job, adversary=attack)])
+                rivals = filter(
+                    None, [found[delta], readings.read(outcome, kind, [delta], runner)[delta]]
+                )
+                found[delta] = max(rivals, key=lambda reading: reading.value, default=None)
         return list(found.values())
 
 

@@ -26,8 +26,6 @@ from bco_gym.training.tuning import tune
 _SCRIPTS_SHARE = 0.4
 """Of the rounds that a policy is tuned for."""
 _TUNED = "tuned"
-_FEW = 8
-"""Up to this many plain objects play faster than a short form's batch does."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +47,8 @@ class Attacker:
         return [self._jobs(entry, runner) for entry in checked]
 
     def seated(self, job: Job) -> Job:
-        """With its learner in the form that plays these episodes fastest. They are the same."""
-        if job.episodes <= _FEW or not self.vectorise:
+        """With its learner as one batch, but without the checks, which take a whole game."""
+        if not self.vectorise:
             return job
         player = vectorised(job.learner.player, job.problem)
         return replace(job, learner=replace(job.learner, player=player))

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from bco_gym.adversaries.gambler import gamblers
 from bco_gym.analysis.statistics import smooth_quantile
 from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO
 from bco_gym.commands.compare.command import CompareOptions
@@ -24,6 +25,7 @@ from bco_gym.streams import derive
 from bco_gym.sweeps.entries import Entry, distinct_problems, refusal
 from bco_gym.sweeps.suite import PROBLEM_OPTIONS, Suite
 
+_LONG_HORIZON = 2500
 Values = tuple[float, ...]
 """One value for each varied option."""
 
@@ -47,7 +49,7 @@ class HardenOptions(CompareOptions):
     TOML file. Without it, the problem is the one that the other options describe."""
     cycles: int | None = None
     """How often to improve the learner, and then tune new attacks against it: 3, or 2 for a
-    short-form class at a horizon past 2,500."""
+    class that cannot play as one batch, at a horizon past 2,500."""
     candidates: int | None = None
     """How many sets of options to try in each cycle: 4, and 4 more for each varied option."""
     episodes: int | None = None
@@ -70,6 +72,8 @@ class Plan:
     episodes: int
     cycles: int
     candidates: int
+    slow: bool
+    """Whether games are long, and played one episode at a time."""
 
     @classmethod
     def of(cls, options: HardenOptions) -> "Plan":
@@ -89,21 +93,22 @@ class Plan:
                 variants, given={n: v for n, v in variants.given.items() if n != "label"}
             )
         episodes = _episodes(options, suite)
+        practice, judging = _attackers(options, suite, before, episodes)
+        plain = not (learner.player.batched or practice.vectorise)
+        slow = plain and any(entry.problem.horizon > _LONG_HORIZON for entry in before)
         return cls(
             options,
             variants,
             spans,
             tuple(start.values()),
             before,
-            *_attackers(options, suite, before, episodes),
+            practice,
+            judging,
             episodes,
-            budget("cycles", options.cycles, 2 if _is_slow(before) else 3, most=100),
+            budget("cycles", options.cycles, 2 if slow else 3, most=100),
             budget("candidates", options.candidates, 4 + 4 * len(spans), 4, 10_000),
+            slow,
         )
-
-    @property
-    def slow(self) -> bool:
-        return _is_slow(self.before)
 
     def config(self) -> dict[str, Any]:
         options, learner = self.options, self.before[0].learner
@@ -134,11 +139,6 @@ class Plan:
         return float(regrets.mean())
 
 
-def _is_slow(entries: list[Entry]) -> bool:
-    """Whether a game takes seconds, however few its episodes are."""
-    return any(not e.learner.player.batched and e.problem.horizon > 2500 for e in entries)
-
-
 def _entries(options: HardenOptions, suite: Suite, learner: Loaded[Learner[Any]]) -> list[Entry]:
     changed = changed_options(options).keys() & set(PROBLEM_OPTIONS)
     given = {name: getattr(options, name) for name in changed}
@@ -146,8 +146,11 @@ def _entries(options: HardenOptions, suite: Suite, learner: Loaded[Learner[Any]]
     for setting, problem in distinct_problems(suite.settings(given, several(options.problems))):
         if error := refusal(learner, problem):
             raise error
-        rare = problem.family.tail_attacks if options.objective == "tail" else ()
-        names = several(options.adversary) or [*suite.attacks(setting, problem), *rare]
+        usual = list(suite.attacks(setting, problem))
+        if options.objective == "tail":
+            usual += problem.family.tail_attacks
+            usual += gamblers(problem, regret_named(options.regret), options.delta)
+        names = several(options.adversary) or usual
         attacks = options.load_all("adversary", names, problem)
         entries.append(Entry(setting, problem, learner, attacks))
     if not entries:
@@ -171,8 +174,10 @@ def _attackers(
     options: HardenOptions, suite: Suite, entries: list[Entry], episodes: int
 ) -> tuple[Attacker, Attacker]:
     learner, problem = entries[0].learner, entries[0].problem
+    # A class that cannot play as one batch says so here, and not for every candidate.
+    vectorise = options.vectorise and vectorised(learner.player, problem).batched
     # Long episodes differ less from each other, so fewer of them can rank the candidates.
-    fewest = 32 if learner.player.batched else 4
+    fewest = 32 if learner.player.batched or vectorise else 4
     usual = fewest * 10_000 // max(entry.problem.horizon for entry in entries)
     screening = 512 if options.objective == "tail" else min(max(fewest, usual), 256)
     practice = Attacker(
@@ -181,8 +186,7 @@ def _attackers(
         regret=regret_named(options.regret),
         delta=options.delta,
         seed=derive(options.seed, "harden"),
-        # A class that cannot play as one batch says so here, and not for every candidate.
-        vectorise=options.vectorise and vectorised(learner.player, problem).batched,
+        vectorise=vectorise,
     )
     judging = replace(
         practice,

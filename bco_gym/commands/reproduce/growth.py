@@ -1,11 +1,12 @@
 """How the quantile of regret grows with T, d, G, 1/μ and 1/δ."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from bco_gym.adversaries.gambler import gamblers
 from bco_gym.analysis.laws import Fit, Laws, shown
 from bco_gym.arrays import Array
 from bco_gym.commands.reproduce.lab import Lab, Strongest
@@ -13,7 +14,7 @@ from bco_gym.commands.reproduce.result import Claim, Figures, Growth
 from bco_gym.loading.players import load_adversary
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import REGRETS, Regret
-from bco_gym.sweeps.readings import Reading, sampled, split, values_and_errors
+from bco_gym.sweeps.readings import Reading, read, sampled, values_and_errors
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,15 @@ def sweep(
 
 def tail_sweep(lab: Lab) -> Sweep:
     """No one attack is the worst at every δ, so each δ gets a gambler that aims at it."""
+    setting = Setting(horizon=256)
 
-    def gamble(kind: Regret, delta: float) -> list[Reading]:
-        attack = load_adversary(f"gambler,regret={kind},delta={delta!r},label=gambler")
-        return split(lab.job(Setting(horizon=256), attack), kind, lab.runner, [delta])
+    def gamble(kind: Regret, delta: float) -> Reading | None:
+        [attack] = map(load_adversary, gamblers(setting.problem(), kind, delta))
+        job = replace(lab.job(setting, attack), episodes=min(round(200 / delta), 32_768))
+        [outcome] = lab.runner.play("Gambling", [job])
+        return read(outcome, kind, [delta], lab.runner)[delta]
 
-    readings = {k: [r for delta in lab.sizes.deltas for r in gamble(k, delta)] for k in REGRETS}
+    readings = {k: [r for delta in lab.sizes.deltas if (r := gamble(k, delta))] for k in REGRETS}
     x = {kind: [1 / reading.delta for reading in readings[kind]] for kind in REGRETS}
     return Sweep("1/δ", "d = 8, T = 256, G = 4, μ = 1", x, readings)
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from bco_gym.adversaries.gambler import gamblers
 from bco_gym.commands.options import budget
 from bco_gym.commands.stress.options import Plan
 from bco_gym.loading.players import Loaded, load_adversary
@@ -36,7 +37,7 @@ def adapt(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
 def _gamblers(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
     """For each regret, the attack on its quantile at the δ that was asked."""
     problem, options = plan.job.problem, plan.options
-    if not (problem.mu and problem.family.general_attacks and "gambling" in problem.family.views):
+    if not gamblers(problem, "fixed", options.delta):
         return []
     names = PerRegret.of(lambda kind: f"gambler,regret={kind}")
     if plan.tune_rounds:

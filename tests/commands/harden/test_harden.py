@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import EXAMPLES, HERE, numbers, write
+from support import EXAMPLES, HERE, MY_LEARNER, numbers, write
 
 import bco_gym
 from bco_gym import InputError
@@ -113,8 +113,9 @@ def test_bad_options_are_refused_before_a_folder_is_made(options, message):
 
 @pytest.mark.usefixtures("_no_page")
 def test_a_slow_learner_meets_the_usual_attacks_only_at_the_start_and_the_end(monkeypatch):
-    monkeypatch.setattr("bco_gym.commands.harden.options._is_slow", lambda entries: True)
-    result = bco_gym.harden(**RASH | QUICK | {"tune_rounds": 2000, "cycles": None})
+    monkeypatch.setattr("bco_gym.commands.harden.options._LONG_HORIZON", 0)
+    plain = {"learner": f"{MY_LEARNER},gain=8", "vary": "gain=0.1:10", "vectorise": False}
+    result = bco_gym.harden(**QUICK | plain | {"tune_rounds": 2000, "cycles": None})
     episodes = pd.read_parquet(Path(result.out, "episodes"))
     own = episodes[episodes.learner == result.learner].groupby(episodes.seed == 0).adversary
     assert "constant" in set(own.get_group(True)) - set(own.get_group(False))
