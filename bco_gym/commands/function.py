@@ -13,6 +13,7 @@ import numpy as np
 from bco_gym.errors import InputError, unknown
 from bco_gym.loading import inputs
 from bco_gym.loading.vectoriser import NotVectorisable
+from bco_gym.plumbing.progress import silenced
 from bco_gym.report.text import Lines
 
 P = ParamSpec("P")
@@ -41,7 +42,7 @@ def command(
                 declared = signature.parameters[name].annotation
                 if declared in _CHECKED_HERE and not isinstance(value, declared):
                     raise InputError(f"{name} must be {_CHECKED_HERE[declared]}, not {value!r}.")
-            with inputs.recording():
+            with inputs.recording(), silenced(bool(given.get("quiet"))):
                 try:
                     return body(options(*positional, **given))
                 except NotVectorisable as refusal:  # It passed its trial, but not the whole game.

@@ -56,8 +56,8 @@ def tilt_fault(problem: Problem, tilts: Array, episodes: int, tolerance: float) 
     if np.isnan(tilts[index]).any():
         return index, "its tilt holds a NaN. Guard any division by a length of zero."
     return index, (
-        f"its tilt has length {norm(tilts)[index]:.10g}, over the budget β = G - μD = "
-        f"{problem.tilt_budget:.10g}. Scale it to at most problem.tilt_budget."
+        f"its tilt has length {norm(tilts)[index]:.14g}, over the budget β = G - μD = "
+        f"{problem.tilt_budget:.14g}. Scale it to at most problem.tilt_budget."
     )
 
 

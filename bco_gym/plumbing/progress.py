@@ -4,15 +4,27 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 Advance = Callable[[float], None]
 _SECONDS_BETWEEN_LINES = 5
+_SILENCED = ContextVar("silenced", default=False)
+
+
+@contextmanager
+def silenced(quiet: bool) -> Iterator[None]:
+    """It also reaches the players' own bars, which no option is passed to."""
+    token = _SILENCED.set(quiet)
+    try:
+        yield
+    finally:
+        _SILENCED.reset(token)
 
 
 @contextmanager
 def progress(label: str, total: float, quiet: bool = False) -> Iterator[Advance]:
     """Yields a function that takes the amount of work just done."""
-    if quiet or not total:
+    if quiet or _SILENCED.get() or not total:
         yield lambda amount: None
     elif sys.stderr.isatty():
         from rich import progress as bars

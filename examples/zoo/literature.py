@@ -71,14 +71,16 @@ class Guided(Descent):
 
 
 class AcrossTheGuide(Attack):
-    """Pushes the centre outwards across the last query, and lies a little along it."""
+    """The centre comes back only along the guide. So this pushes it from the leader, across that."""
 
-    last = 0.0
+    last = total = 0.0
 
     def choose(self, t, x):
-        aim = unit(x + 1e-9)
-        seen = self.last * np.sum(self.last * aim)
-        return self.beta * unit(aim - 1.2 * seen + 1e-9)
+        leader = self.problem.domain.project(0 * x - self.total / (self.problem.mu * max(t - 1, 1)))
+        aim = unit(x - leader + 1e-9)
+        tilt = self.beta * unit(aim - 0.25 * self.last * np.sum(self.last * aim))
+        self.total = self.total + tilt
+        return tilt
 
     def observe(self, queries, values):
         self.last = unit(queries[0] - queries[1])

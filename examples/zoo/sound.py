@@ -33,6 +33,7 @@ class Narrows(Descent):
     def __init__(self, problem, rng):
         super().__init__(problem, rng)
         self.radius = problem.domain.inner_radius / 2
+        self.room = problem.with_margin(self.radius)
 
     def target(self, gradient):
         self.radius = self.problem.domain.inner_radius / (2 + 2 * self.t)

@@ -28,6 +28,11 @@ def test_an_attack_on_the_tail_takes_the_commands_delta_and_replays_with_it(atta
     assert bco_gym.replay(rare.out).regret.hindsight == rare.regret.hindsight.max
 
 
+def test_quiet_silences_the_solver_too(capsys):
+    bco_gym.run(adversary=TAIL, horizon=65, episodes=2, **HERE)
+    assert capsys.readouterr().err == ""
+
+
 def test_tail_draws_the_ceiling():
     result = bco_gym.tail(horizon=16, regret="fixed", down_to=0.1, **HERE)
     assert "The ceiling is the worst tail" in Path(result.report).read_text()

@@ -120,7 +120,7 @@ def _figures(result: StressResult, charts: Charts) -> Gallery:
                 curves = BoundCurves(drawn, drawn, charts.bounds.p)
                 draw_bounds(axes, curves, kind, paper=scale == "paper")
                 axes.axhline(result.worst[kind].delta, color="#555555", lw=0.8, label="δ")
-                legend_below(axes, 3)
+                legend_below(axes, 2 if charts.ceilings.get(kind) else 3)
     if charts.path.regrets:
         with gallery.draw(
             "lost", f"{result.regret.title()} regret in each tenth of the game"

@@ -54,6 +54,8 @@ def _write(answer: Any, answers: Any, places: Any) -> None:
             _write(answer[index], answers[index], places)
         return
     plain = type(places) is int
+    if type(answer) is not Batched and hasattr(answer, "gradient"):
+        raise Obstacle("it returns loss objects. Only tilts and rows can play as one batch")
     data = np.asarray(answer)[None] if plain else as_batched(answer).data
     if data.ndim == 2 and answers.ndim == 3 and len(answers) == 1:
         answers = answers[0]  # A single query may come bare.

@@ -1,9 +1,11 @@
 """A small part of the zoo, on short games. `benchmarks/zoo.py` plays all of it."""
 
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
-from support import EXAMPLES, HERE
+from support import EXAMPLES, HERE, regrets
 
 import bco_gym
 from bco_gym.commands.run import RunOptions
@@ -52,3 +54,12 @@ def test_the_diagnosis_names_the_flaw_and_no_other(name, attack, flaws):
     job = RunOptions(learner=f"{EXAMPLES}/zoo/{name}", adversary=attack, **options).job(1)
     found = habits(job, "hindsight", Runner(Path(), Workers(), quiet=True))
     assert [finding.kind for finding in found] == flaws
+
+
+@pytest.mark.parametrize("file", ["flawed.py", "literature.py", "sound.py"])
+def test_every_learner_of_the_zoo_keeps_the_rules(file):
+    path = EXAMPLES / "zoo" / file
+    names = re.findall(r"^class (\w+)\(Descent\)", path.read_text(), re.M)
+    assert len(names) >= 7
+    for name in names:
+        assert np.isfinite(regrets(f"{path}:{name}", "leader", episodes=2, dim=3)).all()
