@@ -12,9 +12,7 @@ EPISODES = 100_000
 
 
 def played(attack, kind, horizon):
-    summary = call(
-        "run", adversary=f"{attack},regret={kind}", horizon=horizon, episodes=EPISODES
-    ).regret[kind]
+    summary = call("run", adversary=attack, horizon=horizon, episodes=EPISODES).regret[kind]
     return summary.quantile, "{:.1f} ({:.1f} to {:.1f})".format(
         summary.quantile, *summary.quantile_ci
     )
@@ -31,7 +29,7 @@ def enclosed():
         began = time.process_time()
         limit = ceiling(make_problem(horizon=horizon), OgdTwoPoint(), kind, 0.01)
         seconds = time.process_time() - began
-        value, shown = played("optimal,objective=tail", kind, horizon)
+        value, shown = played(f"optimal,objective=tail,regret={kind}", kind, horizon)
         measured = f"{limit:.1f} in {seconds:.0f} s, over {shown}: {limit / value:.3f}"
         row(
             f"the ceiling over `optimal`, {kind}, T = {horizon:,}",
@@ -41,15 +39,15 @@ def enclosed():
         )
 
 
-def gambler():
-    for kind, horizon, least in (
-        ("fixed", 256, 345),
-        ("hindsight", 256, 435),
-        ("fixed", 10_000, 615),
-        ("hindsight", 10_000, 860),
-    ):
-        value, shown = played("gambler", kind, horizon)
-        row(f"`gambler`, {kind}, T = {horizon:,}", shown, least, value >= least)
+def stress():
+    """The worst attacks of a default `stress`, played again on many more episodes."""
+    for horizon, targets in {256: (345, 435), 10_000: (615, 860)}.items():
+        result = call("stress", horizon=horizon)
+        for (kind, run), least in zip(result.worst.items(), targets, strict=True):
+            value, shown = played(result.policies.get(run.adversary, run.adversary), kind, horizon)
+            row(f"`{run.adversary}`, {kind}, T = {horizon:,}", shown, least, value >= least)
+    value = call("stress", horizon=256, delta=1e-6).worst.fixed.regret.fixed.quantile
+    row("`stress --delta 1e-6`, fixed, T = 256", f"{value:.1f}", 420, value >= 420)
 
 
 def rare():
@@ -64,4 +62,4 @@ def rare():
 
 
 if __name__ == "__main__":
-    main([enclosed, gambler, rare])
+    main([enclosed, stress, rare])

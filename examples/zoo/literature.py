@@ -71,7 +71,7 @@ class Guided(Descent):
 
 
 class AcrossTheGuide(Attack):
-    """The centre comes back only along the guide. So this pushes it from the leader, across that."""
+    """The centre comes back only along the guide. So this pushes it across, from the leader."""
 
     last = total = 0.0
 
