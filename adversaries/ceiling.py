@@ -21,8 +21,8 @@ from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Learner
 
 LIMITS = (
-    f"A ceiling needs quadratic losses without noise on a ball, δ ≥ {LEAST_DELTA:g}, and T ≤ "
-    f"{MAX_HORIZON['tail']['hindsight']:,} for hindsight. For fixed regret it needs T ≤ "
+    f"A ceiling needs quadratic losses without noise on a ball, μ > 0, δ ≥ {LEAST_DELTA:g}, and "
+    f"T ≤ {MAX_HORIZON['tail']['hindsight']:,} for hindsight. For fixed regret it needs T ≤ "
     f"{MAX_HORIZON['tail']['fixed']:,} and a comparator at the origin."
 )
 # For the grids' errors, as shares of the median and of the quantile's distance from it.

@@ -2,9 +2,9 @@
 
 import difflib
 import importlib
-import math
 import numbers
 import os
+import sys
 import traceback
 from collections.abc import Iterable
 from types import ModuleType
@@ -44,9 +44,10 @@ def one_of(kind: str, name: object, known: Iterable[str]) -> str:
 
 
 def real(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
+    number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (number and abs(value) <= sys.float_info.max):  # type: ignore[arg-type]
         raise InputError(f"{name} must be a finite number, not {value!r}.")
-    return float(value)
+    return float(value)  # type: ignore[arg-type]
 
 
 def positive(name: str, value: object, *, or_zero: bool = False) -> float:

@@ -26,6 +26,10 @@ bco_gym.cli.main()
 def test_a_wheel_from_the_sdist_is_whole_and_runs_with_no_cache_and_no_extras():
     skipped = shutil.ignore_patterns(".*", "__pycache__", "results", "build", "dist", "*.egg-info")
     shutil.copytree(ROOT, "source", symlinks=True, ignore=skipped)
+    links = [Path("source/bco_gym", name) for name in ("agents", "adversaries")]
+    for link in links:  # As Git checks them out where there are no symlinks.
+        link.unlink()
+        link.write_text(f"../{link.name}")
     build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", "source"]
     subprocess.run(build, check=True, capture_output=True)
     with zipfile.ZipFile(next(Path("dist").glob("*.whl"))) as wheel:
@@ -35,7 +39,7 @@ def test_a_wheel_from_the_sdist_is_whole_and_runs_with_no_cache_and_no_extras():
         "bco_gym/" + path.relative_to("source").as_posix().removeprefix("bco_gym/")
         for top in ("bco_gym", "agents", "adversaries")
         for path in Path("source", top).rglob("*")
-        if path.is_file()
+        if path.is_file() and path not in links
     }
     assert packed == expected
 

@@ -58,8 +58,11 @@ def _evaluate(formula: str, symbols: dict[str, float]) -> object:
 
 
 def _call(function: Callable[..., object], symbols: dict[str, float]) -> object:
-    wanted = {}
-    for name, parameter in inspect.signature(function).parameters.items():
+    try:
+        wanted, parameters = {}, inspect.signature(function).parameters
+    except ValueError:
+        raise InputError(f"The bound must name its parameters: {', '.join(symbols)}.") from None
+    for name, parameter in parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             wanted = symbols
         elif name in symbols:

@@ -66,8 +66,9 @@ def live_learner(given: object, radius: float | None, step_scale: float) -> Load
 def check_options(learner: Learner[Any], problem: LiveProblem, seed: int, knows_g: bool) -> None:
     if problem.radius is not None:
         episode = Episode(learner, problem, seed)
-        reach = float(norm(episode.ask() - episode.center).max())
-        if not np.isclose(reach, problem.radius, rtol=1e-3, atol=0):
+        offsets = episode.ask() - episode.center
+        reach, in_l1 = float(norm(offsets).max()), np.abs(offsets).sum(axis=1).max()
+        if not np.isclose([reach, in_l1], problem.radius, rtol=1e-3, atol=0).any():
             raise InputError(
                 f"{learner.name} probes at a distance of {reach:.4g}, not at this radius. Leave "
                 "radius out. A class of your own follows it through an option named radius, or "

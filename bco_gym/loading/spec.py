@@ -34,6 +34,8 @@ class Spec:
     @classmethod
     def parse(cls, kind: str, text: str) -> "Spec":
         """An option's value is a Python literal, or else plain text."""
+        if not isinstance(text, str):
+            raise InputError(f"The {kind} must be one name, not {text!r}.")
         source, *pairs = _OPTION_START.split(text.strip())
         options = {}
         for pair in pairs:
@@ -46,6 +48,10 @@ class Spec:
                 )
             except (ValueError, SyntaxError, TypeError):
                 options[key] = value
+            if key == "label" and not isinstance(options[key], str):
+                options[key] = value
+        if options.get("label") == "":
+            raise InputError(f"The label in {text!r} is empty. Give a name, or leave it out.")
         return cls(kind, source, options, text.strip().removeprefix(source))
 
     def __str__(self) -> str:

@@ -1,5 +1,6 @@
 """The curves of a tail and of its bounds, as they are stored for a page to draw."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from bco_gym.adversaries.ceiling import ceilings
 from bco_gym.adversaries.tail_plan import LEAST_DELTA
 from bco_gym.analysis.bounds import Yardstick
 from bco_gym.arrays import Array
+from bco_gym.errors import InputError
 from bco_gym.problem import REGRETS, PerRegret, Problem, Regret
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.tails import Tail
@@ -51,9 +53,11 @@ class BoundCurves(PerRegret[dict[str, list[float]]]):
 
 
 def bound_curves(problem: Problem, yardstick: Yardstick, least: float) -> BoundCurves:
-    # A formula with log(log(1/δ)) has no value near δ = 1.
-    deltas = np.geomspace(0.999 if yardstick.own is None else 0.3, least, 12).tolist()
-    found = [replace(yardstick, delta=delta).bounds(problem) for delta in deltas]
+    deltas, found = [], []
+    for delta in sorted({*np.geomspace(0.999, least, 12).tolist(), yardstick.delta}, reverse=True):
+        with suppress(InputError):  # A formula with log(log(1/δ)) has no value near δ = 1.
+            found.append(replace(yardstick, delta=delta).bounds(problem))
+            deltas.append(delta)
     fixed, hindsight = (
         {name: [bounds.on(kind)[name] for bounds in found] for name in found[0].on(kind)}
         for kind in REGRETS

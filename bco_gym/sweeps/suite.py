@@ -26,7 +26,7 @@ Options = dict[str, Any]
 class Suite:
     """A file has these keys, as a config for `compare` does, and options for all its problems."""
 
-    learner: list[str]
+    learner: list[str] = field(default_factory=list)
     problems: list[Options] = field(default_factory=lambda: [{}])
     adversary: list[str] = field(default_factory=list)
     """Without any, each problem has the usual attacks on its kind of loss."""

@@ -1,7 +1,7 @@
 """The options of `harden`, and the plan that they settle."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,10 @@ class HardenOptions(CompareOptions):
     adversary: object = ()
     """May be given several times. These replace the usual attacks. The tuned ones stay, unless
     --tune-rounds is 0."""
+    dim: Sequence[int] | int | None = None
+    """May be given several times. The suite's by default, or else 8."""
+    mu: float | None = None
+    """The strong convexity μ. The suite's by default, or else 1."""
     suite: str | Path | None = None  # type: ignore[assignment]
     """Lower the geometric mean over the problems of standard-v2, convex-v1, noisy-v1 or your own
     TOML file. Without it, the problem is the one that the other options describe."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from bco_gym.commands.options import several
-from bco_gym.errors import InputError, real, unknown
+from bco_gym.errors import InputError, positive, unknown
 from bco_gym.loading.variants import Variants
 
 MAX_RANGES = 12
@@ -81,7 +81,9 @@ def _parsed(text: str, learner: Variants) -> Range:
         raise InputError(f"--vary takes {_FORM}, not {text!r}.") from None
     for mark in marks - {"linear", "int"}:
         raise unknown(f"ending of --vary {name}", mark, ["linear", "int"])
-    if not real(f"The low end of {name}", low) < real(f"The high end of {name}", high):
+    for end in low, high:
+        positive(f"The size of an end of {name}", abs(end), or_zero=True)
+    if low >= high:
         raise InputError(f"In --vary {text}, the first end must be below the second.")
     parameter = learner.parameters.get(name)
     if not (parameter or any(p.kind is p.VAR_KEYWORD for p in learner.parameters.values())):

@@ -101,7 +101,9 @@ def sentence(result: HardenResult) -> str:
     before, after, several = result.worst_before, result.worst_after, len(result.problems)
     scope = f", as a geometric mean over {several} problems," if several > 1 else ""
     moved = f"went from {text.number(before)} to {text.number(after)}"
-    if not result.improved:
+    if after < before and any(change.saving_ci[0] is None for change in result.problems):
+        verdict = "The episodes are too few to tell that from chance. Give more --episodes."
+    elif not result.improved:
         verdict = "That is no clear gain, so the learner may as well stay as it was."
     else:
         verdict = f"That is {text.percent(1 - after / before)} less." if before > 0 else ""

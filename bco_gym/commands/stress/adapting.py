@@ -7,10 +7,10 @@ import numpy as np
 
 from bco_gym.adversaries.gambler import gamblers
 from bco_gym.commands.options import budget
-from bco_gym.commands.stress.options import Plan
+from bco_gym.commands.stress.options import POLICY_NAMES, Plan
 from bco_gym.loading.players import Loaded, load_adversary
 from bco_gym.policies.saved import Policy
-from bco_gym.problem import PerRegret, Regret
+from bco_gym.problem import PerRegret
 from bco_gym.protocols import Adversary
 from bco_gym.runs.runner import Runner
 from bco_gym.training import recipes
@@ -21,7 +21,6 @@ from bco_gym.training.scripts import tuned_scripts
 from bco_gym.training.task import Task
 from bco_gym.training.tuning import tuned_policies
 
-_POLICY_NAMES: dict[Regret, str] = {"fixed": "tuned-fixed", "hindsight": "tuned"}
 _SCRIPTS_SHARE = 0.4
 
 
@@ -62,7 +61,7 @@ def _tuned(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
         scripts = tuned_scripts(evolution, rounds, options.delta, options.smooth_only, forced)
         attacks += [load_adversary(str(script)) for script in scripts]
     for kind, (policy, _) in policies.items():
-        attacks.append(_saved(policy, _POLICY_NAMES[kind], "tuned by bco-gym stress", runner))
+        attacks.append(_saved(policy, POLICY_NAMES[kind], "tuned by bco-gym stress", runner))
     return attacks
 
 

@@ -53,7 +53,7 @@ def _result(
     tried = losses.names(trial.largest.job.dry_run.loss for trial in trials)
     run = worst[judgement.chief]
     reason = wording.reason(run, evidence, judgement.chief, len(trials), tried) + wording.caveats(
-        run, informative
+        run, informative or verdict == "exceeds", list(limits)
     )
     least = judgement.least_bound(judgement.chief) if bounds.own else None
 
@@ -61,6 +61,8 @@ def _result(
         return PerRegret.of(lambda k: (q := worst[k].regret[k].quantile) and q / bounds.on(k)[name])
 
     def runs(case: Worst) -> PerRegret[RunResult]:
+        if case is judgement.worst:
+            return worst
         return PerRegret.of(lambda kind: case[kind].result(options.yardstick))
 
     return StressResult(
@@ -91,6 +93,8 @@ def _run_options(judgement: Judgement) -> dict[str, object]:
     """With these, `run` plays the very episodes of the worst attack."""
     given, job = changed_options(judgement.plan.options), judgement.worst[judgement.chief].job
     shared = {name: given[name] for name in given if name in RunOptions.__dataclass_fields__}
+    if callable(judgement.plan.options.bound):  # No command line holds a function.
+        [shared["bound"]] = judgement.plan.limits.values()
     attack = job.adversary
     # A policy that was made here is found through `policies`, as its folder may move.
     by_label = not attack.specs or attack not in judgement.plan.attacks

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bco_gym.analysis.statistics import quantile
-from bco_gym.analysis.verdict import Evidence, Sampling, Verdict, count_above, overall
+from bco_gym.analysis.verdict import RISK, Evidence, Sampling, Verdict, count_above, overall
 from bco_gym.commands.stress.baselines import Worst
 from bco_gym.commands.stress.deep import Split, worst_tail
 from bco_gym.commands.stress.options import Plan
@@ -76,9 +76,10 @@ class Judgement:
         return replace(run, regret=replace(run.regret, **{kind: summary}))  # type: ignore[arg-type]
 
     def least_bound(self, kind: Regret) -> float | None:
-        """The least bound that this evidence would not break: the quantiles' upper limits."""
+        """The least bound that this evidence would pass. None where the episodes are too few."""
         run, delta = self.run(kind).regret[kind], self.sampling.delta
-        limits = [run.quantile_ci[1]]
-        for trial in self.trials if kind not in self.splits else ():
-            limits.append(quantile(trial[kind], delta, risk=0.05)[1][1])
-        return max((limit for limit in limits if limit is not None), default=None)
+        if kind in self.splits:
+            return run.quantile_ci[1]
+        limits = [quantile(trial[kind], delta, RISK)[1][1] for trial in self.trials]
+        known = [limit for limit in (*limits, run.quantile) if limit is not None]
+        return max(known) if len(known) > len(limits) else None

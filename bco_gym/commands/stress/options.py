@@ -12,11 +12,15 @@ from bco_gym.commands.stress.losses import is_smooth
 from bco_gym.errors import InputError, count, one_of, require
 from bco_gym.game.cost import is_quick
 from bco_gym.loading.contracts import check_copies_diverge
-from bco_gym.loading.players import Loaded
+from bco_gym.loading.players import Loaded, told_apart
 from bco_gym.problem import REGRETS, Regret, regret_named
 from bco_gym.protocols import Adversary
 from bco_gym.runs.jobs import MAX_EPISODES, Job
 from bco_gym.training import recipes, tuning
+
+POLICY_NAMES: dict[Regret, str] = {"fixed": "tuned-fixed", "hindsight": "tuned"}
+_MADE_HERE = (*POLICY_NAMES.values(), *recipes.ALGORITHMS)
+"""The labels of the policies that the command saves, which are also their folders' names."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +28,8 @@ class StressOptions(Stored, Bounded):
     learner: object = "ogd-two-point"
     """A name, file.py:Class, package.module:Class or a saved policy, then ,key=value options."""
     adversary: object = ()
-    """Adds an attack to the suite, which is still played in full. May be given several times."""
+    """Adds an attack, such as your model.zip, to the suite, which is still played in full. May be
+    given several times."""
     smooth_only: bool = False
     """Leave out the attacks whose losses are not smooth, for a learner that assumes smoothness."""
     regret: str | None = None
@@ -65,7 +70,12 @@ class Plan:
         learner = options.load("learner", options.learner, problem)
         quick = is_quick(problem, learner.player)
         named = [*family.attacks, *family.general_attacks, *family.tail_attacks]
-        loaded = options.load_all("adversary", named + several(options.adversary), problem)
+        usual, own = (
+            options.load_all("adversary", given, problem)
+            for given in (named, several(options.adversary))
+        )
+        own = [replace(a, label=f"{a.label}'") if a.label in _MADE_HERE else a for a in own]
+        loaded = told_apart({attack.identity: attack for attack in usual + own}.values())
         # Past the reach of sampling, it still goes as deep as the learner's speed allows.
         beyond = options.delta < PLAIN_SAMPLING_DOWN_TO
         delta = (PLAIN_SAMPLING_DOWN_TO if quick else 0.01) if beyond else options.delta
@@ -78,7 +88,9 @@ class Plan:
         job = Job(options.setting(), problem, learner, loaded[0], options.seed, fresh, traced=True)
         rounds = tuning.default_rounds(problem, learner.player)
         plan = cls(options, job, [], each, budget("tune_rounds", options.tune_rounds, rounds, 0))
-        plan.attacks.extend(filter(plan.allows, {a.identity: a for a in loaded}.values()))
+        plan.attacks.extend(filter(plan.allows, loaded))
+        if rough := [attack.label for attack in own if not plan.allows(attack)]:
+            raise InputError(f"The losses of {rough[0]} are not smooth. Drop it, or --smooth-only.")
         if not plan.attacks:
             raise InputError("No loss of this problem is smooth. Drop --smooth-only.")
         if plan.splits:
@@ -115,7 +127,9 @@ class Plan:
     def sampling(self, attacks: int) -> Sampling:
         """A glance comes first where episodes are dear, and may make most of them needless."""
         dear = self.episodes > 2048 or not is_quick(self.job.problem, self.job.learner.player)
-        glance = min(self.episodes // 10, 256) if dear and self.episodes >= 300 else 0
+        # The scale of a user's bound needs all the episodes of every attack.
+        early = dear and self.episodes >= 300 and self.options.bound is None
+        glance = min(self.episodes // 10, 256) if early else 0
         tests = attacks * (len(self.limits) or len(REGRETS))
         return Sampling(self.options.delta, self.episodes, tests, glance)
 

@@ -84,10 +84,8 @@ def _evidence(result: StressResult) -> text.Grid:
 
 def _figures(result: StressResult, charts: Charts) -> Gallery:
     gallery = Gallery()
-    players = [
-        (player, BASELINES.get(player.label) or literal(player.label), colour)
-        for player, colour in zip(charts.players, COLOURS, strict=False)
-    ]
+    labels = [literal(result.name), *(BASELINES[player.label] for player in charts.players[1:])]
+    players = list(zip(charts.players, labels, COLOURS, strict=False))
     for kind in REGRETS:
         with gallery.draw(f"time-{kind}", f"{kind.title()} regret over time") as axes:
             judged, reach = dict(list(_bounds(result, kind).items())[:1]), list[float]()

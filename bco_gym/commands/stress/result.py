@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from bco_gym.analysis.bounds import Bounds
-from bco_gym.analysis.verdict import Evidence, Verdict
+from bco_gym.analysis.verdict import Evidence, Sampling, Verdict
 from bco_gym.commands.options import command_line
 from bco_gym.commands.stress.diagnosis import Finding
 from bco_gym.commands.stress.wording import short
@@ -59,6 +59,13 @@ class StressResult(Result):
         words = self.sentence.partition(": ")[2]
         return words[0].upper() + words[1:] if words.startswith("under these") else words
 
+    @property
+    def name(self) -> str:
+        """The learner's, as its tables and figures show it beside the baselines."""
+        if self.worst in self.baselines.values():
+            return BASELINES.get(self.learner, self.learner)
+        return f"{self.learner} (yours)" if self.learner in self.baselines else self.learner
+
     def main_run(self) -> RunResult:
         return self.worst[self.regret]
 
@@ -86,8 +93,11 @@ def summary(result: StressResult) -> text.Lines:
 
 
 def scale_line(result: StressResult) -> str:
-    if result.bound_scale is None:
+    if result.bounds.own is None:
         return ""
+    if result.bound_scale is None:
+        needed = Sampling.usual_episodes(result.main_run().delta)
+        return f"To learn how far your bound could be scaled, give --episodes {needed} or more."
     if result.bound_scale <= 0:
         return f"The {result.regret} regret's quantile is not above 0, so any positive bound holds."
     return (
@@ -98,15 +108,16 @@ def scale_line(result: StressResult) -> str:
 
 def beside_baselines(result: StressResult) -> text.Grid:
     """The worst attack is the one with the highest quantile, and its mean may be low."""
-    learners = {result.learner: result.worst} | result.baselines
+    others = [worst for worst in result.baselines.values() if worst != result.worst]
+    learners = [(result.name, result.worst), *((BASELINES[w.fixed.learner], w) for w in others)]
     rows = [
         [
-            *(kind, BASELINES.get(name, name), short(worst[kind].adversary)),
+            *(kind, name, short(worst[kind].adversary)),
             text.with_error(worst[kind].regret[kind]),
             text.number(worst[kind].regret[kind].quantile),
         ]
         for kind in REGRETS
-        for name, worst in learners.items()
+        for name, worst in learners
     ]
     quantile = text.quantile_name(result.main_run().delta)
     return text.Grid(["regret", "learner", "worst attack", "mean", quantile], rows, 3)

@@ -62,13 +62,15 @@ def reason(
     return f"Against {attack}, {count} went above {bound} on {kind} regret. {remedy}" + tried
 
 
-def caveats(run: RunResult, informative: bool) -> str:
+def caveats(run: RunResult, informative: bool, judged: Sequence[Regret]) -> str:
     text = ""
     if run.bounds.on("fixed") and not informative:
         text += (
             " Even the idle learner stays below the bound, so it cannot tell learning from "
             "standing still here: compare with the baselines."
         )
+        if judged == ["fixed"]:
+            text += " Fixed regret favours it unless --comparator lies away from its place."
     if run.bounds.sharp and run.bounds.own is None and not run.within_theorem:
         text += " The bounds are theorems about Algorithm 1 on certified, noise-free losses"
         text += ", and only a yardstick here."

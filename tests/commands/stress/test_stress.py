@@ -9,8 +9,10 @@ from support import HERE, MY_LEARNER, TABLE, Plain, numbers, regrets, shell
 import bco_gym
 from bco_gym import InputError
 from bco_gym.cli import main
+from bco_gym.commands.stress.result import beside_baselines, scale_line
 from bco_gym.policies.saved import Policy
 from bco_gym.report import text
+from bco_gym.report.text import number
 
 SMALL = {"dim": 2, "horizon": 600, "tune_rounds": 0, "episodes": 475}
 TINY = {"dim": 2, "horizon": 40, "tune_rounds": 0}
@@ -202,3 +204,38 @@ def test_out_of_rounds_says_what_going_on_costs_and_check_exits_one():
     assert done.returncode == 1
     assert done.stdout.splitlines()[-1].startswith("Verdict inconclusive")
     assert "--max-rounds" in done.stdout
+
+
+BRIEF = {"dim": 2, "horizon": 32, "tune_rounds": 0, **HERE}
+
+
+def test_a_bound_that_is_far_too_low_holds_once_it_is_scaled():
+    options = BRIEF | {"delta": 0.001}
+    low = bco_gym.stress(bound="5", **options)
+    scaled = bco_gym.stress(bound=f"5*{1.0001 * low.bound_scale}", **options)
+    assert (low.verdict, scaled.verdict) == ("exceeds", "within")
+    assert scaled.bound_scale <= 1
+    few = bco_gym.stress(bound="5", episodes=100, **options)
+    assert few.bound_scale is None
+    assert "--episodes 3500" in scale_line(few)
+
+
+def test_a_learner_with_a_baselines_label_keeps_its_own_numbers():
+    result = bco_gym.stress(learner="shamir,label=idle", episodes=100, **BRIEF)
+    shown = {row[1]: row[-1] for row in beside_baselines(result).rows if row[0] == "hindsight"}
+    assert list(shown) == ["idle (yours)", "Algorithm 1", "idle (never moves)"]
+    assert shown["idle (yours)"] == number(result.worst.hindsight.regret.hindsight.quantile)
+
+
+@pytest.mark.usefixtures("figures")
+def test_a_bound_that_has_no_value_at_a_large_delta_is_still_drawn():
+    result = bco_gym.stress(bound="9*G*sqrt(T*log(1/(40*delta)))", episodes=16, **BRIEF)
+    assert "your bound" in Path(result.report).read_text()
+
+
+def test_no_attack_is_dropped_unseen():
+    options = BRIEF | {"episodes": 8, "tune_rounds": 4000}
+    result = bco_gym.stress(adversary="leader,weight=2,label=tuned", **options)
+    assert {"tuned", "tuned'"} <= {run.adversary for run in result.attacks}
+    with pytest.raises(InputError, match="cone are not smooth"):
+        bco_gym.stress(adversary="cone", smooth_only=True, **options)
