@@ -1,7 +1,8 @@
 """What a learner's past queries give away of its next direction, learnt from practice games.
 
 For each round, u_t·u_tᵀ is regressed on the same products of earlier rounds, with one weight for
-each lag. That needs only the squares (u_s·u_t)², and never a d×d matrix.
+each lag. That needs only the squares (u_s·u_t)², and never a d×d matrix. A longer cycle, as
+from a table of directions, shows in the autocorrelation of a few projections of u_t·u_tᵀ.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.adversaries.oblivious import Constant
-from bco_gym.arrays import Array, Indices, Shared, along
+from bco_gym.arrays import Array, Indices, Shared, along, dot
 from bco_gym.game.match import Match
 from bco_gym.kernels import kernel
 from bco_gym.problem import Problem
@@ -74,7 +75,7 @@ def foresee(problem: Problem, learner: Learner[Any]) -> Foresight:
     dim = problem.dim
     if dim == 1 or learner.feedback not in ("one-point", "two-point"):  # It sees every direction.
         return Foresight(np.zeros(0, dtype=np.int64), np.zeros((1, 0)), np.zeros((1, dim)), 0.0)
-    halves, shared = _watch(problem, learner)
+    halves, shared, sketch = _watch(problem, learner)
     free = np.count_nonzero(shared, axis=1) == 0
     # The product of two independent estimates has a mean of 0 where there is nothing to see.
     signal = halves[0, :, 1:] * halves[1, :, 1:] * free[:, None]
@@ -93,26 +94,47 @@ def foresee(problem: Problem, learner: Learner[Any]) -> Foresight:
         np.where(free, explained, 1).mean(),
         halves[:, len(free) // 2 :].mean(axis=(0, 1)),
     )
-    return Foresight(lags, weights, shared, max(0.0, float(share)), max(0.0, float(uneven.min())))
+    near = Foresight(lags, weights, shared, max(0.0, float(share)), max(0.0, float(uneven.min())))
+    far = _long_cycle(sketch, shared) if len(free) > _DEEPEST + 1 else near
+    return far if far.share > near.share + 0.05 else near
 
 
-def _watch(problem: Problem, learner: Learner[Any]) -> tuple[Array, Array]:
-    """For each half of the episodes, round and lag, the correlation of the two rounds' u·uᵀ."""
+def _long_cycle(sketch: Array, shared: Array) -> Foresight:
+    """The forecast from the one distant lag that says most."""
+    rounds, centred = len(sketch), sketch - sketch.mean(axis=0)
+    power = (np.abs(np.fft.rfft(centred, 2 * rounds, axis=0)) ** 2).sum(axis=1)
+    products, overlaps = np.fft.irfft(power)[:rounds], 1 - np.arange(rounds) / rounds
+    # A direction that never changes leaves only rounding, which the 1e-9 outweighs.
+    correlations = np.clip(products / (products[0] + 1e-9) / overlaps, 0, 1).round(3)
+    shares = correlations**2 * overlaps
+    lag = _DEEPEST + 1 + int(shares[_DEEPEST + 1 :].argmax())
+    weights = correlations[lag] * (np.arange(rounds) >= lag)[:, None]
+    return Foresight(np.array([lag]), weights, shared, float(shares[lag]))
+
+
+def _watch(problem: Problem, learner: Learner[Any]) -> tuple[Array, Array, Array]:
+    """For each half of the episodes, round and lag, the correlation of the two rounds' u·uᵀ.
+
+    Then the directions that all episodes share, and a sketch of each round's u·uᵀ.
+    """
     dim, episodes = problem.dim, _EPISODES
     rounds = min(problem.horizon, PRACTICE_ROUNDS)
     match = Match(problem, learner, Constant(), 0, np.arange(episodes), "practice")
     past = np.zeros((episodes, dim, _DEEPEST + 1), order="F")
     squares, shared = np.zeros((2, rounds, _DEEPEST + 1)), np.zeros((rounds, dim))
+    sketch = np.zeros((rounds, episodes))
+    left, right = (match.adversary_stream.sphere(0, dim, draw) for draw in (1, 2))
     for t in range(1, rounds + 1):
         center = match.commit().center.copy(order="F")
         match.play_round()
         directions = along(offsets_of(match.probe, center), 1.0)
         past[:, :, t % past.shape[2]] = directions
         squares[:, t - 1] = _mean_squares(past, t)
+        sketch[t - 1] = dim * dot(directions, left) * dot(directions, right)
         if np.abs(directions @ directions[0]).min() > 1 - 1e-6:
             shared[t - 1] = directions[0]
     played = np.arange(_DEEPEST + 1) <= np.arange(rounds)[:, None]
-    return played * (dim * squares - 1) / (dim - 1), shared
+    return played * (dim * squares - 1) / (dim - 1), shared, sketch
 
 
 def _equations(correlations: Array, rounds: Indices, lags: Indices) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """One script with many options, which between them reach most ways to mislead a learner."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,11 +24,11 @@ from bco_gym.protocols import Adversary, Learner, Probe, Situation
 from bco_gym.streams import Stream
 
 Both = tuple[float, float]
-PER_PHASE = ("push", "chase", "shake", "cone", "level")
+PER_PHASE = ("push", "chase", "shake", "cone", "level", "hold")
 """Each takes one number, or one for each phase."""
 RANGES = {
     **dict.fromkeys(("push", "chase", "level", "echo"), (-1.0, 1.0)),
-    **dict.fromkeys(("shake", "cone", "flicker", "turn", "tip"), (0.0, 1.0)),
+    **dict.fromkeys(("shake", "cone", "hold", "flicker", "turn", "tip", "lure"), (0.0, 1.0)),
     "weight": (-1.0, 2.0),
     "bend": (0.0, 4.0),
 }
@@ -38,7 +39,9 @@ class Phases(Adversary):
     """Plays one way for the share `turn` of each `period`, and another way for the rest.
 
     The tilt is β times push·aim + chase·(the way from weight·leader to the centre) + shake·(a
-    random direction), cut to length β. `aim` is a vector, or the number of an axis. The share
+    random direction), cut to length β. `aim` is a vector, or the number of an axis. `hold` cancels
+    that share of the bowl's slope at the centre, so that the learner sees flat ground. For the
+    first share `lure` of the game it only pushes, against the larger of its two pushes. The share
     `cone` of β goes to a cone, whose tip lies the share `tip` of the way to K's wall along the aim.
     The loss is raised by GD times level + flicker·(a random sign) + echo·(the side of the aim on
     which the last query lay). `bend` turns the tilt from what the next query is forecast to see.
@@ -53,6 +56,8 @@ class Phases(Adversary):
     shake: Both = (0.0, 0.0)
     cone: Both = (0.0, 0.0)
     level: Both = (0.0, 0.0)
+    hold: Both = (0.0, 0.0)
+    lure: float = 0.0
     turn: float = 1.0
     period: int | None = None
     weight: float = 1.0
@@ -139,10 +144,17 @@ class Playbook(Adversary):
     def foresight(self) -> Foresight | None:
         return self.practice.foresight if self.practice and "bend" in self.uses else None
 
+    @cached_property
+    def round_bytes(self) -> float:  # type: ignore[override]
+        if not (self.foresight and self.practice):
+            return 0.0
+        return 8 * self.practice.problem.dim * self.foresight.depth / self.practice.problem.horizon
+
     def start(self, problem: Problem, stream: Stream) -> State:
         scripts = [self.scripts[k] for k in stream.episodes % len(self.scripts)]
         options = {name: np.array([getattr(s, name) for s in scripts]) for name in RANGES}
         options["period"] = np.array([float(s.period or problem.horizon) for s in scripts])
+        options["bait"] = np.array([-math.copysign(1, max(s.push, key=abs)) for s in scripts])
         per_phase = batch(np.stack([options.pop(name) for name in PER_PHASE], axis=1))
         aims = batch([script.direction(problem.dim) for script in scripts])
         tips = options["tip"][:, None] * problem.domain.nearest(problem.domain.outer_radius * aims)
@@ -154,9 +166,14 @@ class Playbook(Adversary):
         problem, t, options, uses = situation.problem, situation.t, state.options, self.uses
         state.center = center = situation.center
         now = _in_force(state.per_phase, options["period"], options["turn"], t)
+        if "lure" in uses and (luring := t <= options["lure"] * problem.horizon).any():
+            now[luring] = 0.0
+            now[luring, 0] = options["bait"][luring]
+        holds = "hold" in uses and problem.tilt_budget
+        bowl = center * (problem.curvature / problem.tilt_budget) if holds else center
         leader = situation.leader() if "chase" in uses else center
         noise = stream.sphere(t, problem.dim) if "shake" in uses else center
-        tilts = _tilts(now, options["weight"], state.aims, center, leader, noise)
+        tilts = _tilts(now, options["weight"], state.aims, center, leader, noise, bowl)
         if self.foresight and state.past is not None:
             bent = tilts - options["bend"][:, None] * self.foresight.visible(state.past, t, tilts)
             tilts = along(bent, 1.0) * norm(tilts)[:, None]
@@ -194,7 +211,7 @@ def _in_force(per_phase: Array, period: Array, turn: Array, t: int) -> Array:
 
 @kernel
 def _tilts(
-    now: Array, weight: Array, aims: Array, center: Array, leader: Array, noise: Array
+    now: Array, weight: Array, aims: Array, center: Array, leader: Array, noise: Array, bowl: Array
 ) -> Array:
     """In units of β. Where there is nothing to chase yet, the chase is along the aim."""
     episodes, dim = center.shape
@@ -210,6 +227,7 @@ def _tilts(
         for i in range(episodes):
             away = center[i, j] - weight[i] * leader[i, j]
             tilts[i, j] = push[i] * aims[i, j] + chase[i] * away + now[i, 2] * noise[i, j]
+            tilts[i, j] -= now[i, 5] * bowl[i, j]
         for i in range(episodes):
             size[i] += tilts[i, j] ** 2
     for i in range(episodes):

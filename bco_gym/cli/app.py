@@ -129,7 +129,7 @@ def _field_docs(schema: type) -> dict[str, str]:
     from docstring_parser import parse_from_object
 
     return {
-        entry.arg_name: entry.description or ""
+        entry.arg_name: " ".join((entry.description or "").split())
         for base in reversed(schema.__mro__)
         if dataclasses.is_dataclass(base)
         for entry in parse_from_object(base).params

@@ -32,6 +32,7 @@ REGISTRY = {
         "leader": "adversaries.leader:Leader",
         "lower-bound": "adversaries.lower_bound:LowerBound",
         "kink": "adversaries.kink:PlacedKink",
+        "crease": "adversaries.crease:Crease",
         "cone": "adversaries.cone:SteepCone",
         "levels": "adversaries.levels:Levels",
         "forecast": "adversaries.forecast:Forecast",

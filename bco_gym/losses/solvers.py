@@ -134,7 +134,14 @@ def minimise_kinked(
         gain = float(at_comparator - value - strength / 2 * (point @ point))
         if gap <= _allowed(fixed + gain, iteration, 30):
             return point, gain
-    raise _uncertified("The losses are too ill-conditioned: raise --mu.")
+
+    def oracle(x: Array) -> tuple[float, Array]:
+        value = _sums(normals, places, below, above, below, x)[0] + strength / 2 * (x @ x)
+        sides = np.where(normals @ x < places, below, above)
+        return float(value - at_comparator), sides @ normals + strength * x
+
+    # Many kinks that nearly coincide stall the ascent, but not a method that sees only their sum.
+    return minimise_oracle(problem, rounds, oracle, fixed)
 
 
 @kernel

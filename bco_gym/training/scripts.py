@@ -20,8 +20,8 @@ from bco_gym.protocols import Adversary, Learner
 from bco_gym.training.evolution import Evolution, proven
 
 Aim = int | tuple[float, ...]
-_MOVES = {"push": 42, "chase": 26, "rest": 10, "shake": 6, "mix": 8, "cone": 8}
-_TILT = ("push", "chase", "shake", "cone")
+_MOVES = {"push": 42, "chase": 26, "rest": 6, "hold": 10, "shake": 6, "mix": 8, "cone": 8}
+_TILT = ("push", "chase", "shake", "cone", "hold")
 _PLAIN = Phases()
 
 
@@ -89,6 +89,9 @@ class Scripts:
         if problem.family.table:
             return Phases(_aim(problem, rng), options["push"], **timing)
         options |= {"weight": rng.choice([0, 0.5, 1, 1]), "tip": rng.choice([0, 0.5, 0.9])}
+        # A learner that is lured to the far wall before it is stalled loses twice as much.
+        if rng.random() < (0.7 if any(options["hold"]) else 0.1):
+            options["lure"] = 10 ** rng.uniform(-2.3, -1)
         if rng.random() < 0.25:
             side = rng.choice([-1, 1])
             shifts = [("level", side), ("level", (side, -side)), ("flicker", 1), ("echo", side)]
@@ -105,6 +108,8 @@ class Scripts:
             move |= {"push": rng.uniform(-1, 1), rng.choice(["chase", "shake"]): 1.0}
         elif kind == "cone":
             move |= {"cone": size * self.cones, "push": rng.choice([0, 0, 1])}
+        elif kind == "hold":
+            move[kind] = 1.0
         elif kind != "rest":
             move[kind] = size * (rng.choice([-1, 1]) if kind == "push" else 1)
         return move
@@ -129,7 +134,10 @@ class Scripts:
                 return _with(script, phase, {name: getattr(other, name)[phase] for name in _TILT})
             extras = ("level", "flicker", "echo", "bend")
             return replace(script, **{name: getattr(other, name) for name in extras})
-        if change < 0.76:  # An option that does nothing would only hide what the script exploits.
+        if change < 0.74 and not problem.family.table:
+            lure = script.lure * math.exp(3 * step) if script.lure else 10 ** rng.uniform(-2.3, -1)
+            return replace(script, lure=min(lure, 1.0))
+        if change < 0.8:  # An option that does nothing would only hide what the script exploits.
             return replace(script, **{n: getattr(_PLAIN, n) for n in used if rng.random() < 0.3})
         name = rng.choice([*used, *used, *_TILT[: 1 if problem.family.table else 3]])
         value = getattr(script, name)[phase] if name in PER_PHASE else getattr(script, name)

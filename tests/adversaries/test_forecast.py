@@ -24,13 +24,22 @@ class Directions(OgdTwoPoint):
             "axes": lambda: np.asfortranarray(np.eye(dim)[(stream.integers(0, dim) + t) % dim]),
             "one table": lambda: repeat(stream.sphere(t, dim)[0], len(stream)),
             "late": lambda: stream.sphere(t if t <= 128 else 129 + (t - 1) // 2, dim),
+            "cycle": lambda: stream.sphere((t - 1) % 100, dim),
             "ahead": lambda: stream.sphere(t + 1, dim),
         }
         return Pair(state.center, directions[self.rule](), state.radius)
 
 
 @pytest.mark.parametrize(
-    ("rule", "share"), [("held", 0.75), ("axes", 1), ("one table", 1), ("late", 0.25), ("ahead", 0)]
+    ("rule", "share"),
+    [
+        ("held", 0.75),
+        ("axes", 1),
+        ("one table", 1),
+        ("late", 0.25),
+        ("ahead", 0),
+        ("cycle", 156 / 256),
+    ],
 )
 def test_the_fit_measures_how_much_can_be_foreseen(rule, share):
     found = foresight.foresee(bco_gym.make_problem(dim=4, horizon=256), Directions(rule=rule))
@@ -38,7 +47,7 @@ def test_the_fit_measures_how_much_can_be_foreseen(rule, share):
     assert bool(found) == bool(share)
 
 
-@pytest.mark.parametrize("rule", ["held", "axes"])
+@pytest.mark.parametrize("rule", ["held", "axes", "cycle"])
 def test_what_can_be_foreseen_costs_linear_regret(rule):
     options = {"learner": Directions(rule=rule), "dim": 4, "horizon": 1000}
     bound = bco_gym.bound(dim=4, horizon=1000).bounds.sharp.hindsight

@@ -24,6 +24,13 @@ def test_the_scripts_are_among_its_options(script, options):
     assert regrets(adversary=f"phases,{options}") == pytest.approx(regrets(adversary=script))
 
 
+def test_it_lures_the_learner_to_the_far_wall_and_holds_it_there_on_flat_ground():
+    game = match(adversary="phases,lure=0.5,hold=[1,0],push=[0,1],turn=0.75", dim=2).play(32)
+    assert (game.center[:, 0] > 0.3).all()
+    assert game.play(48).loss.gradients(game.center) == pytest.approx(0, abs=1e-12)
+    assert game.play(49).loss.tilts[0] == pytest.approx([3, 0])
+
+
 def test_its_string_names_it_exactly():
     script = Phases((0.1, -1 / 3), push=(1, -0.25), turn=0.3, period=7, echo=-1)
     assert load_adversary(str(script)).player == script

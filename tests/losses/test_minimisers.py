@@ -4,7 +4,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from oracle import minimum
-from support import DOMAINS, TABLE, match
+from support import DOMAINS, TABLE, match, regrets
+
+from bco_gym.losses import solvers
 
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 ROUNDS = 20
@@ -103,3 +105,10 @@ def test_without_mu_correlated_columns_agree_with_cvxpy(spec, loss):
     least, regret = minimum(total, spec, x), ledger.regret("hindsight")[0]
     x.value = np.zeros(30)
     assert regret == pytest.approx(ledger.fixed[0] + total.value - least, rel=1e-6)
+
+
+def test_where_the_ascent_on_kinks_stalls_the_other_solver_gives_the_same_regret(monkeypatch):
+    options = {"adversary": "kink", "dim": 3, "episodes": 1}
+    usual = regrets(**options)
+    monkeypatch.setattr(solvers, "_ascend", lambda *_: None)
+    assert regrets(**options) == pytest.approx(usual, rel=solvers.GAP)

@@ -40,7 +40,8 @@ def diagnose(judgement: Judgement, standard: Worst, runner: Runner) -> list[Find
     delta = max(judgement.sampling.delta, 0.01)
     ours, theirs = near_quantile(worst[kind], delta), near_quantile(usual, delta)
     worse = ours > theirs + (_WORSE - 1) * abs(theirs)
-    if worse or judgement.verdict == "exceeds":
+    findings += _creased(judgement, kind, _WORSE * abs(theirs))
+    if (worse or judgement.verdict == "exceeds") and worst.job.adversary.label != "crease":
         findings += habits(worst.job, kind, runner)
     for job, flaw in _specialists(judgement, kind, _WORSE * abs(theirs)):
         if flaw not in (finding.kind for finding in findings):
@@ -63,6 +64,16 @@ def _specialists(judgement: Judgement, kind: Regret, usual: float) -> Iterator[t
         yield trials["cone"].job, "wide-probes"
     if means.get("levels", 0) > max(usual, 1.5 * means.get("leader", 0)):
         yield trials["levels"].job, "level-sensitive"
+
+
+def _creased(judgement: Judgement, kind: Regret, usual: float) -> Iterator[Finding]:
+    for trial in judgement.trials:
+        if trial.label == "crease" and (forced := float(trial[kind].mean())) > usual:
+            yield Finding(
+                "one-sided-differences",
+                f"One query is the centre itself, and kinks through it force {number(forced)}. "
+                "Query on both sides of the centre, or give each direction a random sign.",
+            )
 
 
 def _rare_failure(judgement: Judgement, kind: Regret, usual_most: float) -> Iterator[Finding]:
@@ -103,8 +114,10 @@ def habits(job: Job, kind: Regret, runner: Runner) -> Iterator[Finding]:
             f"them {number(rest)}. A constant changes no regret, so use only the differences "
             "between values of one round.",
         )
-    yield from _directions(job, gauges := Gauges.of(sums))
-    yield from _steps(job, gauges)
+    blind = list(_directions(job, gauges := Gauges.of(sums)))
+    # A centre stands still if the slope is hidden from its queries, whatever its steps are.
+    yield from blind
+    yield from (f for f in _steps(job, gauges) if not (blind and f.kind == "slow-to-move"))
 
 
 def _without_levels(adversary: Adversary) -> Adversary | None:
@@ -162,8 +175,8 @@ def _steps(job: Job, gauges: Gauges) -> Iterator[Finding]:
         yield Finding(
             "noisy-steps",
             f"{when}, the steps were {gauges.stride:,.1f} times as long as those of two-point "
-            f"descent with a step size of {doubled}. Let the step size fall like that, and do not "
-            "reset it.",
+            f"descent with a step size of {doubled}. Let the step size fall like that, and neither "
+            "reset it nor save up steps.",
         )
 
 

@@ -4,17 +4,23 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
+import numpy as np
+
+from bco_gym.adversaries.oblivious import Constant
 from bco_gym.analysis.bounds import Bounds
 from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO, RISK, Sampling
 from bco_gym.commands.options import Bounded, Stored, budget, several
 from bco_gym.commands.stress.losses import is_smooth
 from bco_gym.errors import InputError, count, one_of, require
 from bco_gym.game.cost import is_quick
+from bco_gym.game.match import dry_run
 from bco_gym.loading.contracts import check_copies_diverge
 from bco_gym.loading.players import Loaded, told_apart
-from bco_gym.problem import REGRETS, Regret, regret_named
-from bco_gym.protocols import Adversary
+from bco_gym.losses.newton import MAX_DIM
+from bco_gym.problem import REGRETS, Problem, Regret, regret_named
+from bco_gym.protocols import Adversary, Learner
 from bco_gym.runs.jobs import MAX_EPISODES, Job
 from bco_gym.training import recipes, tuning
 
@@ -28,7 +34,7 @@ class StressOptions(Stored, Bounded):
     learner: object = "ogd-two-point"
     """A name, file.py:Class, package.module:Class or a saved policy, then ,key=value options."""
     adversary: object = ()
-    """Adds an attack, such as your model.zip, to the suite, which is still played in full. May be
+    """Adds an attack, such as a model.zip, to the suite, which is still played in full. May be
     given several times."""
     smooth_only: bool = False
     """Leave out the attacks whose losses are not smooth, for a learner that assumes smoothness."""
@@ -70,6 +76,7 @@ class Plan:
         learner = options.load("learner", options.learner, problem)
         quick = is_quick(problem, learner.player)
         named = [*family.attacks, *family.general_attacks, *family.tail_attacks]
+        named += ["crease"] if _meets_creases(problem, learner.player) else []
         usual, own = (
             options.load_all("adversary", given, problem)
             for given in (named, several(options.adversary))
@@ -145,6 +152,16 @@ class Plan:
             "tune_rounds": self.tune_rounds,
             "train": [options.train, options.steps],
         }
+
+
+def _meets_creases(problem: Problem, learner: Learner[Any]) -> bool:
+    """Kinks keep every loss for hindsight, so only differences to one side are worth that cost."""
+    family, size = problem.family, problem.dim * problem.horizon
+    if not family.general_attacks or family.condition != 1 or size > 10**6 or problem.dim > MAX_DIM:
+        return False
+    match = dry_run(problem, learner, Constant())
+    queries = match.probe.points
+    return len(queries) > 1 and any(np.array_equal(query, match.center) for query in queries)
 
 
 def _check(options: StressOptions, bounds: Bounds) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import EXAMPLES, HERE, regrets
+from support import EXAMPLES, HERE, Plain, regrets
 
 import bco_gym
 from bco_gym.commands.run import RunOptions
@@ -44,7 +44,7 @@ def test_a_sound_lookalike_is_within_and_has_no_diagnosis():
     ("name", "attack", "flaws"),
     [
         ("flawed.py:Wide", "cone", ["wide-probes"]),
-        ("flawed.py:OffByOne", "phases,push=1,aim=3", ["blind-direction", "slow-to-move"]),
+        ("flawed.py:OffByOne", "phases,push=1,aim=3", ["blind-direction"]),
         ("literature.py:Residual", "levels", ["level-sensitive"]),
         *(("descent.py:Descent", attack, []) for attack in ("cone", "levels", "constant")),
     ],
@@ -63,3 +63,19 @@ def test_every_learner_of_the_zoo_keeps_the_rules(file):
     assert len(names) >= 7
     for name in names:
         assert np.isfinite(regrets(f"{path}:{name}", "leader", episodes=2, dim=3)).all()
+
+
+class ForwardOnAxes(Plain):
+    def ask(self):
+        self.u = np.eye(self.problem.dim)[self.rng.integers(self.problem.dim)]
+        return self.center + 2 * self.problem.probe_radius * self.u, self.center
+
+
+def test_only_differences_to_one_side_meet_kinks_and_only_those_on_axes_fail():
+    results = [
+        bco_gym.stress(learner=ForwardOnAxes, tune_rounds=0, **SHORT),
+        *(stress(f"sound.py:{name}", 0) for name in ("OneSided", "RandomAxis")),
+    ]
+    assert ["kinks" in result.losses_tried for result in results] == [True, True, False]
+    assert [result.verdict for result in results] == ["exceeds", "within", "within"]
+    assert [finding.kind for finding in results[0].diagnosis] == ["one-sided-differences"]
