@@ -32,10 +32,10 @@ class Hardened(Probing, Learner[State]):
     γ/(μt). Where μ is too small to help within T rounds, it is the step for merely convex losses.
     """
 
-    gain: float = 2.16
-    delay: float = 1.34
-    damping: float = 2.94
-    doubt: float = 2.48
+    gain: float = 1.98
+    delay: float = 0.681
+    damping: float = 2.72
+    doubt: float = 3.27
 
     def __post_init__(self) -> None:
         super().__post_init__()
