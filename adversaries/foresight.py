@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from bco_gym.adversaries.oblivious import Constant
-from bco_gym.arrays import Array, Indices, Shared, along, dot
+from bco_gym.adversaries.sight import Seen, Sight, offsets_of
+from bco_gym.arrays import Array, Indices, along, dot
 from bco_gym.game.match import Match
 from bco_gym.kernels import kernel
 from bco_gym.problem import Problem
-from bco_gym.protocols import Learner, Pair, Probe
+from bco_gym.protocols import Learner
+from bco_gym.streams import Stream
 
 PRACTICE_ROUNDS = 20_160
 """A longer game repeats the forecasts of their second half, whose length most cycles divide."""
@@ -25,7 +27,7 @@ _RIDGE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Foresight(Shared):
+class Foresight(Sight):
     lags: Indices
     """Those that say something."""
     weights: Array
@@ -33,26 +35,28 @@ class Foresight(Shared):
     shared: Array
     """Shape (rounds, dim): the round's direction if all episodes take the same, and else 0."""
     share: float
-    """R² on other episodes than were fitted: how much of a direction can be foreseen."""
     uneven: float = 0.0
-    """The part of that share which every lag has, as it comes from favouring some directions."""
 
     @property
     def depth(self) -> int:
         return int(self.lags.max(initial=0))
 
-    def __bool__(self) -> bool:
-        return self.share > 0
+    @property
+    def source(self) -> str:
+        past = "the last query" if self.depth == 1 else f"the last {self.depth} queries"
+        return past if self.depth else "other episodes, which take the same ones"
 
-    def start(self, episodes: int) -> Array:
-        """The ring of past directions that `remember` and `visible` take."""
-        return np.zeros((episodes, self.shared.shape[1], self.depth + 1), order="F")
+    def footprint(self, problem: Problem) -> float:
+        return 8 * problem.dim * self.depth
 
-    def remember(self, past: Array, t: int, offsets: Array) -> None:
-        past[:, :, t % past.shape[2]] = along(offsets, 1.0)
+    def start(self, problem: Problem, stream: Stream) -> Array:
+        """A ring of past directions."""
+        return np.zeros((len(stream), problem.dim, self.depth + 1), order="F")
 
-    def visible(self, past: Array, t: int, tilts: Array) -> Array:
-        """d·E[u_t·u_tᵀ]·b: the gradient that the learner will measure, on average, of a tilt b."""
+    def remember(self, past: Array, seen: Seen) -> None:
+        past[:, :, seen.t % past.shape[2]] = along(seen.offsets, 1.0)
+
+    def visible(self, past: Array, t: int, center: Array, tilts: Array) -> Array:
         row, (rounds, dim) = t - 1, self.shared.shape
         if row >= rounds:
             cycle = max(1, rounds // 2 // dim) * dim
@@ -61,13 +65,6 @@ class Foresight(Shared):
             past[:, :, t % past.shape[2]] = self.shared[row]
             return _visible(past, t, np.zeros(1, dtype=np.int64), np.ones(1), tilts)
         return _visible(past, t, self.lags, self.weights[row], tilts)
-
-
-def offsets_of(probe: Probe, center: Array) -> Array:
-    """From the centre to a lone query, or from the last query to the first."""
-    if isinstance(probe, Pair):
-        return probe.radius * probe.direction
-    return probe.points[0] - (probe.points[-1] if len(probe.points) > 1 else center)
 
 
 def foresee(problem: Problem, learner: Learner[Any]) -> Foresight:

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.adversaries.foresight import Foresight, offsets_of
 from bco_gym.adversaries.practice import Practice, practice_against
 from bco_gym.adversaries.row_cycles import RowCycles
-from bco_gym.arrays import Array, along, batch, dot, norm, zeros
+from bco_gym.adversaries.sight import Seen, Sight, offsets_of
+from bco_gym.arrays import Array, add_scaled, along, batch, dot, norm, zeros
 from bco_gym.domains.base import numbers
 from bco_gym.errors import InputError, count, real
 from bco_gym.kernels import kernel
@@ -28,7 +28,9 @@ PER_PHASE = ("push", "chase", "shake", "cone", "level", "hold")
 """Each takes one number, or one for each phase."""
 RANGES = {
     **dict.fromkeys(("push", "chase", "level", "echo"), (-1.0, 1.0)),
-    **dict.fromkeys(("shake", "cone", "hold", "flicker", "turn", "tip", "lure"), (0.0, 1.0)),
+    **dict.fromkeys(
+        ("shake", "cone", "hold", "flicker", "turn", "tip", "lure", "across"), (0.0, 1.0)
+    ),
     "weight": (-1.0, 2.0),
     "bend": (0.0, 4.0),
 }
@@ -39,10 +41,11 @@ class Phases(Adversary):
     """Plays one way for the share `turn` of each `period`, and another way for the rest.
 
     The tilt is β times push·aim + chase·(the way from weight·leader to the centre) + shake·(a
-    random direction), cut to length β. `aim` is a vector, or the number of an axis. `hold` cancels
-    that share of the bowl's slope at the centre, so that the learner sees flat ground. For the
-    first share `lure` of the game it only pushes, against the larger of its two pushes. The share
-    `cone` of β goes to a cone, whose tip lies the share `tip` of the way to K's wall along the aim.
+    random direction), cut to length β. `aim` is a vector, or the number of an axis. `across` takes
+    that share of the aim out of the chase and the shake. `hold` cancels that share of the bowl's
+    slope at the centre, so that the learner sees flat ground. For the first share `lure` of the
+    game it only pushes, against the larger of its two pushes. The share `cone` of β goes to a
+    cone, whose tip lies the share `tip` of the way to K's wall along the aim.
     The loss is raised by GD times level + flicker·(a random sign) + echo·(the side of the aim on
     which the last query lay). `bend` turns the tilt from what the next query is forecast to see.
 
@@ -61,6 +64,7 @@ class Phases(Adversary):
     turn: float = 1.0
     period: int | None = None
     weight: float = 1.0
+    across: float = 0.0
     tip: float = 0.0
     flicker: float = 0.0
     echo: float = 0.0
@@ -125,7 +129,8 @@ class State:
     center: Array
     side: Array
     """The side of the aim on which the last query lay."""
-    past: Array | None
+    past: Any
+    loss: Loss | None = None
 
 
 class Playbook(Adversary):
@@ -141,14 +146,14 @@ class Playbook(Adversary):
         return {name for name in RANGES if np.any([getattr(s, name) for s in self.scripts])}
 
     @cached_property
-    def foresight(self) -> Foresight | None:
+    def foresight(self) -> Sight | None:
         return self.practice.foresight if self.practice and "bend" in self.uses else None
 
     @cached_property
     def round_bytes(self) -> float:  # type: ignore[override]
         if not (self.foresight and self.practice):
             return 0.0
-        return 8 * self.practice.problem.dim * self.foresight.depth / self.practice.problem.horizon
+        return self.foresight.footprint(self.practice.problem) / self.practice.problem.horizon
 
     def start(self, problem: Problem, stream: Stream) -> State:
         scripts = [self.scripts[k] for k in stream.episodes % len(self.scripts)]
@@ -158,11 +163,15 @@ class Playbook(Adversary):
         per_phase = batch(np.stack([options.pop(name) for name in PER_PHASE], axis=1))
         aims = batch([script.direction(problem.dim) for script in scripts])
         tips = options["tip"][:, None] * problem.domain.nearest(problem.domain.outer_radius * aims)
-        past = self.foresight.start(len(stream)) if self.foresight else None
+        past = self.foresight.start(problem, stream) if self.foresight else None
         origin = zeros(len(stream), problem.dim)
         return State(options, aims, batch(tips), per_phase, origin, np.zeros(len(stream)), past)
 
     def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
+        state.loss = self._loss(state, situation, stream)
+        return state.loss
+
+    def _loss(self, state: State, situation: Situation, stream: Stream) -> Loss:
         problem, t, options, uses = situation.problem, situation.t, state.options, self.uses
         state.center = center = situation.center
         now = _in_force(state.per_phase, options["period"], options["turn"], t)
@@ -173,9 +182,15 @@ class Playbook(Adversary):
         bowl = center * (problem.curvature / problem.tilt_budget) if holds else center
         leader = situation.leader() if "chase" in uses else center
         noise = stream.sphere(t, problem.dim) if "shake" in uses else center
+        if "across" in uses:
+            center, leader, noise = (
+                add_scaled(way, -1.0, options["across"] * dot(way, state.aims), state.aims)
+                for way in (center, leader, noise)
+            )
         tilts = _tilts(now, options["weight"], state.aims, center, leader, noise, bowl)
-        if self.foresight and state.past is not None:
-            bent = tilts - options["bend"][:, None] * self.foresight.visible(state.past, t, tilts)
+        if self.foresight:
+            visible = self.foresight.visible(state.past, t, state.center, tilts)
+            bent = tilts - options["bend"][:, None] * visible
             tilts = along(bent, 1.0) * norm(tilts)[:, None]
         tilts *= problem.tilt_budget
         if not uses & {"cone", "level", "flicker", "echo"}:
@@ -193,8 +208,10 @@ class Playbook(Adversary):
         if self.foresight or "echo" in self.uses:
             offsets = offsets_of(probe, state.center)
             state.side = np.sign(dot(offsets, state.aims))
-            if self.foresight and state.past is not None:
-                self.foresight.remember(state.past, t, offsets)
+            if self.foresight and state.loss:
+                seen = Seen(t, state.center, state.loss, offsets, values)
+                self.foresight.remember(state.past, seen)
+        state.loss = None
 
 
 @kernel

@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.adversaries.foresight import PRACTICE_ROUNDS, Foresight, foresee
+from bco_gym.adversaries.cues import fit_cues
+from bco_gym.adversaries.foresight import PRACTICE_ROUNDS, foresee
+from bco_gym.adversaries.sight import Sight
+from bco_gym.adversaries.twin import Twin, follows_the_losses
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError
 from bco_gym.game.match import Match
@@ -24,8 +27,17 @@ class Practice:
         self._regrets: dict[object, Array] = {}
 
     @cached_property
-    def foresight(self) -> Foresight:
-        return foresee(self.problem, self.learner)
+    def foresight(self) -> Sight:
+        """The best of the ways to foresee a direction."""
+        problem, learner = self.problem, self.learner
+        lags = foresee(problem, learner)
+        if lags.shared.any(axis=1).mean() > 0.9:  # It draws next to nothing.
+            return Twin(learner) if follows_the_losses(problem, learner) else lags
+        if learner.feedback != "two-point" or problem.dim == 1:
+            return lags
+        cues = fit_cues(problem, learner)
+        telling = cues.share > max(cues.plain_share, lags.share - lags.uneven) + 0.02
+        return cues if telling else lags
 
     def regrets(self, name: object, adversary: Adversary, episodes: int) -> Array:
         """The hindsight regrets against an adversary that `name` stands for."""

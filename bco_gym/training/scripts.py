@@ -89,6 +89,11 @@ class Scripts:
         if problem.family.table:
             return Phases(_aim(problem, rng), options["push"], **timing)
         options |= {"weight": rng.choice([0, 0.5, 1, 1]), "tip": rng.choice([0, 0.5, 0.9])}
+        if rng.random() < 0.12:  # Large slopes across the aim hide a gentle push along it.
+            options |= {rng.choice(["chase", "shake"]): (1.0, 1.0), "across": 1.0, "weight": 0}
+            if rng.random() < 0.5:
+                options["push"] = rng.uniform(0, 0.4), -rng.uniform(0.3, 1)
+                timing = {"period": None, "turn": rng.uniform(0.1, 0.5)}
         # A learner that is lured to the far wall before it is stalled loses twice as much.
         if rng.random() < (0.7 if any(options["hold"]) else 0.1):
             options["lure"] = 10 ** rng.uniform(-2.3, -1)
@@ -132,7 +137,7 @@ class Scripts:
             other = self._drawn(problem, rng)
             if change < 0.62:
                 return _with(script, phase, {name: getattr(other, name)[phase] for name in _TILT})
-            extras = ("level", "flicker", "echo", "bend")
+            extras = ("level", "flicker", "echo", "bend", "across")
             return replace(script, **{name: getattr(other, name) for name in extras})
         if change < 0.74 and not problem.family.table:
             lure = script.lure * math.exp(3 * step) if script.lure else 10 ** rng.uniform(-2.3, -1)
@@ -197,6 +202,8 @@ def _tidy(script: Phases) -> Phases:
         options |= {"turn": 1.0, "period": None} | {n: options[n][:1] * 2 for n in PER_PHASE}
     if not any(options["chase"]):
         options["weight"] = 1.0
+    if not any(options["chase"] + options["shake"]):
+        options["across"] = 0.0
     if not any(options["cone"]):
         options["tip"] = 0.0
     return replace(script, **options)

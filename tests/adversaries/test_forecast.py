@@ -8,9 +8,17 @@ from support import HERE, Plain, match, regrets
 import bco_gym
 from bco_gym import InputError
 from bco_gym.adversaries import foresight
+from bco_gym.adversaries.cues import Cues
+from bco_gym.adversaries.practice import Practice
+from bco_gym.adversaries.twin import Twin
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.arrays import repeat
+from bco_gym.game.match import Match
+from bco_gym.loading.players import load_learner
+from bco_gym.loading.vectoriser import vectorise
 from bco_gym.protocols import Pair
+
+PROBLEM = bco_gym.make_problem(dim=3, horizon=300)
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,51 @@ def test_an_episode_is_the_same_alone_and_its_copies_keep_their_past():
     game = match(**options).play(10)
     game.resample(np.full(8, 5))
     assert game.play().game.ledger.regret("hindsight")[5] == regrets(**options)[5]
+
+
+class Guided(Plain):
+    """Leans towards its momentum."""
+
+    momentum = 0.0
+
+    def direction(self):
+        leaning = super().direction() + 1.5 * self.momentum / (np.linalg.norm(self.momentum) + 1e-9)
+        return leaning / np.linalg.norm(leaning)
+
+    def tell(self, values):
+        self.momentum = 0.9 * self.momentum + (values[0] - values[1]) * self.u
+        super().tell(values)
+
+
+class Hashed(Plain):
+    """Draws nothing, but scrambles its centre."""
+
+    def direction(self):
+        scrambled = np.sin(1e4 * self.center.sum() + self.t * np.arange(1, 4) + 1)
+        return scrambled / np.linalg.norm(scrambled)
+
+
+@pytest.mark.parametrize(("learner", "sight"), [(Guided, Cues), (Hashed, Twin)])
+def test_directions_that_follow_the_values_are_foreseen_alone_and_after_a_copy(learner, sight):
+    options = {
+        "learner": vectorise(load_learner(learner).player, PROBLEM),
+        "dim": 3,
+        "horizon": 300,
+    }
+    game = match(adversary="forecast", **options)
+    assert type(game.adversary.foresight) is sight
+    forced = game.play().game.ledger.regret("hindsight")
+    assert forced.mean() > 1.5 * regrets(adversary="learned", **options).mean()
+    players = game.problem, game.learner, game.adversary, 0
+    assert Match(*players, np.array([5])).play().game.ledger.regret("hindsight")[0] == forced[5]
+    copied = Match(*players, np.arange(8)).play(10)
+    copied.resample(np.arange(8))
+    assert copied.play().game.ledger.regret("hindsight").tolist() == forced.tolist()
+
+
+@pytest.mark.parametrize("learner", ["ogd-two-point", "hardened", "spsa", "optimistic", "fkm"])
+def test_nothing_is_foreseen_of_fresh_directions(learner):
+    assert not Practice(PROBLEM, load_learner(learner).player).foresight
 
 
 class Stale(Plain):

@@ -31,6 +31,12 @@ def test_it_lures_the_learner_to_the_far_wall_and_holds_it_there_on_flat_ground(
     assert game.play(49).loss.tilts[0] == pytest.approx([3, 0])
 
 
+def test_a_chase_across_the_aim_leaves_that_to_the_push():
+    game = match(adversary="phases,chase=1,across=1,weight=0,aim=2", dim=3).play(9)
+    assert game.loss.tilts[:, 1] == pytest.approx(0)
+    assert np.linalg.norm(game.loss.tilts, axis=1) == pytest.approx(3)
+
+
 def test_its_string_names_it_exactly():
     script = Phases((0.1, -1 / 3), push=(1, -0.25), turn=0.3, period=7, echo=-1)
     assert load_adversary(str(script)).player == script

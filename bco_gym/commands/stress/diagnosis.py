@@ -36,7 +36,8 @@ def diagnose(judgement: Judgement, standard: Worst, runner: Runner) -> list[Find
         return []
     kind = judgement.chief
     worst, usual = judgement.worst[kind], standard[kind][kind]
-    findings = list(_rare_failure(judgement, kind, float(usual.max())))
+    steady = np.median(worst[kind]) > judgement.plan.limits.get(kind, np.inf)
+    findings = [] if steady else list(_rare_failure(judgement, kind, float(usual.max())))
     delta = max(judgement.sampling.delta, 0.01)
     ours, theirs = near_quantile(worst[kind], delta), near_quantile(usual, delta)
     worse = ours > theirs + (_WORSE - 1) * abs(theirs)
@@ -136,11 +137,10 @@ def _directions(job: Job, gauges: Gauges) -> Iterator[Finding]:
     bends = isinstance(player, Playbook) and bool(player.foresight)
     seen = practice_against(problem, learner).foresight if problem.family.general_attacks else None
     if seen and seen.share - seen.uneven >= (0.02 if bends else 0.05):
-        past = "the last query" if seen.depth == 1 else f"the last {seen.depth} queries"
-        source = past if seen.depth else "other episodes, which take the same ones"
         yield Finding(
             "foreseeable-directions",
-            f"{seen.share:.0%} of each direction can be foreseen from {source}. Draw each afresh.",
+            f"{seen.share:.0%} of each direction can be foreseen from {seen.source}. "
+            "Draw each afresh.",
         )
     elif gauges.attention < 0.5:
         yield Finding(
