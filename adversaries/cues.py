@@ -46,6 +46,7 @@ class Memory:
 class Cues(Sight):
     weights: Array
     share: float
+    uneven: float = 0.0
     plain_share: float = 0.0
     """What the last direction alone explains."""
 
@@ -95,6 +96,7 @@ def fit_cues(problem: Problem, learner: Learner[Any]) -> Cues:
     dim, blank = problem.dim, Cues(np.zeros(0), 0.0)
     match = Match(problem, learner, _Varied(), 0, np.arange(_EPISODES), "practice")
     past, products = blank.start(problem, match.adversary_stream), 0.0
+    alike = 0.0
     for t in range(1, (rounds := min(problem.horizon, _ROUNDS)) + 1):
         center = match.commit().center.copy(order="F")
         cues = past.cues(center)
@@ -104,6 +106,7 @@ def fit_cues(problem: Problem, learner: Learner[Any]) -> Cues:
         inner = np.einsum("ejd,ekd->ejk", vectors, vectors)
         sizes = np.einsum("ejj->ej", inner)
         products += (dim * inner**2 - sizes[:, :, None] * sizes[:, None]) / (dim - 1)
+        alike += float((np.einsum("ed,ed->e", vectors[1:, 0], vectors[:-1, 0]) ** 2).mean())
         blank.remember(past, Seen(t, center, match.loss, offsets, match.values))
     fitted, tested = (half.mean(axis=0) / rounds for half in np.split(np.asarray(products), 2))
 
@@ -113,4 +116,6 @@ def fit_cues(problem: Problem, learner: Learner[Any]) -> Cues:
         weights = np.where(np.abs(weights) > 0.02, weights, 0).round(3)
         return weights, float(weights @ (2 * tested[0, some] - tested[some, some] @ weights))
 
-    return Cues(*fit(len(fitted) - 1), plain_share=fit(1)[1])
+    # Episodes that meet different losses have only the learner's fixed leanings in common.
+    uneven = max(0.0, (dim * alike / rounds - 1) / (dim - 1))
+    return Cues(*fit(len(fitted) - 1), uneven, plain_share=fit(1)[1])

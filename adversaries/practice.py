@@ -36,7 +36,7 @@ class Practice:
         if learner.feedback != "two-point" or problem.dim == 1:
             return lags
         cues = fit_cues(problem, learner)
-        telling = cues.share > max(cues.plain_share, lags.share - lags.uneven) + 0.02
+        telling = cues.share > max(cues.uneven, cues.plain_share, lags.share - lags.uneven) + 0.02
         return cues if telling else lags
 
     def regrets(self, name: object, adversary: Adversary, episodes: int) -> Array:

@@ -95,7 +95,7 @@ def test_a_users_suite_finds_its_files_from_any_folder():
     ("text", "message"),
     [
         ('learners = ["idle"]', "Did you mean 'learner'"),
-        ("episodes = 4", "missing required field `learner`"),
+        ("episodes = 4", "Name a learner"),
         ('learner = "idle"\nepisodes = "many"', "Expected `int`"),
         ('learner = "idle"\nepisodes = 0', "episodes must be at least 1"),
         ('learner = "idle"\n[[problems]]\nhorizn = 3', "Did you mean 'horizon'"),

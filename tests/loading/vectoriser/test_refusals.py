@@ -99,7 +99,7 @@ def test_shared_or_foreign_state_is_refused_in_the_trial_or_in_a_rare_branch(dee
 
 
 def test_an_adversary_with_losses_of_its_own_is_refused():
-    with pytest.raises(NotVectorisable, match=r"my_adversary\.py, line \d+, its answer"):
+    with pytest.raises(NotVectorisable, match=r"my_adversary\.py, line \d+, it returns loss"):
         vectorised(f"{EXAMPLES}/my_adversary.py:MyLosses", "adversary")
 
 
