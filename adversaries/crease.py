@@ -2,8 +2,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bco_gym.adversaries.kink import check_takes_kinks
 from bco_gym.arrays import repeat
-from bco_gym.errors import InputError, count
+from bco_gym.errors import count
 from bco_gym.losses import Kink
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Situation
@@ -25,8 +26,7 @@ class Crease(Adversary):
 
     def check_fits(self, problem: Problem) -> None:
         super().check_fits(problem)
-        if problem.family.condition != 1:
-            raise InputError("Kinks do not go with ill-conditioned losses. Use --loss kink.")
+        check_takes_kinks(problem)
 
     def choose(self, state: None, situation: Situation, stream: Stream) -> Kink:
         problem, center = situation.problem, situation.center

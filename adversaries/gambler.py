@@ -74,8 +74,11 @@ def measure_par(problem: Problem, learner: Learner[Any], regret: Regret) -> floa
     return float(pilot(problem, learner, safe, regret, episodes).mean())
 
 
+def can_gamble(problem: Problem) -> bool:
+    family = problem.family
+    return bool(problem.mu and family.general_attacks and "gambling" in family.views)
+
+
 def gamblers(problem: Problem, regret: Regret, delta: float) -> list[str]:
     """The name of the one that aims at this quantile, if it can play the problem."""
-    family = problem.family
-    plays = problem.mu and family.general_attacks and "gambling" in family.views
-    return [f"gambler,regret={regret},delta={delta!r},label=gambler"] if plays else []
+    return [f"gambler,regret={regret},delta={delta!r},label=gambler"] if can_gamble(problem) else []

@@ -24,10 +24,14 @@ class PlacedKink(Leader):
 
     def check_fits(self, problem: Problem) -> None:
         super().check_fits(problem)
-        if problem.family.condition != 1:
-            raise InputError("Kinks do not go with ill-conditioned losses. Use --loss kink.")
+        check_takes_kinks(problem)
 
     def choose(self, state: None, situation: Situation, stream: Stream) -> Kink:
         tilt, problem = super().choose(state, situation, stream), situation.problem
         assert isinstance(tilt, Tilt)
         return Kink.behind(problem, tilt.tilts, situation.center, self.gap * problem.probe_radius)
+
+
+def check_takes_kinks(problem: Problem) -> None:
+    if problem.family.condition != 1:
+        raise InputError("Kinks do not go with ill-conditioned losses. Use --loss kink.")

@@ -17,13 +17,13 @@ _ROUNDS = 200
 
 
 @dataclass(eq=False)
-class Game:
+class Copy:
     state: Any
     stream: Stream
     probe: Probe | None = None
 
-    def take(self, indices: Indices) -> "Game":
-        return Game(take(self.state, indices), self.stream)
+    def take(self, indices: Indices) -> "Copy":
+        return Copy(take(self.state, indices), self.stream)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +40,16 @@ class Twin(Sight):
     def footprint(self, problem: Problem) -> float:
         return self.learner.round_bytes * problem.horizon
 
-    def start(self, problem: Problem, stream: Stream) -> Game:
-        return Game(self.learner.start(problem, stream), stream)
+    def start(self, problem: Problem, stream: Stream) -> Copy:
+        return Copy(self.learner.start(problem, stream), stream)
 
-    def visible(self, past: Game, t: int, center: Array, tilts: Array) -> Array:
+    def visible(self, past: Copy, t: int, center: Array, tilts: Array) -> Array:
         own = self.learner.center(past.state, t)
         past.probe = self.learner.probe(past.state, t, past.stream)
         directions = along(offsets_of(past.probe, own), 1.0)
         return np.asarray(center.shape[1] * dot(directions, tilts)[:, None] * directions)
 
-    def remember(self, past: Game, seen: Seen) -> None:
+    def remember(self, past: Copy, seen: Seen) -> None:
         assert past.probe is not None
         values = np.array([seen.loss.values(query) for query in past.probe.points]).T
         past.state = self.learner.update(past.state, seen.t, past.probe, values)

@@ -38,7 +38,7 @@ def open_run(name: str, options: Stored, config: dict[str, Any]) -> Iterator[Run
         open_folder(options.out, name, config, changed_options(options)) as folder,
     ):
         try:
-            yield Runner(folder, workers, options.quiet)
+            yield Runner(folder, workers)
         except NotVectorisable as refusal:
             # What the batches gave so far is in doubt, and the command will begin again.
             files.write(folder / _GIVEN_UP / "why", str(refusal).encode())

@@ -9,6 +9,11 @@ def is_quick(problem: Problem, *players: Player) -> bool:
     return problem.family.cost == 1 and all(player.batched for player in players)
 
 
+def is_vectorised(player: Player) -> bool:
+    """Whether it is a user's plain class that plays as one batch."""
+    return player.short_form and player.batched
+
+
 def rough_seconds(problem: Problem, episodes: int, *players: Player, batches: int = 1) -> float:
     """For whole episodes. It paces progress bars and wakes workers, and decides no result."""
     each = 1e-8 * problem.dim * (0.6 + 0.4 * problem.family.cost)

@@ -13,7 +13,7 @@ _SILENCED = ContextVar("silenced", default=False)
 
 @contextmanager
 def silenced(quiet: bool) -> Iterator[None]:
-    """It also reaches the players' own bars, which no option is passed to."""
+    """For every bar in this block, also those of the players, which no option is passed to."""
     token = _SILENCED.set(quiet)
     try:
         yield

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ import numpy as np
 from bco_gym.arrays import Array, Indices
 from bco_gym.errors import InputError
 from bco_gym.game.convoy import Convoy
+from bco_gym.game.cost import is_vectorised
 from bco_gym.game.ledger import Ledger
-from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.problem import REGRETS, Problem
 from bco_gym.protocols import Adversary, Learner
+from bco_gym.runs.failures import or_error
 from bco_gym.runs.sums import GroupSums
 
 _TRACED_EPISODES = 256
@@ -39,15 +41,11 @@ class Piece:
 
     def play(self, tolerant: bool) -> list[Chunk | InputError]:
         """A chunk for each adversary. With `tolerant`, one that fails gives its error."""
-        try:
-            return [*_play(self)]
-        except NotVectorisable:  # No failure of the player: the whole command falls back.
-            raise
-        except InputError as error:
-            if not tolerant:
-                raise
-            if len(self.adversaries) == 1:
-                return [error]
+        played = or_error(partial(_play, self)) if tolerant else _play(self)
+        if not isinstance(played, InputError):
+            return [*played]
+        if len(self.adversaries) == 1:
+            return [played]
         return [replace(self, adversaries=(one,)).play(tolerant)[0] for one in self.adversaries]
 
 
@@ -55,10 +53,9 @@ def convoys(pieces: Sequence[Piece], workers: int) -> list[list[int]]:
     """The pieces' places, in groups that play as one `Convoy`. That changes no episode."""
     alike: dict[object, list[int]] = {}
     for place, piece in enumerate(pieces):
-        shares = piece.learner.short_form and piece.learner.batched
         game = id(piece.problem), id(piece.learner), piece.seed, piece.purpose
         key = game, piece.episodes, piece.batch, piece.times
-        alike.setdefault(key if shares else place, []).append(place)
+        alike.setdefault(key if is_vectorised(piece.learner) else place, []).append(place)
     groups = []
     for places in alike.values():
         first = pieces[places[0]]
@@ -93,10 +90,8 @@ class _Record:
     def add(self, ledger: Ledger, numbers: Indices, course: Array, trace: Array) -> None:
         self.regrets.append(regrets := _regrets(ledger))
         if regrets[1].max() > self.worst:
-            self.worst, self.kept["course"] = (
-                regrets[1].max(),
-                course[:, regrets[1].argmax()].copy(),
-            )
+            self.worst = regrets[1].max()
+            self.kept["course"] = course[:, regrets[1].argmax()].copy()
         if len(trace):
             traced = np.array([*trace, regrets])[:, :, numbers < _TRACED_EPISODES]
             before = self.kept.get("trace", traced[:, :, :0])

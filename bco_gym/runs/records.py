@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.errors import InputError
+from bco_gym.game.cost import is_vectorised
 from bco_gym.loading.players import Loaded
 from bco_gym.plumbing import files
 from bco_gym.problem import REGRETS
@@ -113,7 +114,7 @@ def save_run(folder: Path, outcome: Outcome) -> None:
         learner=_player_record(folder, job.learner),
         adversary=_player_record(folder, job.adversary),
         witness=witness,
-        vectorised=job.learner.player.short_form and job.learner.player.batched,
+        vectorised=is_vectorised(job.learner.player),
     )
     files.write_json(folder / "runs" / f"{job.key}.json", record)
 

@@ -4,30 +4,27 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from bco_gym.errors import InputError
-from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import progress
 from bco_gym.runs import records
 from bco_gym.runs.chunks import Chunk, convoys, joined
+from bco_gym.runs.failures import or_error
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.outcomes import Gathering, Outcome
 from bco_gym.runs.witness import Witness
 from bco_gym.runs.workers import Workers
 from bco_gym.streams import derive
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class Runner:
     folder: Path
     workers: Workers
-    quiet: bool = False
     checked: set[str] = field(default_factory=set)
     """The jobs whose episodes are known to be of the code that is playing now."""
 
@@ -47,7 +44,7 @@ class Runner:
         found = [or_error(partial(files.read_arrays, p)) if p.exists() else None for p in paths]
         works = list(pieces.values())
         missing = [index for index, arrays in enumerate(found) if not isinstance(arrays, dict)]
-        with progress(label, len(missing), self.quiet or not label) as advance:
+        with progress(label, len(missing), quiet=not label) as advance:
             for place, arrays in self.workers.finish(
                 [works[i] for i in missing], seconds * len(missing)
             ):
@@ -73,7 +70,7 @@ class Runner:
         groups = convoys([piece for *_, piece, _ in missing], self.workers.width)
         works = [partial(joined([missing[k][2] for k in own]).play, tolerant) for own in groups]
         total = sum(seconds for *_, seconds in missing)
-        with progress(label, total, self.quiet) as advance:
+        with progress(label, total) as advance:
             for group, results in self.workers.finish(works, total):
                 for place, played in zip(groups[group], results, strict=True):
                     gathering, index, piece, seconds = missing[place]
@@ -111,12 +108,3 @@ class Runner:
             if not (job.trusted or job.purpose == "screen"):
                 worst[job.learner.label, job.adversary.trusted or job.adversary.label] = outcome
         return list(worst.values())
-
-
-def or_error(work: Callable[[], T]) -> T | InputError:
-    try:
-        return work()
-    except NotVectorisable:  # No failure of the player: the whole command falls back.
-        raise
-    except InputError as error:
-        return error

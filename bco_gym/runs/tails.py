@@ -171,7 +171,7 @@ class Tail:
         self.climbed, self.rungs, selection = (threshold, level), [], Selection()
         # A bell curve would need this many rungs. It only paces the progress bar.
         expected = 2 + math.sqrt(-2 * math.log(level if level < 1 else 1e-6)) / STRIDE
-        with progress("Finding the way into the tail", expected, self.runner.quiet) as advance:
+        with progress("Finding the way into the tail", expected) as advance:
             for attempt in range(_MOST_PILOTS):
                 if self.rounds + self.cost > self.max_rounds:
                     self.rounds_wanted = self.rounds + self.cost * (round(expected) + 2 * _REPEATS)

@@ -11,6 +11,7 @@ import numpy as np
 
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError, PlayerError
+from bco_gym.game.cost import is_vectorised
 from bco_gym.loading.rehearsal import ROUNDING, Rehearsal
 from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.runs.chunks import course_rounds
@@ -74,7 +75,7 @@ class Witness:
             players = job.dry_run.learner, job.dry_run.adversary
             game = Rehearsal(job.problem, *players, job.problem.horizon, job.seed, job.purpose)
             game.check(player, self.episode)
-            if parting.jump and any(seat.short_form and seat.batched for seat in players):
+            if parting.jump and any(map(is_vectorised, players)):
                 raise NotVectorisable(
                     f"{player} plays slowly, one episode at a time, as its episode {self.episode} "
                     f"differs in a batch by round {parting.round}."

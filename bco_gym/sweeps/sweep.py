@@ -14,9 +14,9 @@ from bco_gym.plumbing.progress import progress
 from bco_gym.policies.saved import Policy
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Learner
+from bco_gym.runs.failures import or_error
 from bco_gym.runs.jobs import Job
-from bco_gym.runs.runner import Runner, or_error
-from bco_gym.runs.workers import Workers
+from bco_gym.runs.runner import Runner
 from bco_gym.runs.worst import WorstCase, worst_cases
 from bco_gym.streams import derive
 from bco_gym.sweeps.entries import Entry
@@ -88,7 +88,7 @@ class Sweep:
         ]
         errors, seconds = {}, 1e-6 * self.tune_rounds * len(pieces)
         label = "Tuning an attack against each learner"
-        with progress(label, len(pieces), runner.quiet) as advance:
+        with progress(label, len(pieces)) as advance:
             for index, policy in runner.workers.finish(pieces, seconds):
                 if isinstance(policy, InputError):
                     errors[missing[index]] = policy
@@ -98,7 +98,7 @@ class Sweep:
         return errors
 
     def _tuned(self, problem: Problem, learner: Learner[Any]) -> Policy:
-        return tune(problem, learner, self.tune_rounds, self.seed, Workers(), self.regret)
+        return tune(problem, learner, self.tune_rounds, self.seed, self.regret)
 
     def _folder(self, entry: Entry, runner: Runner) -> Path:
         """Named by all that the tuning depends on, so that several sweeps can share a runner."""

@@ -65,6 +65,11 @@ class Entry(Generic[C]):
         return sum(self.regrets[kind]) / self.episodes
 
 
+def in_turn(pieces: Mapping[str, Callable[[], Any]], seconds: float) -> list[dict[str, Any]]:
+    """The `Compute` of a search that is itself one worker's piece."""
+    return [piece() for piece in pieces.values()]
+
+
 @dataclass(frozen=True)
 class Evolution:
     problem: Problem

@@ -38,7 +38,7 @@ class Trained:
 
 
 def optimise(
-    method: Method, folder: Path | None, held_out: int, workers: Workers, label: str, quiet: bool
+    method: Method, folder: Path | None, held_out: int, workers: Workers, label: str
 ) -> Trained:
     """Train to the end, from the folder's checkpoint if it has one.
 
@@ -67,7 +67,7 @@ def optimise(
         check(method.policy())
     checks = set(np.linspace(0, method.steps, _CHECKS + 1).round().astype(int).tolist())
     logs = folder / "tensorboard" if folder and held_out and done < method.steps else None
-    with progress(label, method.steps - done, quiet) as advance, tensorboard(logs) as log:
+    with progress(label, method.steps - done) as advance, tensorboard(logs) as log:
         if done == 0:
             log(0, {_HELD_OUT: curve[0][1]})
         while done < method.steps:

@@ -23,6 +23,13 @@ Aim = int | tuple[float, ...]
 _MOVES = {"push": 42, "chase": 26, "rest": 6, "hold": 10, "shake": 6, "mix": 8, "cone": 8}
 _TILT = ("push", "chase", "shake", "cone", "hold")
 _PLAIN = Phases()
+SCRIPTS_SHARE = 0.4
+"""Of the rounds for tuning."""
+
+
+def takes_scripts(problem: Problem) -> bool:
+    """A user's own family may not allow what the scripts play."""
+    return bool(problem.family.general_attacks or problem.family.table)
 
 
 def tuned_scripts(

@@ -20,8 +20,7 @@ from bco_gym.policies.saved import Network, Policy
 from bco_gym.policies.views import ADVERSARY_VIEWS
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Learner
-from bco_gym.runs.workers import Workers
-from bco_gym.training.evolution import Entry, Evolution, proven, ranked
+from bco_gym.training.evolution import Entry, Evolution, in_turn, proven, ranked
 
 
 def default_rounds(problem: Problem, learner: Learner[Any]) -> int:
@@ -35,15 +34,10 @@ def tune(
     learner: Learner[Any],
     rounds: int,
     seed: int,
-    workers: Workers,
     regret: Regret = "hindsight",
 ) -> Policy:
     """A policy that was tuned for one regret within `rounds` rounds."""
-
-    def compute(pieces: Any, seconds: float) -> list[dict[str, Any]]:
-        return workers.map(list(pieces.values()), seconds * len(pieces))
-
-    return tuned_policies(Evolution(problem, learner, seed, compute, [regret]), rounds)[regret][0]
+    return tuned_policies(Evolution(problem, learner, seed, in_turn, [regret]), rounds)[regret][0]
 
 
 def tuned_policies(evolution: Evolution, rounds: int) -> dict[Regret, tuple[Policy, float]]:

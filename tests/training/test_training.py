@@ -7,7 +7,6 @@ from support import EXAMPLES, HERE, TABLE, match, regrets
 import bco_gym
 from bco_gym import InputError
 from bco_gym.policies.saved import Policy
-from bco_gym.runs.workers import Workers
 from bco_gym.training.deep import Deep
 from bco_gym.training.search import Search
 from bco_gym.training.tuning import tune
@@ -111,7 +110,7 @@ def test_training_for_the_tail_raises_the_quantile():
 )
 def test_tuning_finds_more_than_the_ready_attacks(learner, rivals, options):
     game = match(learner, rivals[0], **options)
-    policy = tune(game.problem, game.learner, 1536 * options["horizon"], 0, Workers())
+    policy = tune(game.problem, game.learner, 1536 * options["horizon"], 0)
     tuned = regrets(learner, bco_gym.PolicyAdversary(policy), 256, **options)
     for rival in rivals:
         lead = tuned - regrets(learner, rival, 256, **options)

@@ -138,17 +138,13 @@ class Plan:
 
     def _read(self, case: WorstCase, kind: Regret, runner: Runner) -> list[Reading | None]:
         """An attack that aims at one quantile shows in no screening, so each δ gets its own."""
-        job, found = (
-            case.worst[kind].job,
-            readings.read(case.worst[kind], kind, self.deltas, runner),
-        )
+        worst = case.worst[kind]
+        found = readings.read(worst, kind, self.deltas, runner)
         for delta in () if several(self.options.adversary) else self.deltas:
-            for attack in map(load_adversary, gamblers(job.problem, kind, delta)):
-                [outcome] = runner.play("Gambling", [replace(job, adversary=attack)])
-                rivals = filter(
-                    None, [found[delta], readings.read(outcome, kind, [delta], runner)[delta]]
-                )
-                found[delta] = max(rivals, key=lambda reading: reading.value, default=None)
+            for attack in map(load_adversary, gamblers(worst.job.problem, kind, delta)):
+                [outcome] = runner.play("Gambling", [replace(worst.job, adversary=attack)])
+                both = found[delta], readings.read(outcome, kind, [delta], runner)[delta]
+                found[delta] = max(filter(None, both), key=lambda r: r.value, default=None)
         return list(found.values())
 
 

@@ -1,6 +1,6 @@
 """One side of the self-play: tune attacks against a learner, and play them with the usual ones."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -16,15 +16,12 @@ from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Learner
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.runner import Runner
-from bco_gym.runs.workers import Workers
 from bco_gym.streams import derive
 from bco_gym.sweeps.entries import Entry
-from bco_gym.training.evolution import Evolution
-from bco_gym.training.scripts import tuned_scripts
+from bco_gym.training.evolution import Evolution, in_turn
+from bco_gym.training.scripts import SCRIPTS_SHARE, takes_scripts, tuned_scripts
 from bco_gym.training.tuning import tune
 
-_SCRIPTS_SHARE = 0.4
-"""Of the rounds that a policy is tuned for."""
 _TUNED = "tuned"
 
 
@@ -73,7 +70,7 @@ class Attacker:
                 if not path.exists():
                     due[path] = partial(tuner, entry.problem, entry.learner.player)
         paths, seconds = list(due), 1e-6 * self.tune_rounds * len(due)
-        with progress("Tuning attacks against the learner", len(due), runner.quiet) as advance:
+        with progress("Tuning attacks against the learner", len(due)) as advance:
             for index, found in runner.workers.finish(list(due.values()), seconds):
                 if isinstance(found, list):
                     files.write_json(paths[index], {"scripts": found})
@@ -82,20 +79,16 @@ class Attacker:
                 advance(1)
 
     def _policy(self, problem: Problem, learner: Learner[Any]) -> object:
-        return tune(problem, learner, self.tune_rounds, self.seed, Workers(), self.regret)
+        return tune(problem, learner, self.tune_rounds, self.seed, self.regret)
 
     def _scripts(self, problem: Problem, learner: Learner[Any]) -> list[str]:
         """They find the flaws that show only on one axis or at one rhythm, as in `stress`."""
-        if not (problem.family.general_attacks or problem.family.table):
+        if not takes_scripts(problem):
             return []
-        search = Evolution(problem, learner, self.seed, _in_turn, [self.regret])
-        rounds, unknown = round(_SCRIPTS_SHARE * self.tune_rounds), np.array([-np.inf])
+        search = Evolution(problem, learner, self.seed, in_turn, [self.regret])
+        rounds, unknown = round(SCRIPTS_SHARE * self.tune_rounds), np.array([-np.inf])
         return [*map(str, tuned_scripts(search, rounds, self.delta, False, unknown))]
 
     def _folder(self, entry: Entry, runner: Runner) -> Path:
         key = derive(entry.setting.describe(), entry.learner.identity, self.seed)
         return runner.folder / _TUNED / f"{key:016x}"
-
-
-def _in_turn(pieces: Mapping[str, Callable[[], Any]], seconds: float) -> list[dict[str, Any]]:
-    return [piece() for piece in pieces.values()]

@@ -8,8 +8,9 @@ from statistics import geometric_mean
 
 from bco_gym.commands.harden.options import Plan, Values
 from bco_gym.errors import InputError
+from bco_gym.runs.failures import or_error
 from bco_gym.runs.jobs import Job
-from bco_gym.runs.runner import Runner, or_error
+from bco_gym.runs.runner import Runner
 
 _KEPT = 3
 """Of a cycle's attacks, the worst for the learner. A slow learner keeps just one."""

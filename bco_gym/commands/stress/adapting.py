@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bco_gym.adversaries.gambler import gamblers
+from bco_gym.adversaries.gambler import can_gamble
 from bco_gym.commands.options import budget
 from bco_gym.commands.stress.options import POLICY_NAMES, Plan
 from bco_gym.loading.players import Loaded, load_adversary
@@ -17,11 +17,9 @@ from bco_gym.training import recipes
 from bco_gym.training.aiming import aim_gamblers
 from bco_gym.training.evolution import Evolution
 from bco_gym.training.loop import optimise
-from bco_gym.training.scripts import tuned_scripts
+from bco_gym.training.scripts import SCRIPTS_SHARE, takes_scripts, tuned_scripts
 from bco_gym.training.task import Task
 from bco_gym.training.tuning import tuned_policies
-
-_SCRIPTS_SHARE = 0.4
 
 
 def adapt(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
@@ -36,7 +34,7 @@ def adapt(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
 def _gamblers(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
     """For each regret, the attack on its quantile at the δ that was asked."""
     problem, options = plan.job.problem, plan.options
-    if not gamblers(problem, "fixed", options.delta):
+    if not can_gamble(problem):
         return []
     names = PerRegret.of(lambda kind: f"gambler,regret={kind}")
     if plan.tune_rounds:
@@ -46,15 +44,12 @@ def _gamblers(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
 
 def _tuned(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
     """Scripts, which their options name in full, and then policies, each saved under its label."""
-    job, options, family = plan.job, plan.options, plan.job.problem.family
+    job, options = plan.job, plan.options
     compute, shares = partial(runner.compute, ""), runner.workers.count
     evolution = Evolution(
-        job.problem, job.learner.player, job.seed, compute, shares=shares, quiet=runner.quiet
+        job.problem, job.learner.player, job.seed, compute, shares=shares, quiet=False
     )
-    # A user's own family may not allow what the scripts play.
-    rounds = (
-        round(_SCRIPTS_SHARE * plan.tune_rounds) if family.general_attacks or family.table else 0
-    )
+    rounds = round(SCRIPTS_SHARE * plan.tune_rounds) if takes_scripts(job.problem) else 0
     policies, attacks = tuned_policies(evolution, plan.tune_rounds - rounds), []
     if rounds:
         forced = np.array([mean for _, mean in policies.values()])
@@ -72,7 +67,7 @@ def _trained(plan: Plan, algorithm: str, runner: Runner) -> Policy:
     steps = budget("steps", plan.options.steps, recipes.default_steps(algorithm, task))
     method = recipes.method(algorithm, task, steps, None, workers)
     label, folder = f"Training an attack with {algorithm.upper()}", runner.folder / algorithm
-    return optimise(method, folder, recipes.held_out(task), workers, label, runner.quiet).policy
+    return optimise(method, folder, recipes.held_out(task), workers, label).policy
 
 
 def _saved(policy: Policy, name: str, origin: str, runner: Runner) -> Loaded[Adversary]:

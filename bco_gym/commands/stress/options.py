@@ -96,7 +96,8 @@ class Plan:
         rounds = tuning.default_rounds(problem, learner.player)
         plan = cls(options, job, [], each, budget("tune_rounds", options.tune_rounds, rounds, 0))
         plan.attacks.extend(filter(plan.allows, loaded))
-        if rough := [attack.label for attack in own if not plan.allows(attack)]:
+        kept = {attack.identity for attack in plan.attacks}
+        if rough := [attack.label for attack in own if attack.identity not in kept]:
             raise InputError(f"The losses of {rough[0]} are not smooth. Drop it, or --smooth-only.")
         if not plan.attacks:
             raise InputError("No loss of this problem is smooth. Drop --smooth-only.")

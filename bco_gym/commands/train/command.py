@@ -96,9 +96,7 @@ def train(options: TrainOptions) -> TrainResult:
         # First, as a resumed folder finds out by their stored episodes if the opponent has changed.
         beside = runner.play("Playing the rivals", list({r.key: r for r in rivals}.values()))
         method = recipes.method(options.algorithm, task, steps, hidden, workers)
-        trained = optimise(
-            method, folder, recipes.held_out(task), workers, "Training", options.quiet
-        )
+        trained = optimise(method, folder, recipes.held_out(task), workers, "Training")
         repeat = command_line("train", changed_options(options))
         trained.policy.save(folder, repeat)
         saved = load_player(task.role, folder)

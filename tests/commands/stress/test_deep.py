@@ -13,7 +13,7 @@ from bco_gym.runs.workers import Workers
 
 
 def runner():
-    return Runner(Path(), Workers(), quiet=True)
+    return Runner(Path(), Workers())
 
 
 def idle_against(adversary, horizon):

@@ -52,7 +52,7 @@ def test_a_sound_lookalike_is_within_and_has_no_diagnosis():
 def test_the_diagnosis_names_the_flaw_and_no_other(name, attack, flaws):
     options = {"dim": 3, "horizon": 300, "vectorise": False}
     job = RunOptions(learner=f"{EXAMPLES}/zoo/{name}", adversary=attack, **options).job(1)
-    found = habits(job, "hindsight", Runner(Path(), Workers(), quiet=True))
+    found = habits(job, "hindsight", Runner(Path(), Workers()))
     assert [finding.kind for finding in found] == flaws
 
 
