@@ -1,0 +1,2 @@
+def step_size(gain, mu, t):
+    return gain / (mu * t)
