@@ -1,1 +1,1 @@
-"""Scripted, optimal and learned attacks. Installed as `bco_gym.adversaries`."""
+"""The built-in attacks, one a file. Installed as `bco_gym.adversaries`."""

@@ -1,17 +1,15 @@
 """One script with many options, which between them reach most ways to mislead a learner."""
 
+import copy
 import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from bco_gym.adversaries.practice import Practice, practice_against
 from bco_gym.adversaries.row_cycles import RowCycles
-from bco_gym.adversaries.sight import Seen, Sight, offsets_of
 from bco_gym.arrays import Array, add_scaled, along, batch, dot, norm, zeros
 from bco_gym.domains.base import numbers
 from bco_gym.errors import InputError, count, real
@@ -19,13 +17,16 @@ from bco_gym.kernels import kernel
 from bco_gym.losses import Loss, Tilt
 from bco_gym.losses.cone import Cone
 from bco_gym.losses.raised import Raised, highest_level
+from bco_gym.prediction import DirectionPredictor, Round, offsets_of
+from bco_gym.prediction.practice.fits import practice_against
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner, Probe, Situation
+from bco_gym.protocols import Adversary, Attack, Learner, Probe, Situation
 from bco_gym.streams import Stream
 
-Both = tuple[float, float]
+PerPhase = tuple[float, float]
 PER_PHASE = ("push", "chase", "shake", "cone", "level", "hold")
-"""Each takes one number, or one for each phase."""
+"""Each of these options takes one number, or one for each of the two phases."""
+_PUSH, _CHASE, _SHAKE, _CONE, _LEVEL, _HOLD = range(len(PER_PHASE))
 RANGES = {
     **dict.fromkeys(("push", "chase", "level", "echo"), (-1.0, 1.0)),
     **dict.fromkeys(
@@ -37,7 +38,7 @@ RANGES = {
 
 
 @dataclass(frozen=True)
-class Phases(Adversary):
+class Phases(Attack):
     """Plays one way for the share `turn` of each `period`, and another way for the rest.
 
     The tilt is β times push·aim + chase·(the way from weight·leader to the centre) + shake·(a
@@ -54,12 +55,12 @@ class Phases(Adversary):
     """
 
     aim: int | tuple[float, ...] = 1
-    push: Both = (0.0, 0.0)
-    chase: Both = (0.0, 0.0)
-    shake: Both = (0.0, 0.0)
-    cone: Both = (0.0, 0.0)
-    level: Both = (0.0, 0.0)
-    hold: Both = (0.0, 0.0)
+    push: PerPhase = (0.0, 0.0)
+    chase: PerPhase = (0.0, 0.0)
+    shake: PerPhase = (0.0, 0.0)
+    cone: PerPhase = (0.0, 0.0)
+    level: PerPhase = (0.0, 0.0)
+    hold: PerPhase = (0.0, 0.0)
     lure: float = 0.0
     turn: float = 1.0
     period: int | None = None
@@ -105,18 +106,16 @@ class Phases(Adversary):
         self.direction(problem.dim)
         return playbook([self], problem, learner)
 
-    def choose(self, state: None, situation: Situation, stream: Stream) -> Loss:
-        raise NotImplementedError("`against` gives the adversary that plays.")
-
 
 def playbook(scripts: Sequence[Phases], problem: Problem, learner: Learner[Any]) -> Adversary:
-    """Episode k plays script k, counted round and round. So one batch tries many scripts."""
+    """The player of these scripts on this problem. If one bends, a predictor is fitted for it."""
     if problem.family.table:
         timings = [(s.period or problem.horizon, s.turn) for s in scripts]
         pushes = [np.outer(s.push, s.direction(problem.dim)) for s in scripts]
         return RowCycles.along(problem, np.array(pushes), np.array(timings))
     bends = any(script.bend for script in scripts)
-    return Playbook(scripts, practice_against(problem, learner) if bends else None)
+    predictor = practice_against(problem, learner).predictor if bends else None
+    return Playbook(scripts, predictor).against(problem, learner)
 
 
 @dataclass(eq=False)
@@ -125,35 +124,45 @@ class State:
     aims: Array
     tips: Array
     per_phase: Array
-    """Shape (episodes, options, phases)."""
+    """Shape (episodes, options, phases), with the options in the order of `PER_PHASE`."""
     center: Array
     side: Array
     """The side of the aim on which the last query lay."""
-    past: Any
+    predictor_state: Any
     loss: Loss | None = None
+    """The loss of the open round, which the predictor is shown when the round ends."""
 
 
 class Playbook(Adversary):
-    def __init__(self, scripts: Sequence[Phases], practice: Practice | None) -> None:
-        self.scripts, self.practice = scripts, practice
+    """Episode k plays script k modulo their number, so that one batch can try many scripts.
+
+    A script's `bend` turns away from what the `predictor` foresees. This class fits nothing.
+    """
+
+    def __init__(
+        self,
+        scripts: Sequence[Phases],
+        predictor: DirectionPredictor | None = None,
+        name: str = "phases",
+    ) -> None:
+        self.scripts, self._name = scripts, name
+        # A round skips the work of each option that is 0 in all scripts.
+        self.uses = {option for option in RANGES if np.any([getattr(s, option) for s in scripts])}
+        helps = predictor is not None and predictor.explained > 0 and "bend" in self.uses
+        self.predictor = predictor if helps else None
 
     @property
     def name(self) -> str:
-        return "phases"
+        return self._name
 
-    @cached_property
-    def uses(self) -> set[str]:
-        return {name for name in RANGES if np.any([getattr(s, name) for s in self.scripts])}
-
-    @cached_property
-    def foresight(self) -> Sight | None:
-        return self.practice.foresight if self.practice and "bend" in self.uses else None
-
-    @cached_property
-    def round_bytes(self) -> float:  # type: ignore[override]
-        if not (self.foresight and self.practice):
-            return 0.0
-        return self.foresight.footprint(self.practice.problem) / self.practice.problem.horizon
+    def against(self, problem: Problem, learner: Learner[Any]) -> "Playbook":
+        self.check_fits(problem)
+        if self.predictor is None:
+            return self
+        bound = copy.copy(self)
+        bound.predictor = self.predictor.against(problem, learner)
+        bound.round_bytes = bound.predictor.round_bytes(problem)
+        return bound
 
     def start(self, problem: Problem, stream: Stream) -> State:
         scripts = [self.scripts[k] for k in stream.episodes % len(self.scripts)]
@@ -163,9 +172,9 @@ class Playbook(Adversary):
         per_phase = batch(np.stack([options.pop(name) for name in PER_PHASE], axis=1))
         aims = batch([script.direction(problem.dim) for script in scripts])
         tips = options["tip"][:, None] * problem.domain.nearest(problem.domain.outer_radius * aims)
-        past = self.foresight.start(problem, stream) if self.foresight else None
-        origin = zeros(len(stream), problem.dim)
-        return State(options, aims, batch(tips), per_phase, origin, np.zeros(len(stream)), past)
+        predictor_state = self.predictor.start(problem, stream) if self.predictor else None
+        origin, side = zeros(len(stream), problem.dim), np.zeros(len(stream))
+        return State(options, aims, batch(tips), per_phase, origin, side, predictor_state)
 
     def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
         state.loss = self._loss(state, situation, stream)
@@ -177,7 +186,7 @@ class Playbook(Adversary):
         now = _in_force(state.per_phase, options["period"], options["turn"], t)
         if "lure" in uses and (luring := t <= options["lure"] * problem.horizon).any():
             now[luring] = 0.0
-            now[luring, 0] = options["bait"][luring]
+            now[luring, _PUSH] = options["bait"][luring]
         holds = "hold" in uses and problem.tilt_budget
         bowl = center * (problem.curvature / problem.tilt_budget) if holds else center
         leader = situation.leader() if "chase" in uses else center
@@ -188,34 +197,35 @@ class Playbook(Adversary):
                 for way in (center, leader, noise)
             )
         tilts = _tilts(now, options["weight"], state.aims, center, leader, noise, bowl)
-        if self.foresight:
-            visible = self.foresight.visible(state.past, t, state.center, tilts)
-            bent = tilts - options["bend"][:, None] * visible
+        if self.predictor:
+            measured = self.predictor.apply(state.predictor_state, t, state.center, tilts)
+            bent = tilts - options["bend"][:, None] * measured
             tilts = along(bent, 1.0) * norm(tilts)[:, None]
         tilts *= problem.tilt_budget
         if not uses & {"cone", "level", "flicker", "echo"}:
             return Tilt(problem, tilts)
-        levels = now[:, 4] + options["echo"] * state.side
+        levels = now[:, _LEVEL] + options["echo"] * state.side
         if "flicker" in uses:
             levels += np.copysign(options["flicker"], stream.uniform(t)[:, 0] - 0.5)
         levels = highest_level(problem) * np.minimum(np.maximum(levels, -1), 1)
         if "cone" not in uses:
             return Raised(problem, tilts, levels=levels)
-        slopes = problem.tilt_budget * now[:, 3]
+        slopes = problem.tilt_budget * now[:, _CONE]
         return Cone(problem, tilts, levels=levels, slopes=slopes, tips=state.tips)
 
     def observe(self, state: State, t: int, probe: Probe, values: Array) -> None:
-        if self.foresight or "echo" in self.uses:
+        if self.predictor or "echo" in self.uses:
             offsets = offsets_of(probe, state.center)
             state.side = np.sign(dot(offsets, state.aims))
-            if self.foresight and state.loss:
-                seen = Seen(t, state.center, state.loss, offsets, values)
-                self.foresight.remember(state.past, seen)
+            if self.predictor and state.loss:
+                played = Round(t, state.center, state.loss, offsets, values)
+                self.predictor.observe(state.predictor_state, played)
         state.loss = None
 
 
 @kernel
 def _in_force(per_phase: Array, period: Array, turn: Array, t: int) -> Array:
+    """Shape (episodes, options): the `PER_PHASE` options of the phase that round t falls in."""
     episodes, width, _ = per_phase.shape
     first, now = np.empty(episodes, dtype=np.bool_), np.empty((width, episodes)).T
     for i in range(episodes):
@@ -230,25 +240,25 @@ def _in_force(per_phase: Array, period: Array, turn: Array, t: int) -> Array:
 def _tilts(
     now: Array, weight: Array, aims: Array, center: Array, leader: Array, noise: Array, bowl: Array
 ) -> Array:
-    """In units of β. Where there is nothing to chase yet, the chase is along the aim."""
+    """The tilts, in units of β. While the centre is at the leader, the chase is along the aim."""
     episodes, dim = center.shape
     chase, push, size = np.zeros(episodes), np.empty(episodes), np.zeros(episodes)
     for j in range(dim):
         for i in range(episodes):
             chase[i] += (center[i, j] - weight[i] * leader[i, j]) ** 2
     for i in range(episodes):
-        push[i] = now[i, 0] + now[i, 1] * (chase[i] < 1e-280)
-        chase[i] = now[i, 1] * (chase[i] >= 1e-280) / np.sqrt(chase[i] + 1e-300)
+        push[i] = now[i, _PUSH] + now[i, _CHASE] * (chase[i] < 1e-280)
+        chase[i] = now[i, _CHASE] * (chase[i] >= 1e-280) / np.sqrt(chase[i] + 1e-300)
     tilts = np.empty((dim, episodes)).T
     for j in range(dim):
         for i in range(episodes):
             away = center[i, j] - weight[i] * leader[i, j]
-            tilts[i, j] = push[i] * aims[i, j] + chase[i] * away + now[i, 2] * noise[i, j]
-            tilts[i, j] -= now[i, 5] * bowl[i, j]
+            tilts[i, j] = push[i] * aims[i, j] + chase[i] * away + now[i, _SHAKE] * noise[i, j]
+            tilts[i, j] -= now[i, _HOLD] * bowl[i, j]
         for i in range(episodes):
             size[i] += tilts[i, j] ** 2
     for i in range(episodes):
-        size[i] = (1 - now[i, 3]) / max(1.0, np.sqrt(size[i]))
+        size[i] = (1 - now[i, _CONE]) / max(1.0, np.sqrt(size[i]))
     for j in range(dim):
         for i in range(episodes):
             tilts[i, j] *= size[i]

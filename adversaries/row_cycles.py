@@ -1,5 +1,3 @@
-"""`phases` on a table."""
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +9,13 @@ from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Situation
 from bco_gym.streams import Stream
 
-_ANY = -1
+_RANDOM_ROW = -1
 
 
 @dataclass(frozen=True, eq=False)
 class RowCycles(Adversary):
+    """Repeats one row of a table in each of two phases. It is how `phases` plays a table."""
+
     rows: Indices
     """For each script, the row of each phase."""
     timings: Array
@@ -29,7 +29,7 @@ class RowCycles(Adversary):
         slopes = family.slope(np.zeros(len(family.targets)), family.targets)
         gradients = batch(slopes[:, None] * family.features)
         rows = [
-            multiply(gradients, push[:, None]).argmax() if push.any() else _ANY
+            multiply(gradients, push[:, None]).argmax() if push.any() else _RANDOM_ROW
             for push in pushes.reshape(-1, problem.dim)
         ]
         return cls(np.array(rows).reshape(-1, 2), timings)
@@ -42,4 +42,4 @@ class RowCycles(Adversary):
         (first, second), (period, turn), t = state[0].T, state[1].T, situation.t
         rows = np.where((t - 0.5) % period < turn * period, first, second)
         drawn = stream.integers(t, len(family_of(situation.problem).targets))
-        return Rows(situation.problem, np.where(rows == _ANY, drawn, rows))
+        return Rows(situation.problem, np.where(rows == _RANDOM_ROW, drawn, rows))

@@ -114,7 +114,9 @@ class Learner(Player, ABC, Generic[State]):
         """`values` has shape (episodes, queries), or (episodes, dim) for a gradient."""
 
 
-class Adversary(Player, ABC):
+class Attack(Player, ABC):
+    """What `--adversary` names. It is an `Adversary`, or a recipe that makes one for each match."""
+
     plays_rows: bool | None = False
     """Whether it picks rows of a table, where others pick tilts. None means that it can do both."""
 
@@ -122,6 +124,27 @@ class Adversary(Player, ABC):
     def aims_at_delta(self) -> bool:
         """Whether its option `delta` decides its play. A command's δ is then the default."""
         return False
+
+    @abstractmethod
+    def against(self, problem: Problem, learner: Learner[Any]) -> "Adversary":
+        """The adversary that plays this match. Raises an `InputError` if there is none."""
+
+    def check_fits(self, problem: Problem) -> None:
+        if self.plays_rows and not problem.family.table:
+            raise InputError(f"{self.name} picks rows of a table. Give --data and --target.")
+        if self.plays_rows is False and problem.family.table:
+            raise InputError(
+                f"{self.name} plays tilts, which do not go with --data. "
+                "Use data-order, data-shuffle or data-hardest."
+            )
+
+
+class Adversary(Attack):
+    """The player that picks the losses."""
+
+    def against(self, problem: Problem, learner: Learner[Any]) -> "Adversary":
+        self.check_fits(problem)
+        return self
 
     def start(self, problem: Problem, stream: Stream) -> Any:
         """The state of `len(stream)` episodes, which the other methods may change in place."""
@@ -133,17 +156,3 @@ class Adversary(Player, ABC):
     def observe(self, state: Any, t: int, probe: Probe, values: Array) -> None:
         """See the round's queries, and what the learner was told about them."""
         return None
-
-    def against(self, problem: Problem, learner: Learner[Any]) -> "Adversary":
-        """The adversary that plays this match. Raises an `InputError` if it cannot."""
-        self.check_fits(problem)
-        return self
-
-    def check_fits(self, problem: Problem) -> None:
-        if self.plays_rows and not problem.family.table:
-            raise InputError(f"{self.name} picks rows of a table. Give --data and --target.")
-        if self.plays_rows is False and problem.family.table:
-            raise InputError(
-                f"{self.name} plays tilts, which do not go with --data. "
-                "Use data-order, data-shuffle or data-hardest."
-            )

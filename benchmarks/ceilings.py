@@ -5,8 +5,8 @@ import time
 from measuring import call, main, row
 
 from bco_gym import make_problem
-from bco_gym.adversaries.ceiling import ceiling
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
+from bco_gym.optimum.ceiling import ceiling
 
 EPISODES = 100_000
 

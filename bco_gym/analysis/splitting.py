@@ -15,7 +15,7 @@ from bco_gym.arrays import Array, Indices, dot, multiply, norm, repeat
 from bco_gym.game.match import Match, landmarks
 from bco_gym.losses import Kink, Tilt
 from bco_gym.problem import Problem, Regret
-from bco_gym.protocols import Adversary, Learner, Situation
+from bco_gym.protocols import Attack, Learner, Situation
 from bco_gym.streams import derive
 
 STRIDE = 1.3
@@ -26,7 +26,7 @@ STRIDE = 1.3
 class Experiment:
     problem: Problem
     learner: Learner[Any]
-    adversary: Adversary
+    adversary: Attack
     regret: Regret
     seed: int
     particles: int

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from bco_gym.adversaries.ceiling import LIMITS, best_mean, ceiling
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.analysis.bounds import Bounds, round_limit, sharp
 from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Configurable
+from bco_gym.optimum.ceiling import LIMITS, best_mean, ceiling
 from bco_gym.problem import REGRETS, PerRegret
 from bco_gym.report import text
 from bco_gym.runs.results import ProblemFacts, Result

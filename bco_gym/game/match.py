@@ -10,7 +10,7 @@ from bco_gym.game.cost import is_quick, rough_seconds
 from bco_gym.game.rules import Game
 from bco_gym.losses import Loss
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner, Probe, Situation, queries_per_round
+from bco_gym.protocols import Attack, Learner, Probe, Situation, queries_per_round
 from bco_gym.streams import Stream
 
 MAX_EPISODE_BYTES = 600_000_000
@@ -38,7 +38,7 @@ class Match:
         self,
         problem: Problem,
         learner: Learner[Any],
-        adversary: Adversary,
+        attack: Attack,
         seed: int,
         episodes: Indices,
         purpose: str = "play",
@@ -46,7 +46,7 @@ class Match:
     ) -> None:
         """A `seat` makes the learner's moves, from a batch that other matches share."""
         _check_memory(16 * problem.dim * queries_per_round(learner.feedback, problem.dim))
-        adversary = adversary.against(make_read_only(problem), learner)
+        adversary = attack.against(make_read_only(problem), learner)
         self.problem, self.learner, self.adversary = problem, seat or learner, adversary
         self.learner_stream, self.adversary_stream, noise = (
             Stream.of(seed, purpose, role, episodes)
@@ -186,8 +186,8 @@ def landmarks(horizon: int, early: int, even: int) -> Indices:
     return np.unique(times.round().astype(np.int64))
 
 
-def dry_run(problem: Problem, learner: Learner[Any], adversary: Adversary, seed: int = 0) -> Match:
+def dry_run(problem: Problem, learner: Learner[Any], attack: Attack, seed: int = 0) -> Match:
     """Two rounds of two episodes: they meet most bad input at once, and tell what a batch costs."""
-    match = Match(problem, learner, adversary, seed, np.arange(2)).play(2)
+    match = Match(problem, learner, attack, seed, np.arange(2)).play(2)
     match.game.ledger.best_point()
     return match

@@ -14,7 +14,7 @@ from bco_gym.loading.rehearsal import Rehearsal
 from bco_gym.loading.setting import make_problem
 from bco_gym.losses.custom import spot_check
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner, Pair, Player
+from bco_gym.protocols import Attack, Learner, Pair, Player
 from bco_gym.streams import Stream
 
 _SHORT_PLAY = 24
@@ -56,7 +56,7 @@ def vet_learner(
 
 
 def vet_adversary(
-    adversary: Adversary, problem: Problem, rounds: int | None = None, twin: Player | None = None
+    adversary: Attack, problem: Problem, rounds: int | None = None, twin: Player | None = None
 ) -> None:
     game = Rehearsal.of(problem, _SameDirections(), adversary, rounds)
     game.check(f"The adversary {adversary.name}", twin=twin)
@@ -77,7 +77,7 @@ def _opening(match: Match) -> tuple[Array, Array]:
     return np.array(centers), np.array(queries)
 
 
-def check_copies_diverge(problem: Problem, learner: Learner[Any], adversary: Adversary) -> None:
+def check_copies_diverge(problem: Problem, learner: Learner[Any], adversary: Attack) -> None:
     """Particle splitting copies episodes, so a random player's copies must go their own ways."""
     cases: dict[str, tuple[object, object]] = {
         f"The learner {learner.name}": (learner, problem.family.steady_attack),

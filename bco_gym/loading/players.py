@@ -16,12 +16,12 @@ from bco_gym.agents.policy import PolicyLearner
 from bco_gym.errors import InputError
 from bco_gym.loading import fingerprint as fingerprints
 from bco_gym.loading import models
-from bco_gym.loading.pool import AdversaryPool, LearnerPool
+from bco_gym.loading.pool import AttackPool, LearnerPool
 from bco_gym.loading.project import PREFIX
 from bco_gym.loading.short_form import ShortFormAdversary, ShortFormLearner
 from bco_gym.loading.spec import Spec, check_options, construct, options_of
 from bco_gym.policies.saved import Policy
-from bco_gym.protocols import Adversary, Learner, Player
+from bco_gym.protocols import Attack, Learner, Player
 
 Role = Literal["learner", "adversary"]
 P = TypeVar("P", bound=Player, covariant=True)
@@ -94,11 +94,11 @@ def load_learner(given: object) -> Loaded[Learner[Any]]:
     return load_player("learner", given)
 
 
-def load_adversary(given: object) -> Loaded[Adversary]:
+def load_adversary(given: object) -> Loaded[Attack]:
     return load_player("adversary", given)
 
 
-def at_delta(attack: Loaded[Adversary], delta: float) -> Loaded[Adversary]:
+def at_delta(attack: Loaded[Attack], delta: float) -> Loaded[Attack]:
     """An attack on a quantile, aimed at the command's δ unless it was given one of its own."""
     if not (attack.specs and attack.player.aims_at_delta) or "delta" in attack.specs[0].options:
         return attack
@@ -113,7 +113,7 @@ def load_player(role: Role, given: Any) -> Loaded[Any]:
         return _from_spec(role, Spec.parse(role, os.fspath(given)))
     if isinstance(given, list | tuple):
         members = [load_player(role, member) for member in given]
-        pool = LearnerPool if role == "learner" else AdversaryPool
+        pool = LearnerPool if role == "learner" else AttackPool
         return Loaded(
             pool([member.player for member in members]),
             f"pool({' '.join(member.label for member in members)})",
@@ -127,7 +127,7 @@ def load_player(role: Role, given: Any) -> Loaded[Any]:
         return Loaded(
             _build(Spec(role, given.__name__, {}), given), given.__name__, (Origin(None, given),)
         )
-    if not isinstance(given, Learner if role == "learner" else Adversary):
+    if not isinstance(given, Learner if role == "learner" else Attack):
         if not (hasattr(given, "predict") or callable(given)):
             raise InputError(
                 f"A {type(given).__name__} object is no {role}. Pass the class itself, so that "
@@ -194,7 +194,7 @@ def _from_class(role: Role, kind: type, given: dict[str, Any]) -> Loaded[Any]:
 
 
 def _build(spec: Spec, factory: Any) -> Any:
-    if inspect.isclass(factory) and issubclass(factory, Learner | Adversary):
+    if inspect.isclass(factory) and issubclass(factory, Learner | Attack):
         if issubclass(factory, Learner) != (spec.kind == "learner"):
             raise InputError(f"{spec.source} plays the other seat. It is no {spec.kind}.")
         return construct(spec.source, factory, spec.options)

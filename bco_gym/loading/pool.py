@@ -11,7 +11,7 @@ from bco_gym.arrays import Array, Indices, take
 from bco_gym.errors import InputError
 from bco_gym.losses import Loss
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner, Player, Points, Probe, Situation
+from bco_gym.protocols import Adversary, Attack, Learner, Player, Points, Probe, Situation
 from bco_gym.streams import Stream
 
 _DRAW = 63  # No member asks for this draw in round 0, so the choice is independent of its play.
@@ -89,8 +89,8 @@ class LearnerPool(Learner[tuple[Share, ...]]):
         return state
 
 
-class AdversaryPool(Adversary):
-    def __init__(self, members: Sequence[Adversary]) -> None:
+class AttackPool(Attack):
+    def __init__(self, members: Sequence[Attack]) -> None:
         if not members:
             raise InputError("A pool needs one adversary or more.")
         self.members = members
@@ -98,6 +98,10 @@ class AdversaryPool(Adversary):
 
     def against(self, problem: Problem, learner: Learner[Any]) -> Adversary:
         return AdversaryPool([member.against(problem, learner) for member in self.members])
+
+
+class AdversaryPool(AttackPool, Adversary):
+    """A pool whose members are all ready to play."""
 
     def start(self, problem: Problem, stream: Stream) -> tuple[Share, ...]:
         return _deal(self.members, problem, stream)

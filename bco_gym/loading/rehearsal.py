@@ -13,7 +13,7 @@ from bco_gym.loading.players import load_adversary, load_learner
 from bco_gym.loading.seeding import generator_states, seeding_in
 from bco_gym.loading.short_form import Instances
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner, Player
+from bco_gym.protocols import Attack, Learner, Player
 
 ROUNDING = 1e-4
 """The most that rounding changes at first, as a share of GD. It allows for float32 networks."""
@@ -25,7 +25,7 @@ _OWN_DRAWS = "Draw all randomness from the `rng` that it is given"
 class Rehearsal:
     problem: Problem
     learner: Learner[Any]
-    adversary: Adversary
+    adversary: Attack
     rounds: int
     seed: int = 0
     purpose: str = "check"

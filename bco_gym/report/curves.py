@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bco_gym.adversaries.ceiling import ceilings
-from bco_gym.adversaries.tail_plan import LEAST_DELTA
 from bco_gym.analysis.bounds import Yardstick
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError
+from bco_gym.optimum.ceiling import ceilings
+from bco_gym.optimum.tail_plan import LEAST_DELTA
 from bco_gym.problem import REGRETS, PerRegret, Problem, Regret
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.tails import Tail

@@ -13,7 +13,7 @@ from bco_gym.game.match import Match, dry_run, landmarks
 from bco_gym.loading.players import Loaded
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner
+from bco_gym.protocols import Attack, Learner
 from bco_gym.runs.chunks import Piece
 
 MAX_EPISODES = 10**7
@@ -39,7 +39,7 @@ class Job:
     setting: Setting
     problem: Problem
     learner: Loaded[Learner[Any]]
-    adversary: Loaded[Adversary]
+    adversary: Loaded[Attack]
     seed: int
     episodes: int
     purpose: str = "play"

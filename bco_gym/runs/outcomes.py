@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bco_gym.adversaries.optimal import SolvedOptimal
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.analysis.bounds import Yardstick
 from bco_gym.analysis.statistics import Mean, summarise
 from bco_gym.arrays import Array
 from bco_gym.game.ledger import pseudo_regret
+from bco_gym.optimum.players import BestForMean
 from bco_gym.problem import REGRETS, Regret
 from bco_gym.protocols import queries_per_round
 from bco_gym.runs.chunks import Chunk
@@ -53,7 +53,7 @@ class Outcome:
             vectorised=next(
                 (p.batched for p in (match.learner, match.adversary) if p.short_form), False
             ),
-            optimum=match.adversary.value if isinstance(match.adversary, SolvedOptimal) else None,
+            optimum=match.adversary.value if isinstance(match.adversary, BestForMean) else None,
         )
 
 

@@ -13,7 +13,7 @@ from bco_gym.agents.common import NeedsMu
 from bco_gym.loading.players import Loaded
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Learner
+from bco_gym.protocols import Attack, Learner
 from bco_gym.streams import Stream
 
 
@@ -32,7 +32,7 @@ class Entry:
     setting: Setting
     problem: Problem
     learner: Loaded[Learner[Any]]
-    attacks: Sequence[Loaded[Adversary]]
+    attacks: Sequence[Loaded[Attack]]
 
     def __post_init__(self) -> None:
         for attack in self.attacks:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.adversaries.gambler import Gambler, measure_par
-from bco_gym.adversaries.pilot import pilot
+from bco_gym.adversaries.gambler import AimedGambler, safe_attack
 from bco_gym.game.cost import is_quick, rough_seconds
+from bco_gym.game.pilot import pilot
 from bco_gym.policies.views.gambling import GamblingView
+from bco_gym.prediction.practice.fits import measure_par
 from bco_gym.problem import REGRETS, PerRegret, Problem, Regret
 from bco_gym.protocols import Learner
 from bco_gym.runs.workers import Workers
@@ -37,13 +38,13 @@ def aim_gamblers(
 def _aim(
     problem: Problem, learner: Learner[Any], regret: Regret, delta: float, episodes: int
 ) -> str:
-    par = measure_par(problem, learner, regret)
+    par = measure_par(problem, learner, safe_attack(regret), regret)
     target = GamblingView(regret, delta, par=par).aim(problem).target
     # Twice the chance that was asked for keeps the quantile clear of the losers.
     if episodes * (chance := min(2 * delta, 0.5)) >= _LEAST_WINS:
         reached, factor = {}, 2.0
         for _ in range(_TRIES):
-            regrets = pilot(problem, learner, Gambler(regret, delta, target, par), regret, episodes)
+            regrets = pilot(problem, learner, AimedGambler(regret, target, par), regret, episodes)
             reached[target] = level = float(np.quantile(regrets, 1 - chance))
             target = par + (target - par) * (factor if level > target else 1 / factor)
             factor = math.sqrt(factor)

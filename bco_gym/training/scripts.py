@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from bco_gym.adversaries.phases import PER_PHASE, RANGES, Phases, playbook
-from bco_gym.adversaries.practice import practice_against
 from bco_gym.arrays import Array
+from bco_gym.prediction import fit_predictor
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner
 from bco_gym.training.evolution import Evolution, proven
@@ -108,7 +108,7 @@ class Scripts:
             side = rng.choice([-1, 1])
             shifts = [("level", side), ("level", (side, -side)), ("flicker", 1), ("echo", side)]
             options.update(rng.choices(shifts, [25, 45, 15, 15]))
-        if practice_against(problem, self.learner).foresight and rng.random() < 0.4:
+        if fit_predictor(problem, self.learner).explained and rng.random() < 0.4:
             options["bend"] = 10 ** rng.uniform(-0.8, 0.3)
         return Phases(_aim(problem, rng), **options, **timing)
 

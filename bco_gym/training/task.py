@@ -15,7 +15,7 @@ from bco_gym.loading.players import Role, load_adversary, load_learner
 from bco_gym.policies.saved import Network, Policy
 from bco_gym.policies.views import ADVERSARY_VIEWS, LEARNER_VIEWS
 from bco_gym.problem import Problem, Regret
-from bco_gym.protocols import Adversary, Learner
+from bco_gym.protocols import Adversary, Attack, Learner
 from bco_gym.runs.workers import Workers
 
 _REFERENCE_EPISODES = 64
@@ -133,7 +133,7 @@ def _select(policy: Policy, chosen: range) -> Policy:
 def _play(
     problem: Problem,
     learner: Learner[Any],
-    adversary: Adversary,
+    adversary: Attack,
     seed: int,
     episodes: Indices,
     purpose: str,

@@ -1,58 +1,19 @@
-from dataclasses import dataclass
-
 import gymnasium
 import numpy as np
 import pytest
+from foreseeable import Directions, Guided, Hashed
 from support import HERE, Plain, match, regrets
 
 import bco_gym
 from bco_gym import InputError
-from bco_gym.adversaries import foresight
-from bco_gym.adversaries.cues import Cues
-from bco_gym.adversaries.practice import Practice
-from bco_gym.adversaries.twin import Twin
-from bco_gym.agents.ogd_two_point import OgdTwoPoint
-from bco_gym.arrays import repeat
 from bco_gym.game.match import Match
 from bco_gym.loading.players import load_learner
 from bco_gym.loading.vectoriser import vectorise
-from bco_gym.protocols import Pair
+from bco_gym.prediction.cues import CuePredictor
+from bco_gym.prediction.learner_copy import CopyPredictor
+from bco_gym.prediction.practice import lags
 
 PROBLEM = bco_gym.make_problem(dim=3, horizon=300)
-
-
-@dataclass(frozen=True)
-class Directions(OgdTwoPoint):
-    rule: str = "held"
-
-    def probe(self, state, t, stream):
-        dim = state.problem.dim
-        directions = {
-            "held": lambda: stream.sphere((t - 1) // 4, dim),
-            "axes": lambda: np.asfortranarray(np.eye(dim)[(stream.integers(0, dim) + t) % dim]),
-            "one table": lambda: repeat(stream.sphere(t, dim)[0], len(stream)),
-            "late": lambda: stream.sphere(t if t <= 128 else 129 + (t - 1) // 2, dim),
-            "cycle": lambda: stream.sphere((t - 1) % 100, dim),
-            "ahead": lambda: stream.sphere(t + 1, dim),
-        }
-        return Pair(state.center, directions[self.rule](), state.radius)
-
-
-@pytest.mark.parametrize(
-    ("rule", "share"),
-    [
-        ("held", 0.75),
-        ("axes", 1),
-        ("one table", 1),
-        ("late", 0.25),
-        ("ahead", 0),
-        ("cycle", 156 / 256),
-    ],
-)
-def test_the_fit_measures_how_much_can_be_foreseen(rule, share):
-    found = foresight.foresee(bco_gym.make_problem(dim=4, horizon=256), Directions(rule=rule))
-    assert found.share == pytest.approx(share, abs=0.03)
-    assert bool(found) == bool(share)
 
 
 @pytest.mark.parametrize("rule", ["held", "axes", "cycle"])
@@ -65,7 +26,7 @@ def test_what_can_be_foreseen_costs_linear_regret(rule):
 def test_past_the_practice_rounds_the_forecasts_repeat(monkeypatch):
     options = {"learner": Directions(), "adversary": "forecast", "dim": 4, "horizon": 1000}
     whole = regrets(**options).mean()
-    monkeypatch.setattr(foresight, "PRACTICE_ROUNDS", 120)
+    monkeypatch.setattr(lags, "MOST_ROUNDS", 120)
     assert regrets(**options).mean() > 0.9 * whole
 
 
@@ -77,37 +38,15 @@ def test_an_episode_is_the_same_alone_and_its_copies_keep_their_past():
     assert game.play().game.ledger.regret("hindsight")[5] == regrets(**options)[5]
 
 
-class Guided(Plain):
-    """Leans towards its momentum."""
-
-    momentum = 0.0
-
-    def direction(self):
-        leaning = super().direction() + 1.5 * self.momentum / (np.linalg.norm(self.momentum) + 1e-9)
-        return leaning / np.linalg.norm(leaning)
-
-    def tell(self, values):
-        self.momentum = 0.9 * self.momentum + (values[0] - values[1]) * self.u
-        super().tell(values)
-
-
-class Hashed(Plain):
-    """Draws nothing, but scrambles its centre."""
-
-    def direction(self):
-        scrambled = np.sin(1e4 * self.center.sum() + self.t * np.arange(1, 4) + 1)
-        return scrambled / np.linalg.norm(scrambled)
-
-
-@pytest.mark.parametrize(("learner", "sight"), [(Guided, Cues), (Hashed, Twin)])
-def test_directions_that_follow_the_values_are_foreseen_alone_and_after_a_copy(learner, sight):
+@pytest.mark.parametrize(("learner", "kind"), [(Guided, CuePredictor), (Hashed, CopyPredictor)])
+def test_directions_that_follow_the_values_are_foreseen_alone_and_after_a_copy(learner, kind):
     options = {
         "learner": vectorise(load_learner(learner).player, PROBLEM),
         "dim": 3,
         "horizon": 300,
     }
     game = match(adversary="forecast", **options)
-    assert type(game.adversary.foresight) is sight
+    assert type(game.adversary.predictor) is kind
     forced = game.play().game.ledger.regret("hindsight")
     assert forced.mean() > 1.5 * regrets(adversary="learned", **options).mean()
     players = game.problem, game.learner, game.adversary, 0
@@ -115,11 +54,6 @@ def test_directions_that_follow_the_values_are_foreseen_alone_and_after_a_copy(l
     copied = Match(*players, np.arange(8)).play(10)
     copied.resample(np.arange(8))
     assert copied.play().game.ledger.regret("hindsight").tolist() == forced.tolist()
-
-
-@pytest.mark.parametrize("learner", ["ogd-two-point", "hardened", "spsa", "optimistic", "fkm"])
-def test_nothing_is_foreseen_of_fresh_directions(learner):
-    assert not Practice(PROBLEM, load_learner(learner).player).foresight
 
 
 class Stale(Plain):

@@ -3,7 +3,9 @@ import pytest
 from support import DOMAINS, TABLE, match, regrets
 
 from bco_gym import InputError
+from bco_gym.adversaries.gambler import AimedGambler
 from bco_gym.analysis.statistics import quantile
+from bco_gym.prediction.practice import fits
 
 
 def lower_limit(adversary, kind, episodes, **options):
@@ -33,10 +35,19 @@ def test_it_stops_gambling_at_its_target():
 
 def test_it_measures_par_on_another_learner():
     safe = regrets("shamir", "learned", 512, dim=4)
-    assert match("shamir", "gambler", dim=4).adversary.aimed.par == pytest.approx(
+    assert match("shamir", "gambler", dim=4).adversary.view.par == pytest.approx(
         safe.mean(), abs=4 * safe.std() / 64**0.5
     )
     assert regrets("shamir", "gambler", 512, dim=4).max() > safe.mean()
+
+
+def test_with_a_number_for_its_target_it_plays_no_practice_games(monkeypatch):
+    fitted = match("shamir", "gambler", dim=4)
+    monkeypatch.setattr(fits, "pilot", None)
+    aimed = AimedGambler("hindsight", fitted.adversary.view.target, fitted.adversary.view.par)
+    expected = fitted.play().game.ledger.regret("hindsight")
+    assert regrets("shamir", aimed, dim=4).tolist() == expected.tolist()
+    assert regrets("shamir", AimedGambler("hindsight", 500.0), dim=4).tolist() != expected.tolist()
 
 
 def test_it_is_free_of_scale():

@@ -16,7 +16,7 @@ def aimed(learner, delta, **options):
 def test_the_search_lowers_a_stake_that_is_too_high_for_the_learner(monkeypatch):
     monkeypatch.setattr(aiming, "_WORK", 4 * 10**6)
     found = aimed("shamir", 0.01, dim=4, horizon=64).hindsight
-    unsearched = f"gambler,par={load_adversary(found).player.aimed.par}"
+    unsearched = f"gambler,par={load_adversary(found).player.par}"
     before, after = (
         quantile(regrets("shamir", attack, 1024, dim=4), 0.01)[1] for attack in (unsearched, found)
     )
@@ -25,7 +25,7 @@ def test_the_search_lowers_a_stake_that_is_too_high_for_the_learner(monkeypatch)
 
 def test_beyond_sampling_it_measures_par_and_keeps_the_default_stake():
     rare, rarer = (
-        load_adversary(aimed("ogd-two-point", delta, horizon=256).fixed).player.aimed
+        load_adversary(aimed("ogd-two-point", delta, horizon=256).fixed).player
         for delta in (1e-4, 1e-8)
     )
     np.testing.assert_allclose([rare.par, rarer.par], 294.52, atol=1)

@@ -13,7 +13,7 @@ from bco_gym.loading.preparing import prepared, vectorised
 from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import progress
 from bco_gym.problem import Problem, Regret
-from bco_gym.protocols import Adversary, Learner
+from bco_gym.protocols import Attack, Learner
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.runner import Runner
 from bco_gym.streams import derive
@@ -55,7 +55,7 @@ class Attacker:
         game = entry.setting, entry.problem, entry.learner
         return [Job(*game, a, self.seed, self.screening_episodes, "screen") for a in attacks]
 
-    def _tuned(self, folder: Path) -> list[Loaded[Adversary]]:
+    def _tuned(self, folder: Path) -> list[Loaded[Attack]]:
         if not self.tune_rounds:
             return []
         scripts = files.read_json(folder / "scripts.json")["scripts"]

@@ -8,7 +8,7 @@ from bco_gym.analysis.statistics import top_mean
 from bco_gym.loading.players import Loaded, load_adversary
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import Regret
-from bco_gym.protocols import Adversary, Learner
+from bco_gym.protocols import Attack, Learner
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.runner import Runner
@@ -57,7 +57,7 @@ class Lab:
     seed: int
     runner: Runner
 
-    def job(self, setting: Setting, adversary: Loaded[Adversary]) -> Job:
+    def job(self, setting: Setting, adversary: Loaded[Attack]) -> Job:
         episodes = self.sizes.episodes
         return Job(setting, setting.problem(), self.learner, adversary, self.seed, episodes)
 

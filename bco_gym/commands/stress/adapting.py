@@ -11,7 +11,7 @@ from bco_gym.commands.stress.options import POLICY_NAMES, Plan
 from bco_gym.loading.players import Loaded, load_adversary
 from bco_gym.policies.saved import Policy
 from bco_gym.problem import PerRegret
-from bco_gym.protocols import Adversary
+from bco_gym.protocols import Attack
 from bco_gym.runs.runner import Runner
 from bco_gym.training import recipes
 from bco_gym.training.aiming import aim_gamblers
@@ -22,7 +22,7 @@ from bco_gym.training.task import Task
 from bco_gym.training.tuning import tuned_policies
 
 
-def adapt(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
+def adapt(plan: Plan, runner: Runner) -> list[Loaded[Attack]]:
     attacks = [*_gamblers(plan, runner), *(_tuned(plan, runner) if plan.tune_rounds else ())]
     if algorithm := plan.options.train:
         origin = f"trained by bco-gym stress --train {algorithm}"
@@ -31,7 +31,7 @@ def adapt(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
     return [attack for attack in attacks if attack.label not in named and plan.allows(attack)]
 
 
-def _gamblers(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
+def _gamblers(plan: Plan, runner: Runner) -> list[Loaded[Attack]]:
     """For each regret, the attack on its quantile at the δ that was asked."""
     problem, options = plan.job.problem, plan.options
     if not can_gamble(problem):
@@ -42,7 +42,7 @@ def _gamblers(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
     return [options.load("adversary", name, problem) for name in names.values()]
 
 
-def _tuned(plan: Plan, runner: Runner) -> list[Loaded[Adversary]]:
+def _tuned(plan: Plan, runner: Runner) -> list[Loaded[Attack]]:
     """Scripts, which their options name in full, and then policies, each saved under its label."""
     job, options = plan.job, plan.options
     compute, shares = partial(runner.compute, ""), runner.workers.count
@@ -70,6 +70,6 @@ def _trained(plan: Plan, algorithm: str, runner: Runner) -> Policy:
     return optimise(method, folder, recipes.held_out(task), workers, label).policy
 
 
-def _saved(policy: Policy, name: str, origin: str, runner: Runner) -> Loaded[Adversary]:
+def _saved(policy: Policy, name: str, origin: str, runner: Runner) -> Loaded[Attack]:
     policy.save(runner.folder / name, origin)
     return replace(load_adversary(runner.folder / name), label=name)

@@ -7,7 +7,7 @@ from bco_gym.analysis.statistics import near_quantile
 from bco_gym.commands.stress.options import Plan
 from bco_gym.loading.players import Loaded, load_learner
 from bco_gym.problem import Regret, least_horizon
-from bco_gym.protocols import Adversary
+from bco_gym.protocols import Attack
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.runner import Runner
@@ -20,7 +20,7 @@ _IDLE_HORIZON = 500  # Its regret grows at one pace, so a short game ranks the a
 
 
 def play_baselines(
-    plan: Plan, attacks: Sequence[Loaded[Adversary]], tested: Worst, runner: Runner
+    plan: Plan, attacks: Sequence[Loaded[Attack]], tested: Worst, runner: Runner
 ) -> dict[str, Worst]:
     """The standard learner comes first. If it is the one under test, nothing is played twice."""
     job, problem = plan.job, plan.job.problem

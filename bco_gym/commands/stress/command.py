@@ -17,7 +17,7 @@ from bco_gym.commands.stress.options import Plan, StressOptions
 from bco_gym.commands.stress.result import StressResult, summary
 from bco_gym.loading.players import Loaded
 from bco_gym.problem import PerRegret
-from bco_gym.protocols import Adversary
+from bco_gym.protocols import Attack
 from bco_gym.runs.results import RunResult
 
 
@@ -40,7 +40,7 @@ def _result(
     judgement: Judgement,
     baselines: dict[str, Worst],
     diagnosis: list[Finding],
-    adapted: Sequence[Loaded[Adversary]],
+    adapted: Sequence[Loaded[Attack]],
 ) -> StressResult:
     plan, trials, verdict = judgement.plan, judgement.trials, judgement.verdict
     options, limits, idle = plan.options, plan.limits, baselines["idle"]

@@ -9,14 +9,14 @@ import numpy as np
 from bco_gym.adversaries.leader import Leader
 from bco_gym.adversaries.levels import Levels
 from bco_gym.adversaries.phases import Phases, Playbook
-from bco_gym.adversaries.practice import practice_against
 from bco_gym.analysis.statistics import near_quantile
 from bco_gym.commands.stress.baselines import Worst
 from bco_gym.commands.stress.gauges import Gauges, measure
 from bco_gym.commands.stress.judging import Judgement
 from bco_gym.commands.stress.wording import short
+from bco_gym.prediction import fit_predictor
 from bco_gym.problem import Regret
-from bco_gym.protocols import Adversary
+from bco_gym.protocols import Attack
 from bco_gym.report.text import number
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.runner import Runner
@@ -121,7 +121,7 @@ def habits(job: Job, kind: Regret, runner: Runner) -> Iterator[Finding]:
     yield from (f for f in _steps(job, gauges) if not (blind and f.kind == "slow-to-move"))
 
 
-def _without_levels(adversary: Adversary) -> Adversary | None:
+def _without_levels(adversary: Attack) -> Attack | None:
     if isinstance(adversary, Levels):
         return Leader(adversary.weight)
     if isinstance(adversary, Phases):
@@ -134,12 +134,12 @@ def _directions(job: Job, gauges: Gauges) -> Iterator[Finding]:
     problem, learner, player = job.problem, job.learner.player, job.dry_run.adversary
     if learner.feedback not in ("one-point", "two-point"):
         return
-    bends = isinstance(player, Playbook) and bool(player.foresight)
-    seen = practice_against(problem, learner).foresight if problem.family.general_attacks else None
-    if seen and seen.share - seen.uneven >= (0.02 if bends else 0.05):
+    bends = isinstance(player, Playbook) and player.predictor is not None
+    seen = fit_predictor(problem, learner) if problem.family.general_attacks else None
+    if seen and seen.explained - seen.explained_by_bias >= (0.02 if bends else 0.05):
         yield Finding(
             "foreseeable-directions",
-            f"{seen.share:.0%} of each direction can be foreseen from {seen.source}. "
+            f"{seen.explained:.0%} of each direction can be foreseen from {seen.source}. "
             "Draw each afresh.",
         )
     elif gauges.attention < 0.5:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.adversaries.sight import offsets_of
 from bco_gym.arrays import Array, along, dot, norm
 from bco_gym.game.match import Match
+from bco_gym.prediction import offsets_of
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Learner
 

@@ -11,7 +11,7 @@ from bco_gym.commands.stress.options import Plan
 from bco_gym.commands.stress.trials import Trial, try_attacks, worst_of
 from bco_gym.loading.players import Loaded
 from bco_gym.problem import REGRETS, Regret
-from bco_gym.protocols import Adversary
+from bco_gym.protocols import Attack
 from bco_gym.runs.results import RunResult
 from bco_gym.runs.runner import Runner
 
@@ -25,7 +25,7 @@ class Judgement:
     splits: dict[Regret, Split]
 
     @classmethod
-    def of(cls, plan: Plan, attacks: Sequence[Loaded[Adversary]], runner: Runner) -> "Judgement":
+    def of(cls, plan: Plan, attacks: Sequence[Loaded[Attack]], runner: Runner) -> "Judgement":
         options, sampling = plan.options, plan.sampling(len(attacks))
         jobs = [replace(plan.job, adversary=attack) for attack in attacks]
         trials = try_attacks(jobs, sampling, plan.limits, runner)

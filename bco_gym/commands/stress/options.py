@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.adversaries.oblivious import Constant
+from bco_gym.adversaries.constant import Constant
 from bco_gym.analysis.bounds import Bounds
 from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO, RISK, Sampling
 from bco_gym.commands.options import Bounded, Stored, budget, several
@@ -20,7 +20,7 @@ from bco_gym.loading.contracts import check_copies_diverge
 from bco_gym.loading.players import Loaded, told_apart
 from bco_gym.losses.newton import MAX_DIM
 from bco_gym.problem import REGRETS, Problem, Regret, regret_named
-from bco_gym.protocols import Adversary, Learner
+from bco_gym.protocols import Attack, Learner
 from bco_gym.runs.jobs import MAX_EPISODES, Job
 from bco_gym.training import recipes, tuning
 
@@ -62,7 +62,7 @@ class Plan:
     options: StressOptions
     job: Job
     """The learner on the fresh episodes that its worst attacks get."""
-    attacks: list[Loaded[Adversary]]
+    attacks: list[Loaded[Attack]]
     episodes: int
     """What each attack gets."""
     tune_rounds: int
@@ -126,7 +126,7 @@ class Plan:
             return ["fixed"] if self.job.problem.horizon <= 1024 else []
         return REGRETS if self.options.ceiling else []
 
-    def allows(self, attack: Loaded[Adversary]) -> bool:
+    def allows(self, attack: Loaded[Attack]) -> bool:
         """Whether it is played. Raises if it cannot be."""
         job = replace(self.job, adversary=attack, episodes=max(self.episodes, self.job.episodes))
         job.chunks()

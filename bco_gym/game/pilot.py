@@ -7,11 +7,11 @@ import numpy as np
 from bco_gym.arrays import Array
 from bco_gym.game.match import Match, dry_run
 from bco_gym.problem import Problem, Regret
-from bco_gym.protocols import Adversary, Learner
+from bco_gym.protocols import Attack, Learner
 
 
 def pilot(
-    problem: Problem, learner: Learner[Any], attack: Adversary, regret: Regret, episodes: int
+    problem: Problem, learner: Learner[Any], attack: Attack, regret: Regret, episodes: int
 ) -> Array:
     """Their regrets. The seed is fixed, so that an attack is the same in every run and replay."""
     batches = -(-episodes // dry_run(problem, learner, attack).batch_size())

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from bco_gym.adversaries.dynamic_program import Resolution, UnitGame, backwards
-from bco_gym.adversaries.tail_plan import LEAST_DELTA, TailPlan, WorstTail, kept_rounds
 from bco_gym.arrays import Array, Indices
+from bco_gym.optimum.dynamic_program import Resolution, UnitGame, backwards
+from bco_gym.optimum.tail_plan import LEAST_DELTA, TailPlan, WorstTail, kept_rounds
 from bco_gym.plumbing.progress import progress
 
 _SURPRISES = 1.0, -math.log(LEAST_DELTA)

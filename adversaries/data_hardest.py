@@ -1,36 +1,10 @@
-"""The attacks that pick rows of a table."""
-
 from dataclasses import dataclass
-
-import numpy as np
 
 from bco_gym.errors import count
 from bco_gym.losses import Rows
 from bco_gym.losses.rows import family_of
 from bco_gym.protocols import Adversary, Situation
 from bco_gym.streams import Stream
-
-
-@dataclass(frozen=True)
-class DataOrder(Adversary):
-    """The table's rows in the order of the file, over and over."""
-
-    plays_rows = True
-
-    def choose(self, state: None, situation: Situation, stream: Stream) -> Rows:
-        row = (situation.t - 1) % len(family_of(situation.problem).targets)
-        return Rows(situation.problem, np.full(len(stream), row))
-
-
-@dataclass(frozen=True)
-class DataShuffle(Adversary):
-    """A random row every round."""
-
-    plays_rows = True
-
-    def choose(self, state: None, situation: Situation, stream: Stream) -> Rows:
-        size = len(family_of(situation.problem).targets)
-        return Rows(situation.problem, stream.integers(situation.t, size))
 
 
 @dataclass(frozen=True)

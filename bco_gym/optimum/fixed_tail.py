@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bco_gym.adversaries.dynamic_program import UnitGame, gauss_nodes
-from bco_gym.adversaries.tail_plan import LEAST_DELTA, TailPlan, WorstTail, kept_rounds
 from bco_gym.arrays import Array, Indices
 from bco_gym.kernels import kernel
+from bco_gym.optimum.dynamic_program import UnitGame, gauss_nodes
+from bco_gym.optimum.tail_plan import LEAST_DELTA, TailPlan, WorstTail, kept_rounds
 from bco_gym.plumbing.progress import progress
 
 _SIZES, _ANGLES, _NEEDS = 65, 9, 512

@@ -3,20 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from bco_gym.adversaries.optimal import (
-    MAX_HORIZON,
-    Optimal,
-    SolvedOptimal,
-    from_units,
-    unit_game,
-    worst_tail,
-)
-from bco_gym.adversaries.pilot import pilot
-from bco_gym.adversaries.tail_plan import LEAST_DELTA
 from bco_gym.analysis.bounds import round_limit
 from bco_gym.analysis.statistics import quantile
 from bco_gym.errors import probability
+from bco_gym.game.pilot import pilot
 from bco_gym.losses.quadratic import IllConditioned, Quadratic
+from bco_gym.optimum.players import BestForMean, BestForTail, worst_tail
+from bco_gym.optimum.tail_plan import LEAST_DELTA
+from bco_gym.optimum.units import MAX_HORIZON, from_units, obstacle, unit_game
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Learner
 
@@ -32,11 +26,9 @@ _CHECKED_DELTA, _CHECKED_EPISODES = 0.05, 256
 
 def best_mean(problem: Problem, learner: Learner[Any], regret: Regret) -> float | None:
     """The largest mean regret, or None where that cannot be computed."""
-    if (attack := Optimal(regret)).obstacle(problem, learner):
+    if obstacle(problem, learner, regret, "mean"):
         return None
-    solved = attack.against(problem, learner)
-    assert isinstance(solved, SolvedOptimal)
-    return solved.value
+    return BestForMean.solved(problem, learner, regret).value
 
 
 def ceiling(problem: Problem, learner: Learner[Any], regret: Regret, delta: float) -> float | None:
@@ -49,9 +41,8 @@ def ceilings(
 ) -> list[float | None]:
     """The `ceiling` at each δ, for the price of one."""
     wanted = [probability("delta", delta) >= LEAST_DELTA for delta in deltas]
-    attack = Optimal(regret, "tail", _CHECKED_DELTA)
     tilts_only = type(problem.family) in (Quadratic, IllConditioned)
-    if not (tilts_only and any(wanted)) or attack.obstacle(problem, learner):
+    if not (tilts_only and any(wanted)) or obstacle(problem, learner, regret, "tail"):
         return [None] * len(deltas)
     tail = worst_tail(unit_game(problem, learner), regret)
     median, trivial = tail.quantile(0.5), round_limit(problem) * problem.horizon
@@ -62,6 +53,7 @@ def ceilings(
         return min(from_units(problem, value + margin), trivial)
 
     # A program that its own attack refutes has grids too coarse for this problem.
+    attack = BestForTail.solved(problem, learner, regret, _CHECKED_DELTA)
     played = pilot(problem, learner, attack, regret, _CHECKED_EPISODES)
     _, (reached, _) = quantile(played, _CHECKED_DELTA)
     sound = reached is not None and reached <= at(_CHECKED_DELTA)

@@ -5,10 +5,10 @@ import pytest
 from support import regrets
 
 from bco_gym import InputError, make_problem
-from bco_gym.adversaries import ceiling as module
-from bco_gym.adversaries.ceiling import ceiling, ceilings
 from bco_gym.analysis.statistics import quantile
 from bco_gym.loading.players import load_learner
+from bco_gym.optimum import ceiling as module
+from bco_gym.optimum.ceiling import ceiling, ceilings
 
 OGD = "ogd-two-point"
 DELTAS = [0.5, 0.1, 0.01, 0.002]

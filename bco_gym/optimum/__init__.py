@@ -1,0 +1,1 @@
+"""The best tilts against two-point gradient descent on a ball, by dynamic programming."""
