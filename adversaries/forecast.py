@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.adversaries.phases import Phases, Playbook
-from bco_gym.prediction.practice.fits import practice_against
+from bco_gym.practice.fits import practice_against
 from bco_gym.problem import Problem
 from bco_gym.protocols import Attack, Learner
 

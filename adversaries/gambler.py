@@ -8,7 +8,7 @@ from bco_gym.adversaries.policy import PolicyAdversary, State
 from bco_gym.policies.actor import Actor
 from bco_gym.policies.saved import Policy
 from bco_gym.policies.views.gambling import GamblingView
-from bco_gym.prediction.practice.fits import fit_gamble
+from bco_gym.practice.fits import fit_gamble
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Attack, Learner
 from bco_gym.streams import Stream

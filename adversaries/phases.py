@@ -17,8 +17,8 @@ from bco_gym.kernels import kernel
 from bco_gym.losses import Loss, Tilt
 from bco_gym.losses.cone import Cone
 from bco_gym.losses.raised import Raised, highest_level
+from bco_gym.practice.fits import practice_against
 from bco_gym.prediction import DirectionPredictor, Round, offsets_of
-from bco_gym.prediction.practice.fits import practice_against
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Attack, Learner, Probe, Situation
 from bco_gym.streams import Stream

@@ -95,6 +95,8 @@ class Player(Shared):
 
 class Learner(Player, ABC, Generic[State]):
     feedback: Feedback = "two-point"
+    plays_alone: bool = True
+    """False for the view in which an agent moves the learner, which no attack can practise on."""
 
     @abstractmethod
     def start(self, problem: Problem, stream: Stream) -> State:

@@ -7,7 +7,6 @@ import numpy as np
 
 from bco_gym.arrays import Array, Indices, along, dot, take
 from bco_gym.errors import InputError
-from bco_gym.policies.views import LearnerView
 from bco_gym.prediction.base import DirectionPredictor, Round, offsets_of
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Probe
@@ -52,7 +51,7 @@ class CopyPredictor(DirectionPredictor):
         return "another copy of the learner that meets the same losses"
 
     def against(self, problem: Problem, learner: Learner[Any]) -> Self:
-        if isinstance(learner, LearnerView) or learner.feedback not in ("one-point", "two-point"):
+        if not learner.plays_alone or learner.feedback not in ("one-point", "two-point"):
             raise InputError(
                 "This attack plays a copy of the learner, so it needs a one-point or two-point "
                 "learner that can play on its own."

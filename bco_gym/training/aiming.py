@@ -10,7 +10,7 @@ from bco_gym.adversaries.gambler import AimedGambler, safe_attack
 from bco_gym.game.cost import is_quick, rough_seconds
 from bco_gym.game.pilot import pilot
 from bco_gym.policies.views.gambling import GamblingView
-from bco_gym.prediction.practice.fits import measure_par
+from bco_gym.practice.fits import measure_par
 from bco_gym.problem import REGRETS, PerRegret, Problem, Regret
 from bco_gym.protocols import Learner
 from bco_gym.runs.workers import Workers

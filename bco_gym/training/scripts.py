@@ -14,7 +14,7 @@ import numpy as np
 
 from bco_gym.adversaries.phases import PER_PHASE, RANGES, Phases, playbook
 from bco_gym.arrays import Array
-from bco_gym.prediction import fit_predictor
+from bco_gym.practice.fits import fit_predictor
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner
 from bco_gym.training.evolution import Evolution, proven

@@ -5,7 +5,7 @@ from support import DOMAINS, TABLE, match, regrets
 from bco_gym import InputError
 from bco_gym.adversaries.gambler import AimedGambler
 from bco_gym.analysis.statistics import quantile
-from bco_gym.prediction.practice import fits
+from bco_gym.practice import fits
 
 
 def lower_limit(adversary, kind, episodes, **options):

@@ -10,9 +10,10 @@ from bco_gym.adversaries.phases import Phases, Playbook
 from bco_gym.arrays import along, dot
 from bco_gym.game.match import Match
 from bco_gym.loading.players import load_adversary, load_learner
-from bco_gym.prediction import fit_predictor, from_data
-from bco_gym.prediction.practice import fits, games
-from bco_gym.prediction.practice.lags import fit_lags
+from bco_gym.practice import fits, games
+from bco_gym.practice.fits import fit_predictor
+from bco_gym.practice.lags import fit_lags
+from bco_gym.prediction import from_data
 
 PROBLEM = bco_gym.make_problem(dim=3, horizon=300)
 SHORT = bco_gym.make_problem(dim=3, horizon=80)

@@ -14,7 +14,7 @@ from bco_gym.commands.stress.baselines import Worst
 from bco_gym.commands.stress.gauges import Gauges, measure
 from bco_gym.commands.stress.judging import Judgement
 from bco_gym.commands.stress.wording import short
-from bco_gym.prediction import fit_predictor
+from bco_gym.practice.fits import fit_predictor
 from bco_gym.problem import Regret
 from bco_gym.protocols import Attack
 from bco_gym.report.text import number

@@ -75,6 +75,8 @@ class LearnerMemory:
 class LearnerView(Learner[LearnerMemory]):
     """The agent picks the centre. The directions and the radius are Algorithm 1's."""
 
+    plays_alone = False
+
     @abstractmethod
     def sizes(self, problem: Problem) -> tuple[int, int]:
         """The lengths of an observation and of an action."""

@@ -9,14 +9,13 @@ from bco_gym.arrays import along
 from bco_gym.domains.ball import Ball
 from bco_gym.errors import InputError
 from bco_gym.game.pilot import pilot
-from bco_gym.policies.views import LearnerView
 from bco_gym.policies.views.gambling import GamblingView
+from bco_gym.practice import games
+from bco_gym.practice.cues import fit_cues
+from bco_gym.practice.lags import fit_lags
 from bco_gym.prediction.base import DirectionPredictor
 from bco_gym.prediction.lags import LagPredictor
 from bco_gym.prediction.learner_copy import CopyPredictor
-from bco_gym.prediction.practice import games
-from bco_gym.prediction.practice.cues import fit_cues
-from bco_gym.prediction.practice.lags import fit_lags
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Learner
 
@@ -77,7 +76,7 @@ _recent: list[Practice] = []
 
 def practice_against(problem: Problem, learner: Learner[Any]) -> Practice:
     """One command pairs the same problem and learner many times, so the last few are kept."""
-    if isinstance(learner, LearnerView):
+    if not learner.plays_alone:
         raise InputError(
             "This attack practises against the learner first, and an agent in the learner's seat "
             "cannot be played on its own. Choose another attack, or `stress` the trained agent."
@@ -89,13 +88,18 @@ def practice_against(problem: Problem, learner: Learner[Any]) -> Practice:
     return _recent[0]
 
 
+def fit_predictor(problem: Problem, learner: Learner[Any]) -> DirectionPredictor:
+    """The predictor that explains most of this learner's directions in practice games."""
+    return practice_against(problem, learner).predictor
+
+
 def fit_gamble(
     problem: Problem, learner: Learner[Any], given: GamblingView, safe_attack: Adversary
 ) -> tuple[float, float | None]:
     """A gambler's target and par, where they were not `given`. A par of None is the formula's."""
     formula_holds = learner == OgdTwoPoint() and isinstance(problem.domain, Ball)
     # An agent in the learner's seat cannot be played on its own, so the formula has to do.
-    if given.par is not None or formula_holds or isinstance(learner, LearnerView):
+    if given.par is not None or formula_holds or not learner.plays_alone:
         return given.aim(problem).target, given.par
     par = measure_par(problem, learner, safe_attack, given.regret)
     target = replace(given, par=par).aim(problem).target

@@ -12,9 +12,9 @@ import numpy as np
 
 from bco_gym.arrays import Array, Indices, along, dot
 from bco_gym.kernels import kernel
+from bco_gym.practice import games
+from bco_gym.practice.games import MOST_ROUNDS
 from bco_gym.prediction.lags import LagPredictor
-from bco_gym.prediction.practice import games
-from bco_gym.prediction.practice.games import MOST_ROUNDS
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner
 

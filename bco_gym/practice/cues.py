@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Array, along
+from bco_gym.practice.games import Oblivious, drifting_tilts, practice_match, watch
 from bco_gym.prediction.cues import CUE_COUNT, CuePredictor, CueTracker
-from bco_gym.prediction.practice.games import Oblivious, drifting_tilts, practice_match, watch
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner
 
