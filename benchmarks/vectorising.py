@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from measuring import EXAMPLES, call, main, match, row, seconds
 
-from bco_gym.loading.vectoriser import vectorise
+from bco_gym.vectoriser import vectorise
 
 MyLearner = runpy.run_path(str(EXAMPLES / "my_learner.py"))["MyLearner"]
 HORIZON = 1000

@@ -12,9 +12,9 @@ import numpy as np
 
 from bco_gym.errors import InputError, unknown
 from bco_gym.loading import inputs
-from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.plumbing.progress import silenced
 from bco_gym.report.text import Lines
+from bco_gym.vectoriser import NotVectorisable
 
 P = ParamSpec("P")
 Options = TypeVar("Options")

@@ -12,12 +12,12 @@ from bco_gym.commands import COMMANDS
 from bco_gym.commands.options import Stored, changed_options
 from bco_gym.errors import InputError, one_of
 from bco_gym.loading import inputs
-from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.plumbing import files
 from bco_gym.runs.folder import Config, open_folder
 from bco_gym.runs.results import Result
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.workers import Workers
+from bco_gym.vectoriser import NotVectorisable
 
 R = TypeVar("R", bound=Result)
 _GIVEN_UP = ".vectorised"

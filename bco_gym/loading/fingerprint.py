@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.loading import inputs
+from bco_gym.plumbing import authors
 
 KIND = f"{sys.implementation.cache_tag}:"
 """Begins a fingerprint. Two can be compared only if they are of one Python's bytecode."""
@@ -112,7 +113,7 @@ def _pickled_parts(value: object) -> Iterator[object]:
 
 
 def _is_users(scope: dict[str, Any]) -> bool:
-    own = inputs.is_users(scope)
+    own = authors.is_users(scope)
     file = Path(scope.get("__file__") or "").resolve()
     if own and file not in inputs.current().digests and (digest := inputs.digest_of(file)):
         inputs.note({file: digest})

@@ -3,23 +3,22 @@
 import hashlib
 import os
 import sys
-import sysconfig
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from bco_gym.errors import InputError
+from bco_gym.plumbing.authors import is_installed, is_users
 
 WRITTEN = "written by the player"
 """Stands for the digest of a log or a cache, which is no input."""
 _SYSTEM = ("/proc/", "/sys/", "/dev/")
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 
 
 @dataclass
@@ -100,26 +99,6 @@ def _digest(path: Path, version: object) -> str:
 def text_digest(source: bytes) -> str:
     """Git may change the line ends of a clone, which changes nothing for Python."""
     return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
-
-
-def is_users(scope: dict[str, Any]) -> bool:
-    """Whether a module's globals are a user's: not Python's, a library's or this package's."""
-    name, file = str(scope.get("__name__")), scope.get("__file__")
-    if name.partition(".")[0] == "bco_gym":
-        return False
-    return not is_installed(file) if isinstance(file, str) else name == "__main__"
-
-
-@cache
-def is_installed(path: str) -> bool:
-    return any(map(_holds_libraries, Path(path).resolve().parents))
-
-
-@cache
-def _holds_libraries(folder: Path) -> bool:
-    if folder == _STANDARD_LIBRARY or folder.name in ("site-packages", "dist-packages"):
-        return True
-    return str(folder) in sys.path and any(folder.glob("*.dist-info/RECORD"))
 
 
 def callers(frame: FrameType | None) -> Iterator[FrameType]:

@@ -11,8 +11,9 @@ from typing import Any
 import cloudpickle
 
 from bco_gym.errors import InputError
-from bco_gym.loading import inputs, sources
+from bco_gym.loading import sources
 from bco_gym.loading.project import PREFIX
+from bco_gym.plumbing import authors
 
 _LOCK = threading.Lock()
 
@@ -21,7 +22,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         """A user's cached function would go by its name, and the worker would import its file."""
         cached = type(value) is type(_users_modules) and not value.__module__.startswith(PREFIX)
-        if cached and inputs.is_users(getattr(value.__wrapped__, "__globals__", {})):
+        if cached and authors.is_users(getattr(value.__wrapped__, "__globals__", {})):
             return _cached, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
 
@@ -63,7 +64,7 @@ def _users_modules(names: tuple[str, ...]) -> list[str]:
         if type(module := sys.modules.get(name)) is ModuleType
         and module.__name__ == name
         and not name.startswith(PREFIX)
-        and inputs.is_users(vars(module))
+        and authors.is_users(vars(module))
     ]
 
 

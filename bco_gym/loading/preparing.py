@@ -4,7 +4,8 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from bco_gym.loading import inputs, models, sources, vectoriser
+from bco_gym import vectoriser
+from bco_gym.loading import inputs, models, sources
 from bco_gym.loading.contracts import vet_adversary, vet_learner
 from bco_gym.loading.players import Loaded, load_player
 from bco_gym.problem import Problem

@@ -18,6 +18,7 @@ from pathlib import Path
 from types import ModuleType
 
 from bco_gym.loading import inputs
+from bco_gym.plumbing import authors
 
 PREFIX = "bco_gym_user_"
 
@@ -57,7 +58,7 @@ class Project:
         top = name.partition(".")[0]
         file = getattr(sys.modules.get(top), "__file__", None)
         return top in self.sources or (
-            not (file and inputs.is_installed(file)) and bool(self.find(top))
+            not (file and authors.is_installed(file)) and bool(self.find(top))
         )
 
     def find(self, name: str) -> Source | None:
@@ -87,7 +88,7 @@ class Project:
         folders = found.submodule_search_locations
         folders = None if folders is None else list(getattr(folders, "_path", folders))
         place = found.origin or next(iter(folders or ()), "")
-        if not place or inputs.is_installed(place) or not (found.origin or ".py").endswith(".py"):
+        if not place or authors.is_installed(place) or not (found.origin or ".py").endswith(".py"):
             return None
         if not found.origin:
             return Source(None, b"", folders)

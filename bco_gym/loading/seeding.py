@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.loading import inputs
+from bco_gym.plumbing import authors
 from bco_gym.problem import Problem
 
 # NumPy's compiled generators are seen only through the Python wrapper of `generate_state`.
@@ -44,7 +45,7 @@ def seeding_in(play: Callable[[], object]) -> str | None:
 
     def watch(frame: FrameType, event: str, called: object) -> None:
         name = getattr(called, "__name__", "") if event == "c_call" else ""
-        if event == "call" and not inputs.is_users(frame.f_globals):
+        if event == "call" and not authors.is_users(frame.f_globals):
             name = _function_name(frame)
         if name in _SEEDERS and not places and (place := _users_line(frame)):
             places.append(place)
@@ -74,7 +75,7 @@ def _function_name(frame: FrameType) -> str:
     # `RandomState` always starts from the system, and then takes its own seed unseen.
     caller = frame.f_back
     legacy = (
-        caller and inputs.is_users(caller.f_globals) and "RandomState" in caller.f_code.co_names
+        caller and authors.is_users(caller.f_globals) and "RandomState" in caller.f_code.co_names
     )
     from_system = isinstance(entropy, int) and entropy >> 96 and not legacy
     return "" if from_system else getattr(frame.f_locals["func"], "__name__", "")
@@ -85,7 +86,7 @@ def _users_line(start: FrameType) -> str | None:
     for frame in inputs.callers(start):
         if frame.f_code.co_filename.startswith("<frozen importlib"):
             break
-        if inputs.is_users(frame.f_globals):
+        if authors.is_users(frame.f_globals):
             return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
     return None
 

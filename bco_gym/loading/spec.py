@@ -13,9 +13,10 @@ from types import ModuleType
 from typing import Any
 
 from bco_gym.errors import USER_ERRORS, InputError, unknown, user_frames
-from bco_gym.loading import inputs, sources
+from bco_gym.loading import sources
 from bco_gym.loading.fingerprint import fingerprint
 from bco_gym.loading.registry import REGISTRY, built_in
+from bco_gym.plumbing import authors
 
 _OPTION_START = re.compile(r",\s*(?=[A-Za-z_][\w-]*\s*=)")
 _FILE_OPTIONS = ("normalize", "wrap")
@@ -97,7 +98,7 @@ class Spec:
         if self.path or self.place == self.source:
             return self.moved(Path.resolve)
         spec, module = self.moved(Path.resolve), self._module()[0]
-        if not inputs.is_users(vars(module)) or not (file := vars(module).get("__file__")):
+        if not authors.is_users(vars(module)) or not (file := vars(module).get("__file__")):
             return spec
         root = Path(file).resolve().parents[self.place.count(".") + hasattr(module, "__path__")]
         return replace(spec, source=str(root / self.source))

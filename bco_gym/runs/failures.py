@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from bco_gym.errors import InputError
-from bco_gym.loading.vectoriser import NotVectorisable
+from bco_gym.vectoriser import NotVectorisable
 
 T = TypeVar("T")
 

@@ -13,10 +13,10 @@ from bco_gym.arrays import Array
 from bco_gym.errors import InputError, PlayerError
 from bco_gym.game.cost import is_vectorised
 from bco_gym.loading.rehearsal import ROUNDING, Rehearsal
-from bco_gym.loading.vectoriser import NotVectorisable
 from bco_gym.runs.chunks import course_rounds
 from bco_gym.runs.episode import rewatch
 from bco_gym.runs.jobs import Job
+from bco_gym.vectoriser import NotVectorisable
 
 EARLY = 32
 """Up to here nearly every round is recorded, so rounding cannot grow into a jump unseen."""

@@ -8,10 +8,10 @@ import bco_gym
 from bco_gym import InputError
 from bco_gym.game.match import Match
 from bco_gym.loading.players import load_learner
-from bco_gym.loading.vectoriser import vectorise
 from bco_gym.practice import lags
 from bco_gym.prediction.cues import CuePredictor
 from bco_gym.prediction.learner_copy import CopyPredictor
+from bco_gym.vectoriser import vectorise
 
 PROBLEM = bco_gym.make_problem(dim=3, horizon=300)
 

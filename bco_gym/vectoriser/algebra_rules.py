@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.linalg import _umath_linalg
 
-from bco_gym.loading.vectoriser.attempt import agreed
-from bco_gym.loading.vectoriser.batched import Batched, as_batched, differs, each, result
-from bco_gym.loading.vectoriser.functions import Function, axis_of, rule
-from bco_gym.loading.vectoriser.layout import is_dense
+from bco_gym.vectoriser.attempt import agreed
+from bco_gym.vectoriser.batched import Batched, as_batched, differs, each, result
+from bco_gym.vectoriser.functions import Function, axis_of, rule
+from bco_gym.vectoriser.layout import is_dense
 
 
 @rule(np.matmul)

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Indices
-from bco_gym.loading.vectoriser import anatomy, generators
-from bco_gym.loading.vectoriser.anatomy import Anatomy
-from bco_gym.loading.vectoriser.attempt import ATTEMPT, Attempt, Stop
-from bco_gym.loading.vectoriser.batched import PYTHON, SCALAR, Batched
-from bco_gym.loading.vectoriser.containers import Snapshot
-from bco_gym.loading.vectoriser.draws import Draws
-from bco_gym.loading.vectoriser.moves import Move, Seat
-from bco_gym.loading.vectoriser.operators import equip
-from bco_gym.loading.vectoriser.past import Reach
-from bco_gym.loading.vectoriser.shadow import Shadows
+from bco_gym.vectoriser import anatomy, generators
+from bco_gym.vectoriser.anatomy import Anatomy
+from bco_gym.vectoriser.attempt import ATTEMPT, Attempt, Stop
+from bco_gym.vectoriser.batched import PYTHON, SCALAR, Batched
+from bco_gym.vectoriser.containers import Snapshot
+from bco_gym.vectoriser.draws import Draws
+from bco_gym.vectoriser.moves import Move, Seat
+from bco_gym.vectoriser.operators import equip
+from bco_gym.vectoriser.past import Reach
+from bco_gym.vectoriser.shadow import Shadows
 
 equip()
 RNG: Any = Draws()

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.vectoriser.attempt import agreed, unsupported
-from bco_gym.loading.vectoriser.batched import (
+from bco_gym.vectoriser.attempt import agreed, unsupported
+from bco_gym.vectoriser.batched import (
     ARRAY,
     PYTHON,
     SCALAR,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import Plain, match
 
-from bco_gym.loading.vectoriser import vectorise
+from bco_gym.vectoriser import vectorise
 
 
 def keeper(read, ragged=False):

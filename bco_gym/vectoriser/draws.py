@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.vectoriser import generators, indexing
-from bco_gym.loading.vectoriser.arithmetic import Function
-from bco_gym.loading.vectoriser.attempt import ATTEMPT, unsupported
-from bco_gym.loading.vectoriser.batched import (
+from bco_gym.vectoriser import generators, indexing
+from bco_gym.vectoriser.arithmetic import Function
+from bco_gym.vectoriser.attempt import ATTEMPT, unsupported
+from bco_gym.vectoriser.batched import (
     ARRAY,
     PYTHON,
     SCALAR,
@@ -18,8 +18,8 @@ from bco_gym.loading.vectoriser.batched import (
     each,
     padded,
 )
-from bco_gym.loading.vectoriser.functions import accepts, call
-from bco_gym.loading.vectoriser.operators import as_method
+from bco_gym.vectoriser.functions import accepts, call
+from bco_gym.vectoriser.operators import as_method
 
 
 class Draws:

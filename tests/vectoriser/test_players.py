@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from support import DOMAINS, EXAMPLES, TABLE, match
 
 import bco_gym
-from bco_gym.loading.vectoriser import vectorise
+from bco_gym.vectoriser import vectorise
 
 ZOO = runpy.run_path(str(Path(__file__).with_name("zoo.py")))
 LEARNERS = [*ZOO["LEARNERS"], runpy.run_path(str(EXAMPLES / "my_learner.py"))["MyLearner"]]

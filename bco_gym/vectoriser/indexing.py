@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.vectoriser import layout
-from bco_gym.loading.vectoriser.attempt import ATTEMPT, agreed, unsupported
-from bco_gym.loading.vectoriser.batched import SCALAR, Batched, as_batched, each, padded, result
+from bco_gym.vectoriser import layout
+from bco_gym.vectoriser.attempt import ATTEMPT, agreed, unsupported
+from bco_gym.vectoriser.batched import SCALAR, Batched, as_batched, each, padded, result
 
 _ALL = slice(None)
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.vectoriser import indexing
-from bco_gym.loading.vectoriser.batched import (
+from bco_gym.vectoriser import indexing
+from bco_gym.vectoriser.batched import (
     ARRAY,
     Batched,
     aligned,
@@ -16,8 +16,8 @@ from bco_gym.loading.vectoriser.batched import (
     each,
     result,
 )
-from bco_gym.loading.vectoriser.functions import Function, axis_of, call, elementwise, rule
-from bco_gym.loading.vectoriser.layout import is_dense
+from bco_gym.vectoriser.functions import Function, axis_of, call, elementwise, rule
+from bco_gym.vectoriser.layout import is_dense
 
 
 @rule(np.clip)

@@ -13,18 +13,19 @@ import numpy as np
 
 from bco_gym.arrays import Indices
 from bco_gym.errors import InputError, user_frames
-from bco_gym.loading.short_form import Factory, Instances
-from bco_gym.loading.vectoriser import anatomy, generators
-from bco_gym.loading.vectoriser.attempt import NotVectorisable, SideEffect, Slip, Stop, reason_for
-from bco_gym.loading.vectoriser.batched import Batched
-from bco_gym.loading.vectoriser.cohort import RNG, Cohort, Part, merged
-from bco_gym.loading.vectoriser.guards import Disagreement, Guards
-from bco_gym.loading.vectoriser.moves import Move, Seat, begin
-from bco_gym.loading.vectoriser.past import Reach, Recall
-from bco_gym.loading.vectoriser.shadow import Shadows
 from bco_gym.problem import Problem
 from bco_gym.streams import Stream
+from bco_gym.vectoriser import anatomy, generators
+from bco_gym.vectoriser.attempt import NotVectorisable, SideEffect, Slip, Stop, reason_for
+from bco_gym.vectoriser.batched import Batched
+from bco_gym.vectoriser.cohort import RNG, Cohort, Part, merged
+from bco_gym.vectoriser.guards import Disagreement, Guards
+from bco_gym.vectoriser.moves import Move, Seat, begin
+from bco_gym.vectoriser.past import Reach, Recall
+from bco_gym.vectoriser.shadow import Shadows
 
+Factory = Any
+Instances = Any
 REVIEW_EVERY, _PUT_AWAY_EVERY = 16, 4
 # Rough costs, in calls of a plain object.
 _ATTEMPT_COST, _NODE_COST, _BYTE_COST = 10, 0.3, 3e-5
@@ -37,10 +38,11 @@ class Herd:
     escorted = 1
 
     def __init__(
-        self, player: str, factory: Factory, problem: Problem, stream: Stream, reach: Reach
+        self, empty: Instances, factory: Factory, problem: Problem, stream: Stream, reach: Reach
     ) -> None:
         size = len(stream)
-        loners = Instances(player, problem, stream, [None] * size, [RNG] * size)
+        loners = copy.copy(empty)
+        loners.stream, loners.members, loners.generators = stream, [None] * size, [RNG] * size
         self._furnish(factory, loners, reach)
         _, first, again = np.unique(stream.episodes, return_index=True, return_inverse=True)
         words = np.array([generators.words_of(stream.generator(i)) for i in first], np.uint64)

@@ -13,13 +13,13 @@ import numpy as np
 
 from bco_gym.domains import Domain
 from bco_gym.domains.base import TOLERANCE
-from bco_gym.loading.vectoriser import arithmetic, functions
-from bco_gym.loading.vectoriser.attempt import SideEffect, Slip, unsupported
-from bco_gym.loading.vectoriser.batched import ARRAY, PYTHON, SCALAR, Batched, as_batched, differs
-from bco_gym.loading.vectoriser.draws import Draws
-from bco_gym.loading.vectoriser.operators import as_method, guarded
 from bco_gym.problem import Family, Problem
 from bco_gym.tables import Table
+from bco_gym.vectoriser import arithmetic, functions
+from bco_gym.vectoriser.attempt import SideEffect, Slip, unsupported
+from bco_gym.vectoriser.batched import ARRAY, PYTHON, SCALAR, Batched, as_batched, differs
+from bco_gym.vectoriser.draws import Draws
+from bco_gym.vectoriser.operators import as_method, guarded
 
 # Functions of these go through `functions.call`. Those of the next set need no help.
 _NUMERIC = ("numpy", "math", "scipy.linalg", "scipy.special", "statistics")

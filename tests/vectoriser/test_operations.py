@@ -9,8 +9,9 @@ import scipy.linalg
 import scipy.special  # noqa: F401
 
 import bco_gym
-from bco_gym.loading.vectoriser.herd import Herd
+from bco_gym.loading.short_form import Instances
 from bco_gym.streams import Stream
+from bco_gym.vectoriser.herd import Herd
 
 TABLE = np.linspace(0.1, 1, 400).reshape(200, 2)
 SETUP = """
@@ -116,7 +117,7 @@ def assert_identical(ours, theirs, where):
 def play(line, dim):
     problem, factory = bco_gym.make_problem(dim=dim), factory_for(line)
     stream = Stream.of(dim, "test", "learner", np.arange(21))
-    herd = Everything("It", factory, problem, stream, {})
+    herd = Everything(Instances("It", problem, stream, [], []), factory, problem, stream, {})
     delays = [reason for _, reason in herd.delays if "too many ways" not in reason]
     for index, [ours] in enumerate(herd.__getstate__()[1].members):
         assert_identical(ours, factory(problem, stream.generator(index)), f"d = {dim}, result")

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.vectoriser import layout
-from bco_gym.loading.vectoriser.attempt import ATTEMPT, agreed, place_of, unsupported, user_frame
+from bco_gym.vectoriser import layout
+from bco_gym.vectoriser.attempt import ATTEMPT, agreed, place_of, unsupported, user_frame
 
 # What each episode's plain value is. The three differ in their powers, their errors and `+=`.
 PYTHON, SCALAR, ARRAY = range(3)

@@ -4,7 +4,7 @@ import math
 import operator
 from typing import Any, NoReturn
 
-from bco_gym.loading.vectoriser.attempt import Stop
+from bco_gym.vectoriser.attempt import Stop
 
 Reach = dict[Any, float]
 """For the name of each list, how many of its last entries the code has been seen to read."""

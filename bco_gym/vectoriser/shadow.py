@@ -19,10 +19,10 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading import inputs
-from bco_gym.loading.vectoriser import layout, libraries
-from bco_gym.loading.vectoriser.attempt import SHADOW_MARK
-from bco_gym.loading.vectoriser.batched import Batched
+from bco_gym.plumbing import authors as ownership
+from bco_gym.vectoriser import layout, libraries
+from bco_gym.vectoriser.attempt import SHADOW_MARK
+from bco_gym.vectoriser.batched import Batched
 
 VALUES = (str, bytes, int, float, complex, type(None), range, slice, frozenset, np.generic)
 CONSTANTS = (*VALUES, np.dtype, enum.Enum, PurePath)
@@ -75,7 +75,7 @@ class Shadows:
 
     def is_users(self, scope: dict[str, Any]) -> bool:
         package = str(scope.get("__name__")).partition(".")[0]
-        return package in self._packages or inputs.is_users(scope)
+        return package in self._packages or ownership.is_users(scope)
 
     def is_users_class(self, kind: type) -> bool:
         """Whether it is a user's class whose instances hold nothing but their attributes."""

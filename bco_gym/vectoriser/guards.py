@@ -4,10 +4,10 @@ import collections
 from collections.abc import Callable
 from typing import Any
 
-from bco_gym.loading.vectoriser import anatomy, layout
-from bco_gym.loading.vectoriser.attempt import Attempt
-from bco_gym.loading.vectoriser.cohort import Cohort, Part
-from bco_gym.loading.vectoriser.moves import Move, Seat
+from bco_gym.vectoriser import anatomy, layout
+from bco_gym.vectoriser.attempt import Attempt
+from bco_gym.vectoriser.cohort import Cohort, Part
+from bco_gym.vectoriser.moves import Move, Seat
 
 Play = Callable[[Move, Seat, int], Any]
 

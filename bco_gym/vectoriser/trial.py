@@ -7,14 +7,13 @@ import numpy as np
 
 from bco_gym.arrays import Array, dot, take
 from bco_gym.errors import InputError
-from bco_gym.loading.short_form import ShortFormLearner
-from bco_gym.loading.vectoriser.attempt import MANY_WAYS, NotVectorisable, reason_for
-from bco_gym.loading.vectoriser.herd import REVIEW_EVERY, Herd, refusal
-from bco_gym.loading.vectoriser.past import Reach
-from bco_gym.loading.vectoriser.players import VectorisedAdversary, VectorisedLearner
 from bco_gym.problem import Problem
-from bco_gym.protocols import Pair, Situation
+from bco_gym.protocols import Learner, Pair, Situation
 from bco_gym.streams import Stream
+from bco_gym.vectoriser.attempt import MANY_WAYS, NotVectorisable, reason_for
+from bco_gym.vectoriser.herd import REVIEW_EVERY, Herd, refusal
+from bco_gym.vectoriser.past import Reach
+from bco_gym.vectoriser.players import VectorisedAdversary, VectorisedLearner
 
 _EPISODES, _ROUNDS, _LAST_ROUND = 48, 48, 400
 _MOST_DELAY = 500
@@ -29,7 +28,7 @@ class _Examined(Herd):
 
 
 def examined(player: Any, problem: Problem) -> Any:
-    learns = isinstance(player, ShortFormLearner)
+    learns = isinstance(player, Learner)
     vectorised = VectorisedLearner(player) if learns else VectorisedAdversary(player)
     candidate = copy.copy(vectorised)
     candidate.herd, candidate.reach = _Examined, {}

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from bco_gym.domains import Domain
-from bco_gym.loading.vectoriser.attempt import Obstacle
-from bco_gym.loading.vectoriser.batched import SCALAR, Batched
-from bco_gym.loading.vectoriser.draws import Draws
-from bco_gym.loading.vectoriser.libraries import Facade
-from bco_gym.loading.vectoriser.past import Past, Reach
-from bco_gym.loading.vectoriser.shadow import CONSTANTS, Shadows
+from bco_gym.vectoriser.attempt import Obstacle
+from bco_gym.vectoriser.batched import SCALAR, Batched
+from bco_gym.vectoriser.draws import Draws
+from bco_gym.vectoriser.libraries import Facade
+from bco_gym.vectoriser.past import Past, Reach
+from bco_gym.vectoriser.shadow import CONSTANTS, Shadows
 
 _DICTS = (dict, collections.OrderedDict, collections.defaultdict, collections.Counter)
 _INERT = {Batched, Draws, Facade, float, int, bool, str, type(None), np.float64, np.int64, np.bool_}

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from bco_gym.loading.vectoriser.attempt import NotVectorisable
 from bco_gym.problem import Problem
+from bco_gym.vectoriser.attempt import NotVectorisable
 
 __all__ = ["NotVectorisable", "vectorise"]
 
 
 def vectorise(player: Any, problem: Problem) -> Any:
     """The batched form of a short-form player. Raises `NotVectorisable` if it has none."""
-    from bco_gym.loading.vectoriser.trial import examined  # It imports Numba, which takes time.
+    from bco_gym.vectoriser.trial import examined  # It imports Numba, which takes time.
 
     return examined(player, problem)

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.vectoriser import arithmetic, indexing
-from bco_gym.loading.vectoriser.attempt import failed
-from bco_gym.loading.vectoriser.batched import (
+from bco_gym.vectoriser import arithmetic, indexing
+from bco_gym.vectoriser.attempt import failed
+from bco_gym.vectoriser.batched import (
     Batched,
     aligned,
     checked,

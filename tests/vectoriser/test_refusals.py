@@ -14,7 +14,7 @@ import pytest
 from support import EXAMPLES, Plain, match
 
 from bco_gym.errors import PlayerError
-from bco_gym.loading.vectoriser import NotVectorisable, functions, vectorise
+from bco_gym.vectoriser import NotVectorisable, functions, vectorise
 
 CALLS = 0
 LOGGER = logging.getLogger(__name__)

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 
 from bco_gym.domains import Domain
-from bco_gym.loading.vectoriser import layout
-from bco_gym.loading.vectoriser.arithmetic import kind_of
-from bco_gym.loading.vectoriser.batched import ARRAY, Batched
-from bco_gym.loading.vectoriser.containers import is_fixed, opened, refill, unknown
-from bco_gym.loading.vectoriser.libraries import Facade
-from bco_gym.loading.vectoriser.past import Past
-from bco_gym.loading.vectoriser.shadow import CONSTANTS, Shadows
+from bco_gym.vectoriser import layout
+from bco_gym.vectoriser.arithmetic import kind_of
+from bco_gym.vectoriser.batched import ARRAY, Batched
+from bco_gym.vectoriser.containers import is_fixed, opened, refill, unknown
+from bco_gym.vectoriser.libraries import Facade
+from bco_gym.vectoriser.past import Past
+from bco_gym.vectoriser.shadow import CONSTANTS, Shadows
 
 _NUMBERS = {float: "number", int: "number", bool: "truth"}
 _NUMBERS |= {np.float64: "number", np.int64: "number", np.bool_: "truth"}

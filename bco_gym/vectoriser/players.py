@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Array
-from bco_gym.loading.short_form import Instances, ShortFormAdversary, ShortFormLearner
-from bco_gym.loading.vectoriser.herd import REVIEW_EVERY, Herd
-from bco_gym.loading.vectoriser.moves import Move, Seat
-from bco_gym.loading.vectoriser.past import Reach
 from bco_gym.losses import Loss, Rows, Tilt
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner, Points, Probe, Situation, queries_per_round
 from bco_gym.streams import Stream
+from bco_gym.vectoriser.herd import REVIEW_EVERY, Herd
+from bco_gym.vectoriser.moves import Move, Seat
+from bco_gym.vectoriser.past import Reach
 
-State = Herd | Instances
+State = Any
 
 
 class Vectorised:
@@ -33,15 +32,15 @@ class Vectorised:
     def start(self, problem: Problem, stream: Stream) -> Any:
         if len(stream) < self.least_batch:
             return self.plain.start(problem, stream)
-        label = f"The {self.role} {self.name}"
-        return self.herd(label, self.plain.factory, problem, stream, self.reach)
+        empty = self.plain.start(problem, stream.take(np.arange(0)))
+        return self.herd(empty, self.plain.factory, problem, stream, self.reach)
 
 
 class VectorisedLearner(Vectorised, Learner[State]):
-    plain: ShortFormLearner
+    plain: Learner[Any]
     role = "learner"
 
-    def __init__(self, plain: ShortFormLearner) -> None:
+    def __init__(self, plain: Any) -> None:
         self.plain, self.feedback = plain, plain.feedback
 
     def center(self, state: State, t: int) -> Array:
@@ -53,7 +52,7 @@ class VectorisedLearner(Vectorised, Learner[State]):
         centers: Array = state.play(Move(t, _center, (), np.empty(shape[::-1])))
         return centers.T
 
-    def probe(self, state: State, t: int, stream: Stream) -> Points:
+    def probe(self, state: State, t: int, stream: Stream) -> Probe:
         if not isinstance(state, Herd):
             return self.plain.probe(state, t, stream)
         if self.feedback == "gradient":
@@ -71,11 +70,11 @@ class VectorisedLearner(Vectorised, Learner[State]):
 
 
 class VectorisedAdversary(Vectorised, Adversary):
-    plain: ShortFormAdversary
+    plain: Adversary
     role = "adversary"
     plays_rows = None
 
-    def __init__(self, plain: ShortFormAdversary) -> None:
+    def __init__(self, plain: Any) -> None:
         self.plain = plain
 
     def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:

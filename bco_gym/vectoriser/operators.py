@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.vectoriser import algebra_rules, arithmetic, functions, indexing, layout
-from bco_gym.loading.vectoriser import array_rules as array_rules  # It registers its rules.
-from bco_gym.loading.vectoriser.arithmetic import Function, operate
-from bco_gym.loading.vectoriser.attempt import agreed, failed, unsupported
-from bco_gym.loading.vectoriser.batched import (
+from bco_gym.vectoriser import algebra_rules, arithmetic, functions, indexing, layout
+from bco_gym.vectoriser import array_rules as array_rules  # It registers its rules.
+from bco_gym.vectoriser.arithmetic import Function, operate
+from bco_gym.vectoriser.attempt import agreed, failed, unsupported
+from bco_gym.vectoriser.batched import (
     ARRAY,
     PYTHON,
     SCALAR,

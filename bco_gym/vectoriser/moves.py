@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.loading.vectoriser.attempt import Obstacle
-from bco_gym.loading.vectoriser.batched import Batched, as_batched
+from bco_gym.vectoriser.attempt import Obstacle
+from bco_gym.vectoriser.batched import Batched, as_batched
 
 _EPISODE_LAST = {1: (0,), 2: (1, 0), 3: (1, 2, 0)}
 
