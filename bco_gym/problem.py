@@ -1,49 +1,75 @@
 """The constants of one game."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from bco_gym.arrays import Array, Shared
 from bco_gym.domains import Domain
 from bco_gym.errors import InputError, one_of
+from bco_gym.plumbing import files
 from bco_gym.tables import Table
 
 MAX_HORIZON = 10**8
 
-Regret = Literal["fixed", "hindsight"]
-REGRETS: tuple[Regret, Regret] = ("fixed", "hindsight")
+Regret = str
+"""The name of an account in `bco_gym.game.accounts`."""
+REGRETS: tuple[Regret, ...] = ("fixed", "hindsight")
+"""The regrets that every game keeps, as they cost nothing in a round. A problem may add others."""
 T = TypeVar("T")
 U = TypeVar("U")
 
 
 def regret_named(name: object) -> Regret:
-    return "fixed" if one_of("regret", name, REGRETS) == "fixed" else "hindsight"
+    """For a command that knows only the regrets that every game keeps."""
+    return one_of("regret", name, REGRETS)
 
 
-@dataclass(frozen=True, eq=False)
-class PerRegret(Mapping[Regret, T], Generic[T]):
-    """One value for each of the two regrets."""
+def regret_key(kind: Regret) -> str:
+    """A regret's name among other things: in `episodes/`, in an `info` and in a replay's rounds."""
+    return f"regret_{kind}"
 
-    fixed: T
-    hindsight: T
+
+class PerRegret(Mapping[Regret, T]):
+    """One value for each of some regrets, as `values["fixed"]` or `values.fixed`."""
+
+    def __init__(self, **values: T) -> None:
+        self._values = values
 
     @staticmethod
-    def of(value: Callable[[Regret], U]) -> "PerRegret[U]":
-        return PerRegret(value("fixed"), value("hindsight"))
+    def of(value: Callable[[Regret], U], regrets: Iterable[Regret] = REGRETS) -> "PerRegret[U]":
+        return PerRegret(**{kind: value(kind) for kind in regrets})
 
     def __getitem__(self, kind: Regret) -> T:
-        return {"fixed": self.fixed, "hindsight": self.hindsight}[kind]
+        return self._values[kind]
+
+    def __getattr__(self, kind: Regret) -> T:
+        # Pickle and copy ask for attributes before `_values` is set.
+        values: dict[Regret, T] = vars(self).get("_values", {})
+        if kind not in values:
+            raise AttributeError(f"There is no {kind} regret here, only: {', '.join(values)}.")
+        return values[kind]
 
     def __iter__(self) -> Iterator[Regret]:
-        return iter(REGRETS)
+        return iter(self._values)
 
     def __len__(self) -> int:
-        return len(REGRETS)
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        entries = ", ".join(f"{name}={value!r}" for name, value in self.to_json().items())
+        return f"{type(self).__name__}({entries})"
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(self)
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any], entry_type: Any = Any) -> Self:
+        return cls(**{kind: files.convert(value, entry_type) for kind, value in document.items()})
 
 
 class Family(Shared):
@@ -110,6 +136,8 @@ class Problem(Shared):
     family: Family
     noise: float = 0.0
     """The deviation of the Gaussian noise on each value that the learner sees."""
+    extra_regrets: Mapping[Regret, Mapping[str, Any]] = field(default_factory=dict)
+    """The regrets that its games keep besides `REGRETS`, each with its account's options."""
 
     def __post_init__(self) -> None:
         least = least_horizon(self.domain.inner_radius)
@@ -130,6 +158,11 @@ class Problem(Shared):
     @cached_property
     def dim(self) -> int:
         return self.domain.dim
+
+    @property
+    def regrets(self) -> tuple[Regret, ...]:
+        """All the regrets that its games keep."""
+        return (*REGRETS, *self.extra_regrets)
 
     @cached_property
     def off_center(self) -> bool:

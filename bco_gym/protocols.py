@@ -5,11 +5,11 @@ the state has one entry for each episode, so that episodes can be copied by plai
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from bco_gym.arrays import Array, Shared, repeat
+from bco_gym.arrays import Array, Indices, Shared, repeat, take
 from bco_gym.domains.base import TOLERANCE
 from bco_gym.errors import InputError
 from bco_gym.losses import Loss, Total
@@ -59,15 +59,18 @@ class Situation:
     center: Array
     total: Total | None
     """The sum of its own past losses, or None in round 1."""
-    fixed: Array | None = None
-    """The fixed regret so far. The game always gives it."""
+    running_regret: Callable[[Regret], Array] | None = None
+    """The ledger's `running`. The game always gives it."""
 
     def regret(self, kind: Regret) -> Array:
         """The regret so far, as `Ledger.running` counts it."""
-        assert self.fixed is not None
-        if kind == "fixed" or self.total is None:
-            return self.fixed
-        return self.fixed + self.total.leader_gain()
+        assert self.running_regret is not None
+        return self.running_regret(kind)
+
+    def take(self, indices: Indices) -> "Situation":
+        """What the adversary knows of the chosen episodes."""
+        center, total = take(self.center, indices), take(self.total, indices)
+        return Situation(self.problem, self.t, center, total, lambda k: self.regret(k)[indices])
 
     def offset(self) -> Array:
         """x_t - z."""

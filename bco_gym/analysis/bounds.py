@@ -22,9 +22,13 @@ class Bounds:
     """The user's own."""
 
     def on(self, kind: Regret) -> dict[str, float]:
-        """Those that exist, by name. The first is the one to judge."""
-        known = {"own": self.own, "sharp": self.sharp, "paper": self.paper}
-        return {n: b[kind] if isinstance(b, PerRegret) else b for n, b in known.items() if b}
+        """The bounds that there are on this regret, by name. The first is the one to judge."""
+        known = {
+            "own": self.own,
+            "sharp": self.sharp.get(kind) if self.sharp else None,
+            "paper": self.paper.get(kind) if self.paper else None,
+        }
+        return {name: bound for name, bound in known.items() if bound is not None}
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def paper(problem: Problem, delta: float, constant: float) -> PerRegret[float]:
         + slope * log_horizon * (3 + 2 * outer / problem.domain.inner_radius)
     )
     cover = lead * d * log_horizon + 4 * d * (d + 1) * slope * outer * math.log(3 * problem.horizon)
-    return PerRegret(fixed, fixed + cover + slope * outer)
+    return PerRegret(fixed=fixed, hindsight=fixed + cover + slope * outer)
 
 
 def round_limit(problem: Problem) -> float:
@@ -84,7 +88,7 @@ def sharp(problem: Problem, delta: float) -> PerRegret[float]:
         return min(float((start + k * energy).min()) + noise * tau + smoothing, gamma * horizon)
 
     fixed = bound(1, span)
-    return PerRegret(fixed, bound(2, 2 * slope / mu) if d > 1 else fixed)
+    return PerRegret(fixed=fixed, hindsight=bound(2, 2 * slope / mu) if d > 1 else fixed)
 
 
 def _tail_sums(horizon: int) -> tuple[Array, Array, Array]:

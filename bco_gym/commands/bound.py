@@ -35,15 +35,17 @@ class BoundResult(Result):
 def summary(result: BoundResult) -> text.Lines:
     own = result.bounds.own
     rows = {
-        f"yours, δ = {result.delta:g}": PerRegret(own, own) if own else None,
+        f"yours, δ = {result.delta:g}": PerRegret.of(lambda kind: own) if own else None,
         f"sharp, δ = {result.delta:g}": result.bounds.sharp,
         f"paper, δ = {result.delta:g}": result.bounds.paper,
         "sharp, on the mean": result.expectation,
-        "any learner, surely": PerRegret(result.trivial, result.trivial),
+        "any learner, surely": PerRegret.of(lambda kind: result.trivial),
         f"ceiling under tilts, δ = {result.delta:g}": result.ceiling,
         "the optimal attack's mean": result.optimum,
     }
-    cells = [[name, *map(text.number, row.values())] for name, row in rows.items() if row]
+    cells = [
+        [name, *(text.number(row[kind]) for kind in REGRETS)] for name, row in rows.items() if row
+    ]
     yield from text.problem_lines(result.problem)
     yield text.Grid(["bound", *REGRETS], cells)
     yield text.SHARP_CAVEAT if result.bounds.sharp else "The paper's bounds need μ > 0."

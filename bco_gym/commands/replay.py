@@ -11,9 +11,9 @@ from bco_gym.commands.stored import load
 from bco_gym.envs import picture
 from bco_gym.errors import InputError, count, one_of, unknown
 from bco_gym.plumbing import files
-from bco_gym.problem import REGRETS, PerRegret
+from bco_gym.problem import PerRegret
 from bco_gym.report import text
-from bco_gym.runs.episode import Round, describe, rewatch, spread_rounds
+from bco_gym.runs.episode import ReplayedRound, describe, rewatch, spread_rounds
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.records import RunRecord, load_runs, stored_regrets
 from bco_gym.runs.restoring import check_inputs, restore
@@ -53,7 +53,7 @@ class ReplayResult(Result):
     regret: PerRegret[float]
     drift: str | None
     """Says so where the episode ends at another regret than the stored one."""
-    rounds: list[Round]
+    rounds: list[ReplayedRound]
     gif: str | None
 
 
@@ -68,13 +68,13 @@ def summary(result: ReplayResult) -> text.Lines:
             point(row.center),
             "; ".join(f"{name} {point(entries)}" for name, entries in row.move.items()),
             point(row.values),
-            *map(text.number, (row.regret_fixed, row.regret_hindsight)),
+            *(text.number(row.regret(kind)) for kind in result.regret),
         ]
         for row in result.rounds
     ]
     yield from text.problem_lines(result.problem)
     yield f"{result.learner} against {result.adversary}, episode {result.episode}"
-    yield text.Grid(["round", "centre", "adversary's move", "values seen", *REGRETS], rows, 4)
+    yield text.Grid(["round", "centre", "adversary's move", "values seen", *result.regret], rows, 4)
     yield result.drift or ""
     yield f"Animation: {result.gif}" if result.gif else ""
 
@@ -95,9 +95,11 @@ def replay(options: ReplayOptions) -> ReplayResult:
     times = spread_rounds(job.problem.horizon, count("rows", options.rows, most=10**6))
     rounds = [describe(match) for match in rewatch(job, episode, times, quiet=False)]
     check_inputs(folder)
-    regret = PerRegret(rounds[-1].regret_fixed, rounds[-1].regret_hindsight)
-    stored = stored_regrets(folder, key, episode)
-    drifted = stored and not np.allclose(list(regret.values()), stored, rtol=1e-9, atol=1e-9)
+    regret = PerRegret.of(rounds[-1].regret, job.problem.regrets)
+    stored = stored_regrets(folder, key, episode, regret)
+    drifted = stored and not np.allclose(
+        [*regret.values()], [*stored.values()], rtol=1e-9, atol=1e-9
+    )
     if options.gif is not None:
         files.write(Path(options.gif), _animation(job, episode))
     return ReplayResult(
@@ -113,11 +115,12 @@ def replay(options: ReplayOptions) -> ReplayResult:
     )
 
 
-def _drift(record: RunRecord, stored: list[float]) -> str:
+def _drift(record: RunRecord, stored: PerRegret[float]) -> str:
+    regrets = " and ".join(f"{value:,.6g} {kind}" for kind, value in stored.items())
     same = "The files and the early rounds are" if record.witness else "The code is"
     return (
-        f"This replay drifts from the stored episode, whose regrets were {stored[0]:,.6g} fixed "
-        f"and {stored[1]:,.6g} hindsight. {same} the same. Rounding on another processor causes "
+        f"This replay drifts from the stored episode, whose regrets were {regrets}. "
+        f"{same} the same. Rounding on another processor causes "
         "such drift, and so does a late change in something that is not checked."
     )
 

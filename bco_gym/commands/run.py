@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Stored, budget
 from bco_gym.commands.stored import open_run, publish
-from bco_gym.problem import REGRETS
+from bco_gym.loading.setting import RegretSetting
 from bco_gym.report import text
 from bco_gym.runs.jobs import MAX_EPISODES, Job
 from bco_gym.runs.results import RunResult
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pairing(Stored, Bounded):
+class Pairing(Stored, Bounded, RegretSetting):
     learner: object = "ogd-two-point"
     """A name, file.py:Class, module:Class, a saved policy or model.zip, then ,key=value options."""
     adversary: object = None
@@ -37,12 +37,12 @@ class RunOptions(Pairing):
 
 def summary(result: RunResult) -> text.Lines:
     rows, limits = [], result.bounds
-    for kind in REGRETS:
-        found = result.regret[kind]
-        numbers = found.quantile, found.max, *limits.on(kind).values()
+    named = dict.fromkeys(name for kind in result.regret for name in limits.on(kind))
+    for kind, found in result.regret.items():
+        numbers = found.quantile, found.max, *map(limits.on(kind).get, named)
         rows.append([kind, text.with_error(found), *map(text.number, numbers)])
     header = ["regret", "mean", text.quantile_name(result.delta), "max"]
-    header += [text.BOUND_NAMES[name] for name in limits.on("fixed")]
+    header += [text.BOUND_NAMES[name] for name in named]
     rows.append(["pseudo", text.with_error(result.regret.pseudo), *[""] * (len(header) - 2)])
     yield from text.problem_lines(result.problem)
     yield f"{result.learner} against {result.adversary}, {result.episodes:,} episodes"

@@ -48,7 +48,7 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
         expect_arguments(
             options, ("learner_view", "adversary_view", "regret", "problems", "padded")
         )
-        self.seats = Seats(Problems(options, problems), 1, regret)
+        self.seats = Seats(Problems(options, regret, problems), 1)
         self.seats.learner = learner = views.learner_view(learner_view)
         self.seats.adversary = adversary = views.adversary_view(adversary_view, self.problem)
         self.seats.check_problems()

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from bco_gym.errors import InputError, unknown
-from bco_gym.loading.setting import Setting, problem_from
-from bco_gym.problem import Problem
+from bco_gym.loading.setting import RegretSetting, Setting, problem_from
+from bco_gym.problem import Problem, Regret
 from bco_gym.streams import derive
 
 PROBLEM_OPTIONS = tuple(option.name for option in fields(Setting))
@@ -29,6 +29,8 @@ def expect_arguments(options: Mapping[str, Any], others: Sequence[str]) -> None:
 @dataclass(frozen=True, eq=False)
 class Problems:
     options: Mapping[str, Any]
+    regret: str
+    """The regret that the rewards sum to, as the option `regret` names it."""
     draw: Any = None
     """A list of changes to the options, or a function from a generator to one such change."""
     pinned: Mapping[str, Any] = field(default_factory=dict)
@@ -42,6 +44,10 @@ class Problems:
                 'problems takes a list such as [{"dim": 2}, {"dim": 8}], or a function from a '
                 "NumPy generator to one such dict."
             )
+
+    @property
+    def regret_name(self) -> Regret:
+        return RegretSetting(regret=self.regret).regret_name
 
     def known(self) -> list[Problem]:
         """All that a list can give, or a sample of what a function does."""
@@ -64,7 +70,14 @@ class Problems:
 
     def _make(self, change: Any) -> Problem:
         if isinstance(change, Problem) and not self.pinned:
+            if self.regret_name not in change.regrets:
+                raise InputError(
+                    f"One of `problems` does not keep {self.regret_name} regret. Give it as a "
+                    f"dict, or make it with make_problem(regret={self.regret!r})."
+                )
             return change
         if not isinstance(change, Mapping):
             raise InputError(f"Each of `problems` must be a dict of options, not {change!r:.60}.")
-        return problem_from({**self.options, **change, **self.pinned})
+        if "regret" in change:
+            raise InputError("All `problems` share one regret. Give it to the environment itself.")
+        return problem_from({**self.options, **change, **self.pinned, "regret": self.regret})

@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-import numpy as np
-
 from bco_gym.arrays import Array
 from bco_gym.envs.problems import Problems, expect_arguments
 from bco_gym.envs.seats import Seats
@@ -15,7 +13,7 @@ from bco_gym.loading.preparing import vectorised
 from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.outside.model import boxes
 from bco_gym.policies.views import adversary_view, learner_view
-from bco_gym.problem import REGRETS, Family, Problem
+from bco_gym.problem import Family, Problem, regret_key
 
 _ARGUMENTS = ("view", "regret", "problems", "running_info", "vectorise")
 _VETTED_ROUNDS = 256
@@ -38,7 +36,7 @@ class Seat(Seats, ABC):
     ) -> None:
         opponent = options.pop(self.opponent_role, None)
         expect_arguments(options, (self.opponent_role, *_ARGUMENTS))
-        super().__init__(Problems(options, problems), size, regret)
+        super().__init__(Problems(options, regret, problems), size)
         self.running_info, self.vectorise = running_info, vectorise
         self.view = self._sit(view)
         self.observation_space, self.action_space = boxes(
@@ -73,7 +71,7 @@ class Seat(Seats, ABC):
         if self.regrets or not self.running_info:
             return {name: values.copy() for name, values in self.regrets.items()}
         ledger = self.match.game.ledger
-        return {f"regret_{kind}": np.asarray(ledger.running(kind)) for kind in REGRETS}
+        return {regret_key(kind): ledger.running(kind) for kind in ledger.accounts}
 
     @abstractmethod
     def observe(self) -> Array: ...

@@ -15,7 +15,7 @@ from bco_gym.errors import InputError, count, unknown
 from bco_gym.game.match import Match
 from bco_gym.loading import sources
 from bco_gym.policies.views import AdversaryView, LearnerView
-from bco_gym.problem import REGRETS, Problem, regret_named
+from bco_gym.problem import Problem, regret_key
 from bco_gym.protocols import Adversary, Learner
 
 MAX_NUMBERS = 10**8
@@ -27,10 +27,10 @@ class Seats:
     learner: Learner[Any]
     adversary: Adversary
 
-    def __init__(self, problems: Problems, size: int, regret: str) -> None:
+    def __init__(self, problems: Problems, size: int) -> None:
         self.problems, self.problem = problems, problems.known()[0]
         self.size = count("the number of environments", size, most=MAX_NUMBERS // self.problem.dim)
-        self.regret = regret_named(regret)
+        self.regret = problems.regret_name
         self.purpose = "play"
         # Drawn at the first reset, so that copies of a new environment do not play alike.
         self.seed: int | None = None
@@ -113,13 +113,13 @@ class Seats:
             loss = match.adversary.loss(match.adversary_state, self._observed, actions)
         match.play_round(loss)
         if match.game.over:
-            self.regrets = {f"regret_{kind}": match.game.ledger.regret(kind) for kind in REGRETS}
+            self.regrets = {regret_key(k): v for k, v in match.game.ledger.regrets().items()}
 
     def regret_increase(self) -> Array:
         """The adversary's reward. Call it once a round."""
         before = self._counted
         if self.regrets:
-            self._counted = self.regrets[f"regret_{self.regret}"]
+            self._counted = self.regrets[regret_key(self.regret)]
         else:
             self._counted = self.match.game.ledger.running(self.regret)
         return self._counted - before
@@ -127,7 +127,7 @@ class Seats:
     def learner_reward(self) -> Array:
         """Minus the charge as the learner saw it: anything more would be a third query."""
         if self.regrets:
-            return self._charged - self.regrets[f"regret_{self.regret}"]
+            return self._charged - self.regrets[regret_key(self.regret)]
         charge = row_sums(self.match.values) / 2
         self._charged += charge
         return -charge

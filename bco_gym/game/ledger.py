@@ -1,48 +1,67 @@
-"""The regret accounts."""
+"""The ledger, which charges the learner for each round and keeps the game's accounts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from bco_gym.arrays import Array
+from bco_gym.errors import unknown
+from bco_gym.game.accounts import Account, Totals, account_named
 from bco_gym.kernels import kernel
 from bco_gym.losses import Loss, Total
-from bco_gym.problem import Regret
+from bco_gym.problem import PerRegret, Problem, Regret
 
 
 @dataclass(eq=False)
-class Ledger:
+class Ledger(Totals):
     """Sums each round's charge less the comparator's loss, so a constant in the losses cancels."""
 
-    fixed: Array
-    """A_t - L_t(z) for each episode."""
     carry: Array
     """What rounding has lost from `fixed`, to be put back in the next round."""
-    total: Total | None = None
+    accounts: dict[Regret, Account]
+    """One for each of the problem's `regrets`."""
+    states: dict[Regret, Any]
+    """The states of those accounts that need more than the totals."""
 
     @classmethod
-    def empty(cls, episodes: int) -> "Ledger":
-        return cls(np.zeros(episodes), np.zeros(episodes))
+    def empty(cls, problem: Problem, episodes: int) -> "Ledger":
+        options = problem.extra_regrets
+        accounts = {kind: account_named(kind)(**options.get(kind, {})) for kind in problem.regrets}
+        started = {kind: account.start(problem, episodes) for kind, account in accounts.items()}
+        states = {kind: state for kind, state in started.items() if state is not None}
+        return cls(problem, np.zeros(episodes), None, np.zeros(episodes), accounts, states)
 
     def record(self, loss: Loss, values: Array) -> None:
         if self.total is None:
             self.total = loss.new_total(len(self.fixed))
         _charge(self.fixed, self.carry, values, self.total.add(loss))
-
-    def best_point(self) -> tuple[Array, Array]:
-        """The minimiser over K of the losses so far, and the regret against it."""
-        assert self.total is not None
-        points, gain = self.total.minimise(self.fixed)
-        return points, self.fixed + gain
+        for kind in self.states:
+            self.accounts[kind].record(self.states[kind], self, loss, values)
 
     def regret(self, kind: Regret) -> Array:
-        return self.fixed.copy() if kind == "fixed" else self.best_point()[1]
+        return self._account(kind).regret(self.states.get(kind), self)
+
+    def regrets(self) -> PerRegret[Array]:
+        return PerRegret.of(self.regret, self.accounts)
 
     def running(self, kind: Regret) -> Array:
-        """A stand-in for `regret` that is cheap enough for every round. Exact for plain tilts."""
-        if kind == "fixed" or self.total is None:
-            return self.fixed.copy()
-        return self.fixed + self.total.leader_gain()
+        """A stand-in for `regret` that is cheap enough for every round. It is 0 before round 1."""
+        account = self._account(kind)
+        if self.total is None:
+            return np.zeros(len(self.fixed))
+        return account.running(self.states.get(kind), self)
+
+    def footprint(self) -> float:
+        """After a round: the bytes that one episode takes by the last round."""
+        assert self.total is not None
+        states = sum(account.footprint(self.problem) for account in self.accounts.values())
+        return self.total.footprint() + states
+
+    def _account(self, kind: Regret) -> Account:
+        if kind not in self.accounts:
+            raise unknown("regret in this game", kind, self.accounts)
+        return self.accounts[kind]
 
 
 def pseudo_regret(total: Total, sizes: Array, fixed: Array) -> tuple[float, float | None]:
@@ -64,6 +83,7 @@ def pseudo_regret(total: Total, sizes: Array, fixed: Array) -> tuple[float, floa
 
 @kernel
 def _charge(fixed: Array, carry: Array, values: Array, at_comparator: Array) -> None:
+    """Add the mean of each episode's values, less the comparator's, by Kahan's summation."""
     episodes, queries = values.shape
     for k in range(queries):
         share = 1 / queries

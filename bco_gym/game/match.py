@@ -115,9 +115,7 @@ class Match:
 
     def capacity(self) -> int:
         """After a round: the most episodes that one batch can hold in memory to the last round."""
-        total, dim = self.game.ledger.total, self.problem.dim
-        assert total is not None
-        footprint = total.footprint() + 16 * dim * len(self.probe.points)
+        footprint = self.game.ledger.footprint() + 16 * self.problem.dim * len(self.probe.points)
         _check_memory(footprint)
         kept = (self.learner.round_bytes + self.adversary.round_bytes) * self.problem.horizon
         return max(1, int(_BATCH_BYTES / (footprint + kept / 4)))  # Players may hold 600 MB.
@@ -172,7 +170,7 @@ def _is_users(made: object) -> bool:
     return not type(made).__module__.startswith("bco_gym.")
 
 
-def _check_memory(footprint: int) -> None:
+def _check_memory(footprint: float) -> None:
     if footprint > MAX_EPISODE_BYTES:
         raise InputError(
             f"One episode would need {footprint / 1e9:.1f} GB, past the limit of "
@@ -189,5 +187,5 @@ def landmarks(horizon: int, early: int, even: int) -> Indices:
 def dry_run(problem: Problem, learner: Learner[Any], attack: Attack, seed: int = 0) -> Match:
     """Two rounds of two episodes: they meet most bad input at once, and tell what a batch costs."""
     match = Match(problem, learner, attack, seed, np.arange(2)).play(2)
-    match.game.ledger.best_point()
+    match.game.ledger.regrets()
     return match

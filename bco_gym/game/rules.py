@@ -27,7 +27,7 @@ class Game:
         self.stream = stream
         self.learner = f"The learner {learner}"
         self.adversary = f"The adversary {adversary}"
-        self.ledger = Ledger.empty(len(stream))
+        self.ledger = Ledger.empty(problem, len(stream))
         self.t = 1
         self.turn = "commit"
         self._shape = (len(stream), problem.dim)
@@ -43,7 +43,7 @@ class Game:
             self._out_of_turn("commit")
         self._check_array("center", center)
         self._center, self.turn = center, "pose"
-        return Situation(self.problem, self.t, center, self.ledger.total, self.ledger.fixed)
+        return Situation(self.problem, self.t, center, self.ledger.total, self.ledger.running)
 
     def pose(self, loss: Loss) -> None:
         """The adversary picks its losses."""

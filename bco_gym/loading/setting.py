@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,13 @@ from bco_gym.arrays import Array
 from bco_gym.domains import Domain
 from bco_gym.domains.base import DEFAULT_DIM
 from bco_gym.domains.custom import CustomDomain, check_domain
-from bco_gym.errors import InputError, count, positive, unknown
+from bco_gym.errors import InputError, count, one_of, positive, unknown
+from bco_gym.game.accounts import ACCOUNTS, account_named
 from bco_gym.game.match import make_read_only
 from bco_gym.loading.fingerprint import fingerprint
 from bco_gym.loading.spec import Spec, construct, options_of
 from bco_gym.losses import RowFamily
-from bco_gym.problem import MAX_HORIZON, Family, Problem
+from bco_gym.problem import MAX_HORIZON, REGRETS, Family, Problem, Regret
 from bco_gym.tables import Table, TableOptions, read_table
 
 DEFAULT_LIPSCHITZ = 4.0
@@ -121,7 +122,9 @@ class Setting(TableOptions):
         """What must be equal for two runs to be on the same problem, wherever the files lie."""
         domain = problem.domain
         shape = domain.shape if isinstance(domain, CustomDomain) else domain
-        return {
+        # The key is left out where there are none, as in the results of formats 1 and 2.
+        regrets = {"regrets": repr(problem.extra_regrets)} if problem.extra_regrets else {}
+        return regrets | {
             "dim": problem.dim,
             "horizon": problem.horizon,
             "lipschitz": problem.lipschitz,
@@ -134,6 +137,34 @@ class Setting(TableOptions):
         }
 
 
+@dataclass(frozen=True, kw_only=True)
+class RegretSetting(Setting):
+    """A problem's options, for a command or an environment that can keep any registered regret."""
+
+    regret: str = "hindsight"
+    """The regret to measure, then ,key=value options. fixed and hindsight are always measured."""
+
+    @property
+    def regret_name(self) -> Regret:
+        return one_of("regret", Spec.parse("regret", self.regret).source, ACCOUNTS)
+
+    def problem(self) -> Problem:
+        problem = super().problem()
+        name, options = self.regret_name, Spec.parse("regret", self.regret).options
+        construct(name, account_named(name), options).check_fits(problem)
+        if name in REGRETS:
+            return problem
+        return make_read_only(replace(problem, extra_regrets={name: dict(sorted(options.items()))}))
+
+    def setting(self) -> Setting:
+        if self.regret_name in REGRETS:
+            return super().setting()
+        return RegretSetting(**{f.name: getattr(self, f.name) for f in fields(RegretSetting)})
+
+    def changed(self) -> dict[str, Any]:
+        return super().changed() | ({} if self.regret_name in REGRETS else {"regret": self.regret})
+
+
 def make_problem(**options: Any) -> Problem:
     """A problem from the options that the commands share: `dim`, `horizon`, `domain` and so on."""
     return problem_from(options)
@@ -141,10 +172,10 @@ def make_problem(**options: Any) -> Problem:
 
 def problem_from(options: dict[str, Any], others: Sequence[str] = ()) -> Problem:
     """`others` are the caller's own options, which a misspelt name may have meant."""
-    known = [field.name for field in fields(Setting)]
+    known = [field.name for field in fields(RegretSetting)]
     for name in options.keys() - set(known):
         raise unknown("option", name, [*others, *known])
-    return Setting(**options).problem()
+    return RegretSetting(**options).problem()
 
 
 def make_domain(given: Any, dim: int | None) -> Domain:

@@ -33,14 +33,15 @@ class BestForMean(Adversary):
 
     game: UnitGame
     solution: Solution
+    regret: Regret
     value: float
     """The program's own mean regret: a numerical optimum among tilts, and no certified bound."""
 
     @classmethod
     def solved(cls, problem: Problem, learner: Learner[Any], regret: Regret) -> "BestForMean":
         game = unit_game(problem, learner)
-        solution = solve(game, hindsight=regret == "hindsight")
-        return cls(game, solution, from_units(problem, solution.value))
+        solution = solve(game, hindsight={"fixed": False, "hindsight": True}[regret])
+        return cls(game, solution, regret, from_units(problem, solution.value))
 
     def choose(self, state: None, situation: Situation, stream: Stream) -> Tilt:
         plane = _Plane.of(self.game, situation)

@@ -7,7 +7,7 @@ import os
 import uuid
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 import numpy as np
@@ -42,9 +42,26 @@ def write(path: Path, content: bytes) -> None:
 
 def to_json(value: object) -> dict[str, Any]:
     """A dataclass or a dict as JSON's own types."""
-    plain = msgspec.to_builtins(value, enc_hook=lambda number: number.tolist())
+    plain = msgspec.to_builtins(value, enc_hook=_encode)
     document: dict[str, Any] = json.loads(json.dumps(plain, allow_nan=False))
     return document
+
+
+def convert(document: object, kind: type[T]) -> T:
+    """The inverse of `to_json`."""
+    return msgspec.convert(document, kind, dec_hook=_decode)
+
+
+def _encode(value: Any) -> Any:
+    """For NumPy's values, and for a class whose keys vary, which has a `to_json` of its own."""
+    return value.to_json() if hasattr(value, "to_json") else value.tolist()
+
+
+def _decode(kind: Any, document: Any) -> Any:
+    """Such a class has a `from_json`, which also gets the arguments of a generic type."""
+    if not isinstance(document, dict):
+        raise TypeError(f"Expected `object`, got {document!r:.40}")
+    return (get_origin(kind) or kind).from_json(document, *get_args(kind))
 
 
 def write_json(path: Path, value: object) -> None:
@@ -82,7 +99,7 @@ def _checksum(document: dict[str, Any]) -> str:
 
 def read_typed(path: Path, kind: type[T]) -> T:
     try:
-        return msgspec.convert(read_json(path), kind)
+        return convert(read_json(path), kind)
     except msgspec.ValidationError as error:
         raise damaged(path, error) from None
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from bco_gym.arrays import Array
 from bco_gym.errors import InputError
 from bco_gym.optimum.ceiling import ceilings
 from bco_gym.optimum.tail_plan import LEAST_DELTA
-from bco_gym.problem import REGRETS, PerRegret, Problem, Regret
+from bco_gym.plumbing import files
+from bco_gym.problem import PerRegret, Problem, Regret
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.tails import Tail
 
@@ -45,11 +47,24 @@ class Survival:
         return cls(known, deltas[: len(known)]) if known else None
 
 
-@dataclass(frozen=True)
-class BoundCurves(PerRegret[dict[str, list[float]]]):
-    """Each bound by its name, at each of the probabilities p."""
+Curves = dict[str, list[float]]
 
-    p: list[float]
+
+class BoundCurves(PerRegret[Curves]):
+    """For each regret, each bound by its name, at each of the probabilities p."""
+
+    def __init__(self, p: list[float], **curves: Curves) -> None:
+        super().__init__(**curves)
+        self.p = p
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self, "p": self.p}
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any], entry_type: Any = Curves) -> Self:
+        curves = dict(document)
+        p = files.convert(curves.pop("p", None), list[float])
+        return cls(p, **PerRegret.from_json(curves, entry_type))
 
 
 def bound_curves(problem: Problem, yardstick: Yardstick, least: float) -> BoundCurves:
@@ -58,8 +73,8 @@ def bound_curves(problem: Problem, yardstick: Yardstick, least: float) -> BoundC
         with suppress(InputError):  # A formula with log(log(1/δ)) has no value near δ = 1.
             found.append(replace(yardstick, delta=delta).bounds(problem))
             deltas.append(delta)
-    fixed, hindsight = (
-        {name: [bounds.on(kind)[name] for bounds in found] for name in found[0].on(kind)}
-        for kind in REGRETS
-    )
-    return BoundCurves(fixed, hindsight, deltas)
+
+    def curves(kind: Regret) -> Curves:
+        return {name: [bounds.on(kind)[name] for bounds in found] for name in found[0].on(kind)}
+
+    return BoundCurves(deltas, **PerRegret.of(curves, problem.regrets))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bco_gym.analysis.statistics import Interval, Mean, Summary
-from bco_gym.problem import REGRETS, Regret
+from bco_gym.problem import Regret
 from bco_gym.runs.results import ProblemFacts, Result, RunResult
 
 NONE = "–"
@@ -72,21 +72,26 @@ def model_lines(result: Result) -> Iterator[str]:
 
 def rivals(title: str, runs: Sequence[tuple[str, RunResult]]) -> Grid:
     """Named runs, the worst first, with a share of the optimum where `optimal` is among them."""
-    best: dict[Regret, float] = {}
-    for _, run in runs:
-        if run.optimum:
-            kind: Regret = "fixed" if "fixed" in run.adversary else "hindsight"
-            best[kind] = run.regret[kind].mean
+    best = {kind: run.regret[kind].mean for _, run in runs if (kind := _optimised_regret(run))}
+    kinds = list(runs[0][1].regret)
     rows = [
         [
             name,
-            *(with_error(run.regret[kind]) for kind in REGRETS),
+            *(with_error(run.regret[kind]) for kind in kinds),
             with_error(run.regret.pseudo),
             number(run.regret.hindsight.quantile),
             *(percent(run.regret[kind].mean / mean) for kind, mean in best.items()),
         ]
         for name, run in sorted(runs, key=lambda named: -named[1].regret.hindsight.mean)
     ]
-    header = [title, "mean fixed", "mean hindsight", "pseudo"]
+    header = [title, *(f"mean {kind}" for kind in kinds), "pseudo"]
     header += [f"hindsight {quantile_name(runs[0][1].delta)}"]
     return Grid([*header, *(f"share of the {kind} optimum" for kind in best)], rows)
+
+
+def _optimised_regret(run: RunResult) -> Regret | None:
+    """The regret whose mean the run's adversary maximises, if it is `optimal`."""
+    if not run.optimum:
+        return None
+    # In results of formats 1 and 2, only the attack's label names a regret other than its default.
+    return run.optimum_regret or next((k for k in run.regret if k in run.adversary), "hindsight")

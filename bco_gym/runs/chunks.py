@@ -14,7 +14,7 @@ from bco_gym.errors import InputError
 from bco_gym.game.convoy import Convoy
 from bco_gym.game.cost import is_vectorised
 from bco_gym.game.ledger import Ledger
-from bco_gym.problem import REGRETS, Problem
+from bco_gym.problem import PerRegret, Problem, Regret, regret_key
 from bco_gym.protocols import Adversary, Learner
 from bco_gym.runs.failures import or_error
 from bco_gym.runs.sums import GroupSums
@@ -22,6 +22,11 @@ from bco_gym.runs.sums import GroupSums
 _TRACED_EPISODES = 256
 
 Chunk = dict[str, Any]
+"""Named arrays. Each regret has its `regret_key` and, if the chunk is traced, its `trace_key`."""
+
+
+def trace_key(kind: Regret) -> str:
+    return f"trace_{kind}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,33 +84,46 @@ def course_rounds(horizon: int) -> list[int]:
 
 
 @dataclass
-class _Record:
-    """What is kept of the batches against one adversary."""
+class _Batch:
+    """What is noted of one batch against one adversary while it plays."""
 
-    regrets: list[Array] = field(default_factory=list)
-    kept: Chunk = field(default_factory=dict)
+    ledger: Ledger
+    episodes: Indices
+    course: list[Array] = field(default_factory=list)
+    """The fixed regret at each of the `course_rounds` so far."""
+    trace: list[PerRegret[Array]] = field(default_factory=list)
+    """The regrets at each of the piece's `times` so far."""
+
+
+@dataclass
+class _Record:
+    """What is kept of all the batches against one adversary."""
+
+    arrays: Chunk = field(default_factory=dict)
     sums: GroupSums = field(default_factory=GroupSums)
     worst: float = -math.inf
 
-    def add(self, ledger: Ledger, numbers: Indices, course: Array, trace: Array) -> None:
-        self.regrets.append(regrets := _regrets(ledger))
-        if regrets[1].max() > self.worst:
-            self.worst = regrets[1].max()
-            self.kept["course"] = course[:, regrets[1].argmax()].copy()
-        if len(trace):
-            traced = np.array([*trace, regrets])[:, :, numbers < _TRACED_EPISODES]
-            before = self.kept.get("trace", traced[:, :, :0])
-            self.kept["trace"] = np.concatenate([before, traced], axis=2)
-        assert ledger.total is not None
-        if (summary := ledger.total.summary()) is not None:
-            self.sums.add_episodes(summary, numbers)
+    def add(self, batch: _Batch) -> None:
+        """Call it once the batch has played its last round."""
+        regrets = batch.ledger.regrets()
+        for kind, final in regrets.items():
+            self._append(regret_key(kind), final)
+            if batch.trace:
+                trace = np.array([*(earlier[kind] for earlier in batch.trace), final])
+                self._append(trace_key(kind), trace[:, batch.episodes < _TRACED_EPISODES])
+        if regrets.hindsight.max() > self.worst:
+            self.worst = regrets.hindsight.max()
+            self.arrays["course"] = np.array(batch.course)[:, regrets.hindsight.argmax()].copy()
+        assert batch.ledger.total is not None
+        if (summary := batch.ledger.total.summary()) is not None:
+            self.sums.add_episodes(summary, batch.episodes)
 
     def chunk(self) -> Chunk:
-        return self.kept | self.sums.arrays() | {"regrets": np.concatenate(self.regrets, axis=1)}
+        return self.arrays | self.sums.arrays()
 
-
-def _regrets(ledger: Ledger) -> Array:
-    return np.array([ledger.regret(kind) for kind in REGRETS])
+    def _append(self, key: str, by_episode: Array) -> None:
+        earlier = [self.arrays[key]] if key in self.arrays else []
+        self.arrays[key] = np.concatenate([*earlier, by_episode], axis=-1)
 
 
 def _play(piece: Piece) -> list[Chunk]:
@@ -115,17 +133,17 @@ def _play(piece: Piece) -> list[Chunk]:
     for start in range(0, len(piece.episodes), piece.batch):
         numbers = np.array(piece.episodes[start : start + piece.batch])
         convoy = Convoy(problem, *players, piece.seed, numbers, piece.purpose)
-        ledgers, courses, traces = [match.game.ledger for match in convoy.matches], [], []
+        batches = [_Batch(match.game.ledger, numbers) for match in convoy.matches]
         traced_times = set(piece.times[:-1] if numbers[0] < _TRACED_EPISODES else ())
         for t in sorted(marks | traced_times):
             convoy.play(t)
-            began = began or time.time()  # After round 1, which loads the kernels.
-            if t in marks:
-                courses.append([ledger.regret("fixed") for ledger in ledgers])
-            if t in traced_times:
-                traces.append([_regrets(ledger) for ledger in ledgers])
-        for place, (record, ledger) in enumerate(zip(records, ledgers, strict=True)):
-            course, trace = (np.array([row[place] for row in rows]) for rows in (courses, traces))
-            record.add(ledger, numbers, course, trace)
-    ended = began + (time.time() - began) / len(records)  # Each has its share of the time.
+            began = began or time.time()  # The clock starts after round 1, which loads the kernels.
+            for batch in batches:
+                if t in marks:
+                    batch.course.append(batch.ledger.regret("fixed"))
+                if t in traced_times:
+                    batch.trace.append(batch.ledger.regrets())
+        for record, batch in zip(records, batches, strict=True):
+            record.add(batch)
+    ended = began + (time.time() - began) / len(records)  # The adversaries share the time equally.
     return [record.chunk() | {"began": began, "ended": ended} for record in records]

@@ -1,19 +1,23 @@
 """One episode, played again alone and recorded."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
 from bco_gym.arrays import Indices
 from bco_gym.game.match import Match
 from bco_gym.plumbing.progress import progress
+from bco_gym.problem import Regret, regret_key
 from bco_gym.runs.jobs import Job
 
 
-@dataclass(frozen=True)
-class Round:
-    """Points are in the user's own coordinates."""
+class ReplayedRound(SimpleNamespace):
+    """Points are in the user's own coordinates.
+
+    It also has each regret so far, as `regret_fixed`, `regret_hindsight` and so on.
+    """
 
     round: int
     center: list[float]
@@ -23,8 +27,12 @@ class Round:
     values: list[float]
     """What the learner was told."""
     leader: list[float]
-    regret_fixed: float
-    regret_hindsight: float
+
+    def regret(self, kind: Regret) -> float:
+        return float(getattr(self, regret_key(kind)))
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self)
 
 
 def spread_rounds(horizon: int, count: int) -> Indices:
@@ -46,18 +54,17 @@ def rewatch(job: Job, episode: int, times: Indices, quiet: bool = True) -> Itera
             yield match.play(t)
 
 
-def describe(match: Match) -> Round:
+def describe(match: Match) -> ReplayedRound:
     to_user, ledger = match.problem.domain.to_user, match.game.ledger
-    leader, hindsight = ledger.best_point()
+    leader, _ = ledger.best_point()
     parts = {name: part for name, part in vars(match.loss).items() if isinstance(part, np.ndarray)}
     move = {name.removesuffix("s"): np.ravel(part[0]).tolist() for name, part in parts.items()}
-    return Round(
+    return ReplayedRound(
         round=match.game.t - 1,
         center=to_user(match.center[0]).tolist(),
         move=move or {"gradient": match.loss.gradients(match.center)[0].tolist()},
         queries=[to_user(points[0]).tolist() for points in match.probe.points],
         values=match.values[0].tolist(),
         leader=to_user(leader[0]).tolist(),
-        regret_fixed=float(ledger.fixed[0]),
-        regret_hindsight=float(hindsight[0]),
+        **{regret_key(kind): float(values[0]) for kind, values in ledger.regrets().items()},
     )

@@ -10,9 +10,9 @@ from bco_gym.analysis.statistics import Mean, summarise
 from bco_gym.arrays import Array
 from bco_gym.game.ledger import pseudo_regret
 from bco_gym.optimum.players import BestForMean
-from bco_gym.problem import REGRETS, Regret
+from bco_gym.problem import PerRegret, Regret, regret_key
 from bco_gym.protocols import queries_per_round
-from bco_gym.runs.chunks import Chunk
+from bco_gym.runs.chunks import Chunk, trace_key
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.results import ProblemFacts, Regrets, RunResult
 from bco_gym.runs.sums import GroupSums
@@ -21,21 +21,22 @@ from bco_gym.runs.sums import GroupSums
 @dataclass(frozen=True, eq=False)
 class Outcome:
     job: Job
-    regrets: Array
-    """Shape (2, episodes): fixed, then hindsight."""
+    regrets: PerRegret[Array]
+    """Each episode's final regret."""
     pseudo: Mean
-    trace: Array | None
-    """Shape (times, 2, traced episodes)."""
+    trace: PerRegret[Array] | None
+    """Shape (times, traced episodes): the regret so far at each of the job's `times`."""
     seconds: float
     course: Array
     """The fixed regret of the episode with the worst hindsight regret, at `course_rounds`."""
 
     def __getitem__(self, kind: Regret) -> Array:
-        return np.asarray(self.regrets[REGRETS.index(kind)])
+        return self.regrets[kind]
 
     def result(self, yardstick: Yardstick) -> RunResult:
         job, problem, match = self.job, self.job.problem, self.job.dry_run
-        fixed, hindsight = (summarise(sample, yardstick.delta) for sample in self.regrets)
+        summaries = {k: summarise(sample, yardstick.delta) for k, sample in self.regrets.items()}
+        optimal = match.adversary if isinstance(match.adversary, BestForMean) else None
         return RunResult(
             problem=ProblemFacts.of(problem),
             learner=job.learner.label,
@@ -49,11 +50,12 @@ class Outcome:
             queries_per_round=queries_per_round(match.learner.feedback, problem.dim),
             bounds=yardstick.bounds(problem),
             rounds_per_second=job.episodes * problem.horizon / self.seconds,
-            regret=Regrets(fixed, hindsight, self.pseudo),
+            regret=Regrets(self.pseudo, **summaries),
             vectorised=next(
                 (p.batched for p in (match.learner, match.adversary) if p.short_form), False
             ),
-            optimum=match.adversary.value if isinstance(match.adversary, BestForMean) else None,
+            optimum=optimal.value if optimal else None,
+            optimum_regret=optimal.regret if optimal else None,
         )
 
 
@@ -74,11 +76,18 @@ class Gathering:
             self._added.append(chunk)
 
     def outcome(self) -> Outcome:
-        regrets = np.concatenate([chunk["regrets"] for chunk in self._added], axis=1)
-        traces = [chunk["trace"] for chunk in self._added if "trace" in chunk]
-        trace = np.concatenate(traces, axis=2) if traces else None
-        course = max(self._added, key=lambda chunk: chunk["regrets"][1].max())["course"]
-        return Outcome(self.job, regrets, self._pseudo(regrets[0]), trace, self._seconds(), course)
+        kinds = self.job.problem.regrets
+        regrets = PerRegret.of(lambda kind: self._joined(regret_key(kind)), kinds)
+        trace = None
+        if self.job.traced:
+            trace = PerRegret.of(lambda kind: self._joined(trace_key(kind)), kinds)
+        worst = max(self._added, key=lambda chunk: chunk[regret_key("hindsight")].max())
+        pseudo = self._pseudo(regrets.fixed)
+        return Outcome(self.job, regrets, pseudo, trace, self._seconds(), worst["course"])
+
+    def _joined(self, key: str) -> Array:
+        """One array for the episodes of all chunks. Only the first episodes have a trace."""
+        return np.concatenate([chunk[key] for chunk in self._added if key in chunk], axis=-1)
 
     def _pseudo(self, fixed: Array) -> Mean:
         total = self.job.dry_run.game.ledger.total

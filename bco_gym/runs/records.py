@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +15,7 @@ from bco_gym.errors import InputError
 from bco_gym.game.cost import is_vectorised
 from bco_gym.loading.players import Loaded
 from bco_gym.plumbing import files
-from bco_gym.problem import REGRETS
+from bco_gym.problem import PerRegret, Regret, regret_key
 from bco_gym.runs.chunks import Chunk
 from bco_gym.runs.folder import relative
 from bco_gym.runs.jobs import Identity, Job
@@ -39,13 +40,13 @@ def save_chunk(folder: Path, job: Job, episodes: range, chunk: Chunk) -> None:
     }
     columns = {name: pa.repeat(value, len(episodes)) for name, value in shared.items()}
     columns["episode"] = np.array(episodes)
-    columns |= {f"regret_{kind}": row for kind, row in zip(REGRETS, chunk["regrets"], strict=True)}
+    columns |= {name: chunk[name] for name in map(regret_key, job.problem.regrets)}
     header = files.stamp() | {"config": job.identity}
     buffer = pa.BufferOutputStream()
     table = pa.table(columns, metadata={"bco_gym": json.dumps(header)})
     parquet.write_table(table, buffer, write_page_checksum=True)
     content = buffer.getvalue().to_pybytes()
-    extras = {name: value for name, value in chunk.items() if name != "regrets"}
+    extras = {name: value for name, value in chunk.items() if name not in columns}
     files.write_arrays(extras_path, extras | {"checksum": hashlib.sha256(content).hexdigest()})
     files.write(table_path, content)  # Last: it marks the chunk as done.
 
@@ -63,12 +64,14 @@ def load_chunk(folder: Path, job: Job, episodes: range) -> Chunk | None:
         return None
     if extras.pop("checksum", None) != hashlib.sha256(content).hexdigest():
         return None
-    table = parquet.ParquetFile(table_path).read([f"regret_{kind}" for kind in REGRETS])
-    return extras | {"regrets": np.array([column.to_numpy() for column in table.columns])}
+    table = parquet.ParquetFile(table_path).read([*map(regret_key, job.problem.regrets)])
+    return extras | {name: np.array(table[name]) for name in table.column_names}
 
 
-def stored_regrets(folder: Path, key: str, episode: int) -> list[float] | None:
-    """None where its chunk is gone or damaged."""
+def stored_regrets(
+    folder: Path, key: str, episode: int, kinds: Iterable[Regret]
+) -> PerRegret[float] | None:
+    """One episode's regrets, or None where its chunk is gone or damaged."""
     import pyarrow.parquet as parquet
 
     for path in folder.glob(f"episodes/{key}-*.parquet"):
@@ -76,7 +79,8 @@ def stored_regrets(folder: Path, key: str, episode: int) -> list[float] | None:
         with suppress(OSError, ValueError, KeyError):
             if start <= episode < stop:
                 table = parquet.ParquetFile(path, page_checksum_verification=True).read()
-                return [table[f"regret_{kind}"][episode - start].as_py() for kind in REGRETS]
+                [row] = table.slice(episode - start, 1).to_pylist()
+                return PerRegret(**{kind: row[regret_key(kind)] for kind in kinds})
     return None
 
 
@@ -105,7 +109,7 @@ class RunRecord:
 
 
 def save_run(folder: Path, outcome: Outcome) -> None:
-    job, witness = outcome.job, Witness.worst_of(outcome.regrets, outcome.course)
+    job, witness = outcome.job, Witness.worst_of(outcome["hindsight"], outcome.course)
     record = RunRecord(
         identity=job.identity,
         setting=job.setting.moved(partial(relative, folder=folder)),

@@ -10,7 +10,7 @@ from bco_gym.errors import InputError
 from bco_gym.loading import inputs
 from bco_gym.loading.players import Loaded, Role, load_player
 from bco_gym.loading.preparing import vectorised
-from bco_gym.loading.setting import Setting
+from bco_gym.loading.setting import RegretSetting
 from bco_gym.loading.spec import Spec
 from bco_gym.runs import version_1
 from bco_gym.runs.folder import Config, locate
@@ -35,7 +35,7 @@ def restore(
         options["data"] = data
     elif options.get("data", IN_MEMORY) != IN_MEMORY:
         options["data"] = locate(Path(options["data"]), folder)
-    setting = Setting(**(as_in_version_1(options) if old else options))
+    setting = RegretSetting(**(as_in_version_1(options) if old else options))
     problem = setting.problem()
     for name, value in setting.identity(problem).items():
         if value != stored["problem"].get(name) and not (old and name in ("domain", "loss")):

@@ -8,7 +8,7 @@ from bco_gym.analysis.bounds import Bounds
 from bco_gym.analysis.statistics import Mean, Summary
 from bco_gym.loading.registry import name_of
 from bco_gym.plumbing import files
-from bco_gym.problem import PerRegret, Problem
+from bco_gym.problem import PerRegret, Problem, Regret
 from bco_gym.tables import TableFacts
 
 
@@ -61,10 +61,31 @@ class ProblemFacts:
         )
 
 
-@dataclass(frozen=True)
 class Regrets(PerRegret[Summary]):
-    pseudo: Mean
-    """Empty for kinks and users' functions, where it would need every loss of every episode."""
+    """A summary of each regret that the run kept, and the pseudo-regret.
+
+    Pseudo-regret has a mean but no value for an episode, so it is not among the keys. It is empty
+    for kinks and users' functions, where it would need every loss of every episode.
+    """
+
+    def __init__(self, pseudo: Mean, **summaries: Summary) -> None:
+        super().__init__(**summaries)
+        self.pseudo = pseudo
+
+    def replacing(self, kind: Regret, summary: Summary) -> "Regrets":
+        return Regrets(self.pseudo, **{**self, kind: summary})
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Regrets) and self.to_json() == other.to_json()
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self, "pseudo": self.pseudo}
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any], entry_type: Any = Summary) -> Self:
+        summaries = dict(document)
+        pseudo = files.convert(summaries.pop("pseudo", None), Mean)
+        return cls(pseudo, **PerRegret.from_json(summaries, entry_type))
 
 
 @dataclass(frozen=True)
@@ -89,3 +110,5 @@ class RunResult(Result):
     vectorised: bool = False
     """Whether the short-form learner, or else the short-form adversary, played as one batch."""
     out: str | None = None
+    optimum_regret: Regret | None = None
+    """The regret whose mean `optimum` is. Formats 1 and 2 do not store it."""

@@ -11,6 +11,7 @@ import numpy as np
 from bco_gym.errors import InputError
 from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import progress
+from bco_gym.problem import regret_key
 from bco_gym.runs import records
 from bco_gym.runs.chunks import Chunk, convoys, joined
 from bco_gym.runs.failures import or_error
@@ -83,7 +84,7 @@ class Runner:
         outcomes = {k: g.outcome() for k, g in gatherings.items() if k not in failures}
         for outcome in self._suspects(outcomes.values()):
             check = partial(
-                Witness.worst_of(outcome.regrets, outcome.course).check_played, outcome.job
+                Witness.worst_of(outcome["hindsight"], outcome.course).check_played, outcome.job
             )
             if error := or_error(check) if tolerant else check():
                 failures[outcome.job.key] = 0, error
@@ -96,7 +97,8 @@ class Runner:
     def _stored(self, job: Job, episodes: range) -> Chunk | None:
         chunk = records.load_chunk(self.folder, job, episodes)
         if chunk is not None and not (job.key in self.checked or job.trusted):
-            Witness.worst_of(chunk["regrets"], chunk["course"], episodes.start).check_resumed(job)
+            hindsight = chunk[regret_key("hindsight")]
+            Witness.worst_of(hindsight, chunk["course"], episodes.start).check_resumed(job)
             self.checked.add(job.key)
         return chunk
 

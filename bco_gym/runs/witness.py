@@ -35,8 +35,9 @@ class Witness:
     """Its fixed regret at each of `course_rounds`."""
 
     @classmethod
-    def worst_of(cls, regrets: Array, course: Array, first: int = 0) -> "Witness":
-        return cls(first + int(regrets[1].argmax()), course.tolist())
+    def worst_of(cls, hindsight: Array, course: Array, first: int = 0) -> "Witness":
+        """The episode with the highest hindsight regret, among those from number `first` on."""
+        return cls(first + int(hindsight.argmax()), course.tolist())
 
     def parting(self, job: Job, until: int | None = None) -> Parting | None:
         """Where the job's players leave this course. None if they follow it to the last bit."""

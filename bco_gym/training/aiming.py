@@ -32,7 +32,7 @@ def aim_gamblers(
     episodes = min(work // (_TRIES * problem.horizon * max(problem.dim, 8)), 4096)
     pieces = [partial(_aim, problem, learner, regret, delta, episodes) for regret in REGRETS]
     seconds = rough_seconds(problem, 2 * _TRIES * episodes, learner, batches=2)
-    return PerRegret(*workers.map(pieces, seconds))
+    return PerRegret(**dict(zip(REGRETS, workers.map(pieces, seconds), strict=True)))
 
 
 def _aim(

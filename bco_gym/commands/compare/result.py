@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bco_gym.analysis.statistics import Interval, Mean
-from bco_gym.problem import REGRETS, Regret
+from bco_gym.problem import Regret
 from bco_gym.report import text
 from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.results import Result, RunResult
@@ -64,7 +64,7 @@ class Course:
     @classmethod
     def of(cls, final: Outcome, kind: Regret) -> "Course":
         assert final.trace is not None
-        job, trace = final.job, final.trace[:, REGRETS.index(kind)]
+        job, trace = final.job, final.trace[kind]
         errors = trace.std(axis=1) / np.sqrt(max(trace.shape[1] - 1, 1))
         low, high = np.quantile(trace, [0.05, 0.95], axis=1)
         columns = {"round": job.times, "mean": trace.mean(axis=1), "se": errors}

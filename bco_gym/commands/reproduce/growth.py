@@ -87,8 +87,9 @@ def logarithmic(name: str, paper: str, found: Sweep) -> Claim:
             holds = False
             continue
         slope, exponent = laws.slope, laws.power
-        figures[kind]["slope"] = slope
-        misfits = figures[kind]["misfits"] = [_misfit(law(x), y) for law in (np.log, np.sqrt)]
+        own = figures[kind]  # type: ignore[literal-required]
+        own["slope"] = slope
+        misfits = own["misfits"] = [_misfit(law(x), y) for law in (np.log, np.sqrt)]
         holds &= exponent[1][1] < 0.25 and misfits[0] < misfits[1]
         parts.append(
             f"{kind}: {shown(slope)} for each unit of log {found.symbol}, "

@@ -47,9 +47,8 @@ def _figures(result: ReproduceResult) -> Gallery:
 
 def _growth(axes: Axes, sweep: Figures) -> None:
     for kind, colour in zip(REGRETS, COLOURS, strict=False):
-        x, y, low, high = np.array(
-            [(own := sweep[kind])["x"], own["quantile"], own["low"], own["high"]]
-        )
+        own = sweep[kind]  # type: ignore[literal-required]
+        x, y, low, high = np.array([own["x"], own["quantile"], own["low"], own["high"]])
         reach = np.abs([y - low, high - y])
         axes.errorbar(x, y, reach, color=colour, marker="o", ms=3.5, label=f"{kind} regret")
     if len(x) > 1:

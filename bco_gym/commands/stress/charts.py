@@ -7,7 +7,7 @@ import numpy as np
 from bco_gym.commands.stress.baselines import Worst
 from bco_gym.commands.stress.judging import Judgement
 from bco_gym.envs import picture
-from bco_gym.problem import REGRETS, PerRegret, Regret
+from bco_gym.problem import PerRegret, Regret
 from bco_gym.report.curves import BoundCurves, Survival, bound_curves
 from bco_gym.runs.episode import rewatch, spread_rounds
 from bco_gym.runs.outcomes import Outcome
@@ -22,7 +22,7 @@ class OverTime:
     @classmethod
     def of(cls, outcome: Outcome, kind: Regret) -> "OverTime":
         assert outcome.trace is not None
-        trace = outcome.trace[:, REGRETS.index(kind)]
+        trace = outcome.trace[kind]
         bands = np.quantile(trace, [0.01, 0.25, 0.5, 0.75, 0.99], axis=1)
         return cls(outcome.job.times.tolist(), bands.tolist())
 

@@ -73,7 +73,7 @@ class Judgement:
         if (split := self.splits.get(kind)) is None:
             return run
         summary = replace(run.regret[kind], quantile=split.quantile, quantile_ci=split.interval)
-        return replace(run, regret=replace(run.regret, **{kind: summary}))  # type: ignore[arg-type]
+        return replace(run, regret=run.regret.replacing(kind, summary))
 
     def least_bound(self, kind: Regret) -> float | None:
         """The least bound that this evidence would pass. None where the episodes are too few."""

@@ -115,7 +115,7 @@ def _figures(result: StressResult, charts: Charts) -> Gallery:
                     if index == 0 or scale == "paper" or min(tail.x) < edge:
                         draw_tail(axes, tail, label, colour)
                 draw_ceiling(axes, charts.ceilings.get(kind))
-                curves = BoundCurves(drawn, drawn, charts.bounds.p)
+                curves = BoundCurves(charts.bounds.p, **{kind: drawn})
                 draw_bounds(axes, curves, kind, paper=scale == "paper")
                 axes.axhline(result.worst[kind].delta, color="#555555", lw=0.8, label="δ")
                 legend_below(axes, 2 if charts.ceilings.get(kind) else 3)

@@ -9,7 +9,6 @@ from bco_gym.commands.run import Pairing
 from bco_gym.commands.stored import open_run, publish
 from bco_gym.commands.tail.result import Charts, TailResult, summary
 from bco_gym.errors import InputError, probability, real
-from bco_gym.problem import regret_named
 from bco_gym.report.curves import Survival, bound_curves
 from bco_gym.runs.results import ProblemFacts
 from bco_gym.runs.tails import SMALLEST, Point, Tail, decades, default_max_rounds
@@ -37,7 +36,7 @@ class TailOptions(Pairing):
 @command(TailOptions, summary)
 def tail(options: TailOptions) -> TailResult:
     """Estimate P(regret > x) far into the tail, by particle splitting."""
-    regret = regret_named(options.regret)
+    regret = options.regret_name
     thresholds = [real("threshold", value) for value in several(options.threshold)]
     default = None if thresholds else 1e-6
     least = default if options.down_to is None else probability("down_to", options.down_to)
