@@ -29,6 +29,7 @@ class L2TwoPoint(Probing, Learner[State]):
     """
 
     def start(self, problem: Problem, stream: Stream) -> State:
+        self.reach(problem, problem.horizon)  # The last is least, and may be refused as too small.
         origin = zeros(len(stream), problem.dim)
         return State(problem, origin, np.zeros(len(stream)), origin)
 

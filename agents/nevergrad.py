@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+from bco_gym.agents.probing import checked_radius
 from bco_gym.arrays import Array, batch, norm
 from bco_gym.errors import PlayerError, one_of, positive, require
 from bco_gym.problem import Problem
@@ -26,7 +27,7 @@ class State:
 
 
 class Nevergrad(Learner[State]):
-    """Any nevergrad optimiser, by name. It needs the `nevergrad` extra.
+    """An optimiser of nevergrad, by name, unless it runs in a thread. It needs that extra.
 
     It makes one query a round, at the point of K nearest to the one that it asks for, and is told
     G times their distance on top of the loss. SPSA asks in pairs, so it gets two-point feedback,
@@ -46,6 +47,9 @@ class Nevergrad(Learner[State]):
         return f"nevergrad,optimizer={self.optimizer}"
 
     def start(self, problem: Problem, stream: Stream) -> State:
+        # SPSA's pairs begin at a tenth of the spread, and narrow with the rounds.
+        narrowing = 0.1 * problem.horizon**-0.101 if self.feedback == "two-point" else 1
+        checked_radius(narrowing * self.scale * problem.domain.inner_radius, problem)
         optimizers = [self._make(problem, stream.generator(i)) for i in range(len(stream))]
         return self._ask(problem, optimizers)
 

@@ -6,8 +6,18 @@ from dataclasses import dataclass
 from bco_gym.errors import InputError, positive
 from bco_gym.problem import Problem
 
+MAX_RADII = 1e11
+"""Of D over the distance from a centre to its queries. A slope then keeps five digits."""
+
 
 def checked_radius(radius: float, problem: Problem) -> float:
+    """A distance to the queries that K has room for, and that float64 can resolve."""
+    if (outer := problem.domain.outer_radius) > MAX_RADII * radius * (1 + 1e-9):
+        raise InputError(
+            f"D = {outer:.3g} is past the limit of {MAX_RADII:.0e} probe radii, as the queries "
+            f"would lie only {radius:.3g} from the centre. Their values would cancel in float64. "
+            "Give the learner a larger radius, or rescale the domain."
+        )
     if radius > problem.domain.inner_radius:
         raise InputError(
             f"A radius of {radius:g} is above r = {problem.domain.inner_radius:.6g}, so the "
@@ -64,4 +74,4 @@ class Probing:
         if self.radius is not None:
             return checked_radius(self.radius, problem)
         inner = problem.domain.inner_radius
-        return min(max(exact, min(noisy, inner / 2)), inner)
+        return checked_radius(min(max(exact, min(noisy, inner / 2)), inner), problem)

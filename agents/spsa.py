@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bco_gym.agents.common import Descent, slope
-from bco_gym.agents.probing import Probing
+from bco_gym.agents.probing import Probing, checked_radius
 from bco_gym.arrays import Array, add_scaled
 from bco_gym.errors import InputError, positive
 from bco_gym.problem import Problem
@@ -34,6 +34,7 @@ class Spsa(Probing, Learner[Descent]):
         margin = (self.reach or 0.01) * problem.domain.inner_radius
         if self.reach is None:
             margin = self.convex_radius(problem, margin, problem.horizon)
+        checked_radius(margin * problem.horizon**-0.101, problem)  # The last round's is least.
         return Descent.at_origin(problem, len(stream), margin / math.sqrt(problem.dim), margin)
 
     def probe(self, state: Descent, t: int, stream: Stream) -> Pair:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bco_gym.agents.probing import checked_radius
 from bco_gym.arrays import Array
 from bco_gym.domains import Domain
 from bco_gym.domains.base import DEFAULT_DIM
@@ -22,8 +23,6 @@ from bco_gym.problem import MAX_HORIZON, REGRETS, Family, Problem, Regret
 from bco_gym.tables import Table, TableOptions, read_table
 
 DEFAULT_LIPSCHITZ = 4.0
-MAX_RADII = 1e11
-"""Of D/α. The slope between two values then keeps five digits."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,12 +67,7 @@ class Setting(TableOptions):
         noise = positive("noise", self.noise, or_zero=True)
         comparator = _comparator(self.comparator, domain)
         problem = Problem(domain, horizon, lipschitz, mu, comparator, family, noise)
-        if domain.outer_radius > MAX_RADII * problem.probe_radius:
-            raise InputError(
-                f"D = {domain.outer_radius:.3g} is past the limit of {MAX_RADII:.0e} probe radii, "
-                f"where α = {problem.probe_radius:.3g}. The two values would cancel in float64. "
-                "Rescale the domain."
-            )
+        checked_radius(problem.probe_radius, problem)  # Users' learners may take it too.
         return make_read_only(problem)
 
     @property

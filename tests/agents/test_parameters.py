@@ -8,6 +8,8 @@ from support import match, regrets
 
 from bco_gym import InputError
 from bco_gym.agents.version_1 import as_it_played
+from bco_gym.loading.registry import REGISTRY, built_in
+from bco_gym.loading.spec import options_of
 
 NOISY = ["adx", "shamir", "l1-two-point", "l2-two-point", "forward", "optimistic", "spsa"]
 ONE_POINT = ["fkm", "adx-one-point", "residual"]
@@ -66,3 +68,36 @@ def test_residual_feedback_ignores_a_constant_in_the_losses():
 def test_an_old_string_keeps_its_own_options_and_others_are_left_alone():
     assert as_it_played("fkm,bound=3") == "fkm,bound=3,theorem=1,assumed_noise=0"
     assert as_it_played("fkm.py:Mine,gain=2") == "fkm.py:Mine,gain=2"
+
+
+WITH_RADIUS = [
+    name for name in REGISTRY["learner"] if "radius" in options_of(built_in("learner", name))
+]
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        *(f"{name},radius=1e-17" for name in WITH_RADIUS),
+        "spsa,reach=1e-17",
+        "spsa,radius=1.1e-11",  # It narrows with the rounds.
+        "nevergrad,scale=1e-17",
+        "nevergrad,optimizer=SPSA,scale=2e-11",
+    ],
+)
+def test_queries_whose_values_would_cancel_are_refused(learner):
+    with pytest.raises(InputError, match="would cancel"):
+        match(learner)
+
+
+@pytest.mark.parametrize("learner", ["hardened", "l1-two-point,probes=algorithm-1"])
+def test_a_default_radius_has_the_same_limit(learner):
+    thin = {"domain": "ellipsoid,axes=[1e6,0.1]", "mu": 1e-6, "horizon": 10**5}
+    match("ogd-two-point", **thin)
+    with pytest.raises(InputError, match="would cancel"):
+        match(learner, **thin)
+
+
+def test_the_least_radius_that_is_allowed_scores_as_a_wider_one():
+    least, wider = (regrets(f"ogd-two-point,radius={r}", "random") for r in (1e-11, 1e-7))
+    assert least == pytest.approx(wider, rel=1e-3)
