@@ -21,6 +21,8 @@ _SIGNS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.USub, ast.UAdd)
 _OPERATORS = {sign: DEFAULT_OPERATORS[sign] for sign in _SIGNS} | {ast.Pow: math.pow}
 _ARITHMETIC = (ast.Expr, ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Constant)
 _LONGEST = 500
+_LEAST, _MOST = 1e-100, 1e200
+"""Of a bound. Its ratio to a regret, and a figure's axis around it, then stay within float64."""
 
 
 def own_bound(given: object, problem: Problem, delta: float) -> float:
@@ -37,6 +39,10 @@ def own_bound(given: object, problem: Problem, delta: float) -> float:
     value = _call(given, symbols) if callable(given) else _evaluate(str(given), symbols)
     if (bound := real("The bound", value)) <= 0:
         raise InputError(f"The bound is {bound:g} on this problem. It must be above 0.")
+    if not _LEAST <= bound <= _MOST:
+        raise InputError(
+            f"The bound is {bound:g} on this problem, outside the limits {_LEAST:g} to {_MOST:g}."
+        )
     return bound
 
 
@@ -48,6 +54,8 @@ def _evaluate(formula: str, symbols: dict[str, float]) -> object:
         raise InputError(f"The bound is past the limit of {_LONGEST} characters.")
     try:
         return reader.eval(formula, ast.parse(formula.strip().replace("^", "**"), mode="eval").body)
+    except RecursionError:
+        raise InputError("The bound nests too deeply. Write it more simply.") from None
     except ArithmeticError as error:
         raise InputError(f"The bound {formula!r} has no value on this problem: {error}.") from None
     except (InvalidExpression, SyntaxError, TypeError, ValueError, AttributeError) as error:

@@ -3,7 +3,6 @@
 import functools
 import inspect
 import sys
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -12,6 +11,7 @@ import numpy as np
 
 from bco_gym.errors import InputError, unknown
 from bco_gym.loading import inputs
+from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import silenced
 from bco_gym.report.text import Lines
 from bco_gym.vectoriser import NotVectorisable
@@ -21,6 +21,7 @@ Options = TypeVar("Options")
 R = TypeVar("R")
 # Numbers and components have checks of their own.
 _CHECKED_HERE = {bool: "true or false", str | None: "text", str | Path | None: "a path"}
+_PATHS = ("out", "data", "suite", "gif")
 
 
 def command(
@@ -33,8 +34,8 @@ def command(
 
         @functools.wraps(body)
         def function(*positional: Any, **given: Any) -> R:
-            if given.get("config") is not None:
-                given = _read_config(Path(given["config"])) | given
+            if isinstance(given.get("config"), str | Path):
+                given = _read_config(files.expanded(given["config"])) | given
             given = _plain(given)
             for name in given.keys() - signature.parameters.keys():
                 raise unknown("option", name, signature.parameters)
@@ -42,7 +43,9 @@ def command(
                 declared = signature.parameters[name].annotation
                 if declared in _CHECKED_HERE and not isinstance(value, declared):
                     raise InputError(f"{name} must be {_CHECKED_HERE[declared]}, not {value!r}.")
-            with inputs.recording(), silenced(bool(given.get("quiet"))):
+                if name in _PATHS and isinstance(value, str | Path) and str(value).startswith("~"):
+                    given[name] = str(files.expanded(value))
+            with files.path_errors(), inputs.recording(), silenced(bool(given.get("quiet"))):
                 try:
                     return body(options(*positional, **given))
                 except NotVectorisable as refusal:  # It passed its trial, but not the whole game.
@@ -70,8 +73,5 @@ def _plain(value: Any) -> Any:
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read the config {path}: {error}") from None
+    document = files.read_toml(path, "config")
     return {name.replace("-", "_"): value for name, value in document.items()}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bco_gym.commands.function import command
 from bco_gym.commands.stored import make_page
+from bco_gym.plumbing import files
 from bco_gym.report.text import Lines
 from bco_gym.runs.results import Result
 
@@ -12,7 +13,7 @@ from bco_gym.runs.results import Result
 @dataclass(frozen=True)
 class RenderOptions:
     folder: str | Path
-    """A folder that stress, train, compare, tail or reproduce wrote."""
+    """A folder that any command but run wrote."""
 
 
 @dataclass(frozen=True)
@@ -27,4 +28,4 @@ def summary(result: RenderResult) -> Lines:
 @command(RenderOptions, summary)
 def render(options: RenderOptions) -> RenderResult:
     """Make a folder's report, tables and figures again, without playing anything."""
-    return RenderResult(str(make_page(Path(options.folder))))
+    return RenderResult(str(make_page(files.expanded(options.folder))))

@@ -61,7 +61,7 @@ def publish(folder: Path, result: R, charts: object = None) -> R:
 
 def load(folder: str | Path) -> Any:
     """A folder's result, as the typed object that its command returned."""
-    folder = Path(folder)
+    folder = files.expanded(folder)
     kind = getattr(bco_gym, one_of("command", Config.of(folder).command, COMMANDS)).result
     return files.read_typed(folder / "result.json", kind).located(folder)
 

@@ -47,7 +47,7 @@ class Spec:
                 options[key] = ast.literal_eval(
                     {"true": "True", "false": "False"}.get(value, value)
                 )
-            except (ValueError, SyntaxError, TypeError):
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 options[key] = value
             if key == "label" and not isinstance(options[key], str):
                 options[key] = value
@@ -75,7 +75,7 @@ class Spec:
         on_disk = (
             place.endswith(".py") or os.path.dirname(place) or (bare and os.path.exists(place))
         )
-        return Path(place).expanduser() if on_disk and not self.built_in else None
+        return Path(os.path.expanduser(place)) if on_disk and not self.built_in else None
 
     @property
     def saved(self) -> Path | None:

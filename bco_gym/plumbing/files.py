@@ -4,7 +4,11 @@ import hashlib
 import io
 import json
 import os
+import shutil
+import tomllib
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
@@ -16,6 +20,7 @@ from bco_gym.errors import InputError
 
 FORMAT_VERSION = 2
 PARTIAL = ".partial-"
+_MOST_NESTING = 16
 T = TypeVar("T")
 
 
@@ -23,18 +28,47 @@ def stamp() -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, "package_version": metadata.version("bco-gym")}
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With `~` for the home folder, which no shell has replaced in Python or in a config file."""
+    return Path(os.path.expanduser(path))
+
+
+def target(path: str | os.PathLike[str]) -> Path:
+    """Where to write a file that the user named: a symlink stays, and what it points to changes.
+
+    The files inside a results folder are not followed so, as that folder may be someone else's.
+    """
+    named = expanded(path)
+    return Path(os.path.realpath(named)) if os.path.islink(named) else named
+
+
+@contextmanager
+def path_errors() -> Iterator[None]:
+    """Even asking whether a path exists fails where its name is too long, or is not permitted."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise InputError(f"Cannot use the path {error.filename}: {error.strerror}.") from error
+
+
 def write(path: Path, content: bytes) -> None:
+    """A file that is replaced keeps its mode."""
     # The leading dot hides a file that a kill leaves behind from pandas and pyarrow.
     partial = path.with_name(PARTIAL + uuid.uuid4().hex)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
+            if not path.is_symlink():
+                with suppress(OSError):  # The file may be new, and some disks have no modes.
+                    shutil.copymode(path, partial)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another --out.") from None
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
     finally:
         if os.path.exists(partial):
             partial.unlink()
@@ -78,7 +112,7 @@ def read_json(path: Path) -> dict[str, Any]:
             f"{path.parent} has no {path.name}. Check the path or, if the command that wrote the "
             "folder was interrupted, run it again to finish."
         ) from None
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(path, error) from None
     if version > FORMAT_VERSION:
         raise InputError(
@@ -102,6 +136,29 @@ def read_typed(path: Path, kind: type[T]) -> T:
         return convert(read_json(path), kind)
     except msgspec.ValidationError as error:
         raise damaged(path, error) from None
+
+
+def read_toml(path: Path, what: str) -> dict[str, Any]:
+    """A user's config or suite."""
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        _check_depth(document, _MOST_NESTING)
+    except RecursionError:
+        raise InputError(
+            f"Cannot read the {what} {path}: it nests more than {_MOST_NESTING} levels deep."
+        ) from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the {what} {path}: {error}") from None
+    return document
+
+
+def _check_depth(value: object, levels: int) -> None:
+    """Dotted keys nest without any limit of the parser's, and would overflow a later step."""
+    if levels < 0:
+        raise RecursionError
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            _check_depth(part, levels - 1)
 
 
 def write_arrays(path: Path, arrays: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """A command's folder: one config, one writer, and the files that its numbers depend on."""
 
+import errno
 import itertools
 import json
 import os
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from bco_gym.errors import InputError
 from bco_gym.loading import inputs
@@ -143,10 +144,8 @@ def _resumed(folder: Path, now: Config, read: dict[Path, str]) -> dict[str, str]
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """The system lifts the lock when its process ends, however that ends."""
-    lock = FileLock(folder / ".lock", blocking=False)
     try:
-        lock.acquire()
+        lock = _acquire(folder / ".lock")
     except Timeout:
         raise InputError(
             f"Another command is writing to {folder}. Wait for it, or choose another --out."
@@ -158,9 +157,30 @@ def _locked(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        with suppress(OSError):  # Removed while it is held, so that no other writer can hold it.
-            Path(lock.lock_file).unlink()
+        if not isinstance(lock, SoftFileLock):  # That one removes its own file.
+            with suppress(OSError):  # Removed while it is held, so no other writer can hold it.
+                Path(lock.lock_file).unlink()
         lock.release()
+
+
+def _acquire(path: Path) -> BaseFileLock:
+    """The system's own lock, which it lifts when the process ends, however that ends.
+
+    Some cluster disks have none. There a file marks the writer, and is cleared once that has died.
+    """
+    lock: BaseFileLock = FileLock(path, blocking=False)
+    try:
+        lock.acquire()
+    except OSError as error:
+        if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP):
+            raise
+        path.unlink(missing_ok=True)
+        lock = SoftFileLock(path.with_name(".writer"), blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:  # A try that finds a dead writer's mark only clears it.
+            lock.acquire()
+    return lock
 
 
 def _entries(folder: Path) -> list[str]:

@@ -1,7 +1,6 @@
 """Benchmarks as data: the TOML files in `suites/`, or a user's own."""
 
 import itertools
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -12,10 +11,12 @@ import msgspec
 from bco_gym.errors import InputError, unknown
 from bco_gym.loading.setting import DEFAULT_LIPSCHITZ, Setting
 from bco_gym.loading.spec import Spec
+from bco_gym.plumbing import files
 from bco_gym.problem import Problem
 
 SUITES = {path.stem: path for path in sorted(Path(__file__).with_name("suites").glob("*.toml"))}
 PROBLEM_OPTIONS = [option.name for option in fields(Setting)]
+MAX_PROBLEMS = 10_000
 _SIZES = {"dim", "horizon"}
 
 Options = dict[str, Any]
@@ -41,15 +42,15 @@ class Suite:
         path = SUITES.get(name) or Path(name)
         if path.suffix != ".toml" and not path.is_file():
             raise unknown("suite", name, [*SUITES, "YOURS.toml"])
+        document = _with_underscores(files.read_toml(path, "suite"))
         try:
-            document = _with_underscores(tomllib.loads(path.read_text(encoding="utf-8-sig")))
             shared = {key: document.pop(key) for key in PROBLEM_OPTIONS if key in document}
             own = [option.name for option in fields(cls)]
             for key in document.keys() - set(own):
                 raise unknown("key", key, [*own, *PROBLEM_OPTIONS])
             lists = {k: _listed(document[k]) for k in document.keys() & {"learner", "adversary"}}
             suite = msgspec.convert(document | lists, cls, strict=False)
-        except (OSError, ValueError, msgspec.ValidationError) as error:
+        except (ValueError, msgspec.ValidationError) as error:
             raise InputError(f"Cannot read the suite {name}: {error}") from None
         return replace(
             suite,
@@ -71,6 +72,12 @@ class Suite:
             dropped = _SIZES - common.keys() if given.keys() & _SIZES else set()
             kept = ({k: own[k] for k in own.keys() - dropped} for own in self.problems)
             tables = [_changed(own, given) for own in kept]
+        sizes = (len(_listed(own.get("dim"))) * len(_listed(own.get("horizon"))) for own in tables)
+        if (problems_in_all := sum(sizes)) > MAX_PROBLEMS:  # Counted before any is made.
+            raise InputError(
+                f"The sweep has {problems_in_all:,} problems, past the limit of "
+                f"{MAX_PROBLEMS:,}. Split it up."
+            )
         return [
             Setting(**table | {"dim": dim, "horizon": horizon})
             for table in tables
@@ -123,5 +130,5 @@ def _beside(file: Path, key: str, value: Any) -> Any:
     if not isinstance(value, str) or key not in ("learner", "adversary", "domain", "loss", "data"):
         return value
     if key == "data":
-        return str(file.parent / Path(value).expanduser())
+        return str(file.parent / files.expanded(value))
     return str(Spec.parse(key, value).moved(file.parent.joinpath))
