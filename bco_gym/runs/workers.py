@@ -1,16 +1,18 @@
 """Running independent pieces of work here, on local cores or on a Dask cluster."""
 
 import itertools
+import multiprocessing
 import os
 import pickle
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import metadata
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +23,7 @@ from bco_gym.tables.table import pickled_by_file
 
 T = TypeVar("T")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_SAFE_PATH = "PYTHONSAFEPATH"
 _START_UP_SECONDS = 2.0
 _CLUSTER_WINDOW = 256
 
@@ -32,6 +35,8 @@ class Workers:
         from joblib import cpu_count
 
         self.count = cpu_count() if workers is None else count("workers", workers, most=256)
+        if multiprocessing.current_process().daemon:  # A `Pool`'s process may have no children.
+            self.count = 1
         self._cluster = None if scheduler is None else Cluster(scheduler)
         self._backlog = 0.0
         self.width = _CLUSTER_WINDOW if self._cluster else self.count
@@ -90,13 +95,17 @@ class Workers:
 
         if self._cluster is not None:
             return self._cluster.executor()
-        return get_reusable_executor(
-            self.count,
-            timeout=120,
-            initializer=_settle,
-            initargs=(os.getpid(), _edits()),
-            env=_ONE_THREAD,
-        )
+        settings = _lifeline(os.getpid())[0], _SAFE_PATH in os.environ, _edits()
+        with _safe_path():  # The helpers that track resources start now, and workers later.
+            if os.name == "posix":
+                resource_tracker.ensure_running()
+            return get_reusable_executor(
+                self.count,
+                timeout=120,
+                initializer=_settle,
+                initargs=settings,
+                env=_ONE_THREAD | {_SAFE_PATH: "1"},
+            )
 
 
 def _pack(piece: object) -> tuple[bytes, bytes]:
@@ -136,14 +145,38 @@ def _on_one_thread(piece: Callable[[], T]) -> T:
         return piece()
 
 
-def _settle(parent: int, edits: object) -> None:
+@cache
+def _lifeline(process: int) -> tuple[Any, Any]:
+    """A pipe whose writing end only this process holds. On every system, it closes at its death."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """For the processes that start in this block.
+
+    Python would put the working folder first on their path, and run any `random.py` that lies
+    there. Workers get this process's own path once they are up.
+    """
+    added = _SAFE_PATH not in os.environ
+    os.environ.setdefault(_SAFE_PATH, "1")
+    try:
+        yield
+    finally:
+        if added:
+            os.environ.pop(_SAFE_PATH, None)
+
+
+def _settle(lifeline: Any, safe_path: bool, edits: object) -> None:
     """Leave Ctrl-C to the parent, keep users' prints off its stdout, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
+    if not safe_path:  # A script that a player starts must find its own helpers, as it does here.
+        os.environ.pop(_SAFE_PATH, None)
 
     def follow() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()  # Nothing is ever sent.
         os._exit(1)
 
     threading.Thread(target=follow, daemon=True).start()
