@@ -8,6 +8,7 @@ from bco_gym.arrays import Array
 from bco_gym.envs.problems import Problems, expect_arguments
 from bco_gym.envs.seats import Seats
 from bco_gym.loading.contracts import vet_adversary, vet_learner
+from bco_gym.loading.copies import check_original_is_left_alone
 from bco_gym.loading.players import Role, load_player
 from bco_gym.loading.preparing import vectorised
 from bco_gym.policies.actor import PolicyPlayer
@@ -44,6 +45,16 @@ class Seat(Seats, ABC):
         )
         self._set_opponent(self._or_default(opponent))
         self.check_problems()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """A copy that is made in an episode must not share the opponent's state with this one."""
+        if self._match is not None:
+            opponent = getattr(self._match, self.opponent_role)
+            for member in getattr(opponent, "members", [opponent]):
+                if member.short_form and member not in self._copiable:
+                    check_original_is_left_alone(self.problem, member, _VETTED_ROUNDS)
+                    self._copiable.append(member)
+        return super().__getstate__()
 
     @property
     def changeable(self) -> tuple[str, ...]:
@@ -104,6 +115,7 @@ class Seat(Seats, ABC):
         named = given if isinstance(given, list | tuple) else [given]
         self._given = given if all(isinstance(name, str) for name in named) else self.opponent
         self._ready: dict[Problem, Any] = {}
+        self._copiable: list[Any] = []
         self._face(problem)
 
     def _move_to(self, problem: Problem) -> None:

@@ -58,11 +58,11 @@ def vet_learner(
 def vet_adversary(
     adversary: Attack, problem: Problem, rounds: int | None = None, twin: Player | None = None
 ) -> None:
-    game = Rehearsal.of(problem, _SameDirections(), adversary, rounds)
+    game = Rehearsal.of(problem, SameDirections(), adversary, rounds)
     game.check(f"The adversary {adversary.name}", twin=twin)
 
 
-class _SameDirections(Shamir):
+class SameDirections(Shamir):
     """A learner that needs no μ, and adds nothing to tell two episodes apart."""
 
     def probe(self, state: Any, t: int, stream: Stream) -> Pair:
@@ -75,39 +75,6 @@ def _opening(match: Match) -> tuple[Array, Array]:
     moves = [(match.play(t).center.copy(), match.probe.points[0].copy()) for t in rounds]
     centers, queries = zip(*moves, strict=True)
     return np.array(centers), np.array(queries)
-
-
-def check_copies_diverge(problem: Problem, learner: Learner[Any], adversary: Attack) -> None:
-    """Particle splitting copies episodes, so a random player's copies must go their own ways."""
-    cases: dict[str, tuple[object, object]] = {
-        f"The learner {learner.name}": (learner, problem.family.steady_attack),
-        f"The adversary {adversary.name}": (_SameDirections(), adversary),
-    }
-    for player, players in cases.items():
-        match = Rehearsal.of(problem, *players).match()
-        plain = any(
-            seat.short_form or not seat.batched for seat in (match.learner, match.adversary)
-        )
-        if plain and _part_ways(match, min(problem.horizon // 2, 1000)):
-            match.resample(np.zeros(2, dtype=np.int64))
-            if not _part_ways(match, min(problem.horizon, 5000)):
-                raise PlayerError(
-                    f"{player} is random, but copies of it play on alike, so rare tails cannot be "
-                    "estimated. Keep the `rng` that it is given on self, and draw from it in each "
-                    "round: neither seed another generator from it nor draw everything ahead."
-                )
-
-
-def _part_ways(match: Match, until: int) -> bool:
-    while match.game.t <= until:
-        match.play_round()
-        queries = np.stack(match.probe.points, axis=1)
-        if not (
-            np.array_equal(queries[0], queries[1])
-            and np.array_equal(match.values[0], match.values[1])
-        ):
-            return True
-    return False
 
 
 def check_loss(loss: str | None = None, **options: Any) -> None:

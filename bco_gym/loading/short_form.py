@@ -1,8 +1,10 @@
 """Users' short-form players, one plain object an episode, behind the batched protocols."""
 
 import copy
+import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NoReturn
 
 import numpy as np
@@ -27,6 +29,21 @@ from bco_gym.protocols import (
 from bco_gym.streams import Stream, derive
 
 Factory = Callable[..., Any]
+COPY_REMEDY = (
+    "Give its class a method copy(self, rng), which returns an object that stands where this one "
+    "does, shares no state with it, and draws from that `rng`."
+)
+
+
+def copies_itself(member: object) -> bool:
+    """Whether it has `copy(self, rng)`. A `copy` without `rng` is for some other purpose."""
+    method = getattr(type(member), "copy", None)
+    return inspect.isfunction(method) and _takes_rng(method)
+
+
+@lru_cache(maxsize=64)
+def _takes_rng(method: Callable[..., Any]) -> bool:
+    return "rng" in inspect.signature(method).parameters
 
 
 @dataclass(eq=False)
@@ -56,32 +73,65 @@ class Instances:
         return instances
 
     def take(self, indices: Indices) -> "Instances":
-        """Twins after the first are deep copies, in which a fresh generator replaces `rng`."""
-        taken = copy.copy(self)
-        taken.members, taken.generators = [], []
-        taken.resamplings += 1
+        """An object that is chosen again is copied, and the copy gets a fresh generator."""
+        taken = replace(self, members=[], generators=[], resamplings=self.resamplings + 1)
         seen = set()
         for place, index in enumerate(indices.tolist()):
             member, generator = self.members[index], self.generators[index]
             if index in seen:
-                fresh = self.stream.generator(place, derive("copy", taken.resamplings))
-                shared = (self.problem, self.problem.domain)
-                memo: dict[int, Any] = {id(part): part for part in shared} | {id(generator): fresh}
-                try:
-                    member, generator = copy.deepcopy(member, memo), fresh
-                except USER_ERRORS as error:
-                    raise InputError(f"{self.player} cannot be copied: {error}.") from error
+                generator = taken._first_generator(place, copy=True)
+                member = self._copy_of(index, generator)
             seen.add(index)
             taken.members.append(member)
             taken.generators.append(generator)
         return taken
 
-    def has_drawn(self, index: int) -> bool:
+    def __copy__(self) -> "Instances":
+        return replace(self)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Instances":
+        """As when an environment is copied: each object goes on with its own random numbers."""
+        for index, member in enumerate(self.members):
+            if copies_itself(member):
+                memo[id(member)] = self._copy_of(index, copy.deepcopy(self.generators[index], memo))
+        return Instances(**copy.deepcopy(vars(self), memo))
+
+    def __getstate__(self) -> dict[str, Any]:
+        for member in self.members:
+            ways = ("__getstate__", "__reduce__", "__reduce_ex__")
+            by_default = all(getattr(type(member), way) is getattr(object, way) for way in ways)
+            if by_default and copies_itself(member):
+                raise InputError(
+                    f"{self.player} has copy(self, rng), which a pickle would pass over. Give it "
+                    "__getstate__ and __setstate__ too, or use copy.deepcopy."
+                )
+        return vars(self)
+
+    def _copy_of(self, index: int, rng: np.random.Generator) -> Any:
+        member = self.members[index]
+        memo: dict[int, Any] = {id(part): part for part in (self.problem, self.problem.domain)}
+        try:
+            if not copies_itself(member):
+                return copy.deepcopy(member, memo | {id(self.generators[index]): rng})
+            made = member.copy(rng=rng)
+        except USER_ERRORS as error:
+            if copies_itself(member):
+                raise InputError(f"{self.player}: its copy() {user_frames(error)}") from error
+            raise InputError(f"{self.player} cannot be copied: {error}. {COPY_REMEDY}") from error
+        if made is member or not isinstance(made, type(member)):
+            raise InputError(
+                f"{self.player}: copy(self, rng) must return a new object like itself."
+            )
+        return made
+
+    def _first_generator(self, index: int, copy: bool) -> np.random.Generator:
+        """As this place was given it: at the start or, for a `copy`, at the last resampling."""
+        return self.stream.generator(index, derive("copy", self.resamplings) if copy else 0)
+
+    def has_drawn(self, index: int, copy: bool = False) -> bool:
         """Whether this object has drawn from its `rng`, or spawned from it."""
-        used, fresh = (
-            self.generators[index].bit_generator,
-            self.stream.generator(index).bit_generator,
-        )
+        used = self.generators[index].bit_generator
+        fresh = self._first_generator(index, copy).bit_generator
         return used.state != fresh.state or getattr(used.seed_seq, "n_children_spawned", 0) > 0
 
     def stack(self, what: str, parts: list[Any], shape: tuple[int, ...], t: int) -> Any:

@@ -15,7 +15,7 @@ from bco_gym.analysis.bounds import round_limit
 from bco_gym.analysis.splitting import STRIDE, Experiment, Selection, populate
 from bco_gym.analysis.statistics import Interval, clopper_pearson, half_width, standard_error
 from bco_gym.arrays import Array
-from bco_gym.loading.contracts import check_copies_diverge
+from bco_gym.loading.copies import check_copies
 from bco_gym.plumbing.progress import progress
 from bco_gym.problem import Regret
 from bco_gym.runs.jobs import Job
@@ -88,7 +88,7 @@ class Tail:
 
     def __init__(self, job: Job, regret: Regret, runner: Runner, max_rounds: int) -> None:
         match, horizon = job.dry_run, job.problem.horizon
-        check_copies_diverge(job.problem, match.learner, match.adversary)
+        check_copies(job.problem, match.learner, match.adversary)
         particles = (4096 if horizon * job.problem.dim <= 2**14 else 1024) if match.batched else 256
         particles = min(particles, match.capacity())
         players = match.learner, match.adversary

@@ -16,7 +16,7 @@ from bco_gym.commands.stress.losses import is_smooth
 from bco_gym.errors import InputError, count, one_of, require
 from bco_gym.game.cost import is_quick
 from bco_gym.game.match import dry_run
-from bco_gym.loading.contracts import check_copies_diverge
+from bco_gym.loading.copies import check_copies
 from bco_gym.loading.players import Loaded, told_apart
 from bco_gym.losses.newton import MAX_DIM
 from bco_gym.problem import REGRETS, Problem, Regret, regret_named
@@ -102,7 +102,7 @@ class Plan:
         if not plan.attacks:
             raise InputError("No loss of this problem is smooth. Drop --smooth-only.")
         if plan.splits:
-            check_copies_diverge(problem, learner.player, plan.attacks[0].player)
+            check_copies(problem, learner.player, plan.attacks[0].player)
         return plan
 
     @cached_property
