@@ -192,6 +192,8 @@ def trained(case):
         statistics.save(folder / "statistics.pkl")
         spec += f",normalize={folder}/statistics.pkl"
         statistics.training = False
+    elif case.algorithm is SAC and case.wrap:  # The wrapper hides the clock that would tell.
+        spec += ",normalize=false"
     if case.single is normalised:
         (folder / "obs_rms.pkl").write_bytes(pickle.dumps(env.get_attr("obs_rms")[0]))
         env.envs[0].env.update_running_mean = False

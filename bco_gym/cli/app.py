@@ -19,6 +19,21 @@ from bco_gym.errors import InputError, unknown
 
 _NOT_FLAGS = {"problems"}
 _MAY_START_WITH_A_HYPHEN = {"comparator", "target", "positive", "ignore", "keep", "missing"}
+_PLAYER = "A file.py or a module is imported, and a .zip is unpickled. Either can run any code."
+_IMPORTED = "A file.py or a module is imported, which runs its code."
+_AS_IF_TYPED = "Code that the file names is imported or unpickled, as if you had typed its name."
+_TRUST = {
+    "learner": _PLAYER,
+    "against": _PLAYER,
+    "adversary": _PLAYER,
+    "start": _PLAYER,
+    "domain": _IMPORTED,
+    "loss": _IMPORTED,
+    "config": _AS_IF_TYPED,
+    "suite": _AS_IF_TYPED,
+    "scheduler": "What it sends back is unpickled, which can run any code.",
+}
+"""What each option that can run code adds to its help, in every command that has it."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -76,6 +91,8 @@ def _flagged(name: str) -> Callable[..., None]:
             raise SystemExit(1)
 
     helps = _field_docs(function.options)
+    if name != "replay":  # There they only pick among stored runs, and `folder` has the warning.
+        helps |= {key: f"{helps[key]} {_TRUST[key]}" for key in helps.keys() & _TRUST.keys()}
     parameters = [
         parameter.replace(annotation=_annotation(name, parameter, helps.get(key, "")))
         for key, parameter in inspect.signature(function).parameters.items()

@@ -1,8 +1,8 @@
-"""Models as users name them: `model.zip`, a run of the RL Zoo, or `file.py:name`."""
+"""Models as users name them: `model.zip`, alone or in a run of the RL Zoo, or `file.py:name`."""
 
 import functools
 import inspect
-import sys
+import os
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +10,28 @@ from bco_gym.errors import InputError, unknown
 from bco_gym.loading import inputs, zoo
 from bco_gym.loading.spec import Spec, check_options
 from bco_gym.policies.actor import PolicyPlayer
+from bco_gym.policies.outside.model import Model
 from bco_gym.problem import Problem
 
 _OPTIONS = ("view", "normalize", "wrap", "batched")
 
 
 def path_of(spec: Spec) -> Path | None:
-    """The SB3 model or the folder with one that it names. A folder of `train` is neither."""
-    if spec.source.endswith(".zip"):
-        return Path(spec.source).expanduser()
+    """The SB3 model that it names. A folder never stands for one, as loading a model runs code."""
     folder = spec.saved
-    holds_one = folder and not (folder / "policy.json").exists() and any(folder.glob("*.zip"))
-    return folder if holds_one else None
+    if folder and folder.is_dir():
+        if not (folder / "policy.json").exists() and (archives := zoo.models_in(folder)):
+            raise InputError(
+                f"{folder} holds a model and no policy of plain arrays. Loading a model can run "
+                f"any code, so name its file if you trust it: {', '.join(map(str, archives[:8]))}."
+            )
+        return None
+    return Path(os.path.expanduser(spec.source)) if spec.source.endswith(".zip") else None
+
+
+def runs_code(spec: Spec) -> bool:
+    """Whether loading it could run anything but this package's own code."""
+    return not (spec.built_in or (spec.saved and spec.saved.is_dir()))
 
 
 def is_policy(found: Any) -> bool:
@@ -39,14 +49,14 @@ def from_file(
     kind: type[PolicyPlayer], path: Path, options: dict[str, Any], name: str
 ) -> PolicyPlayer:
     """What the options leave open is taken from the Zoo's files, where they lie beside it."""
-    for key in options.keys() - set(_OPTIONS):
-        raise unknown("option of a model", key, [*_OPTIONS[:3], "label"])
-    # The archive may name a class of the user's, such as a features extractor.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    for key in options.keys() - {*_OPTIONS, "trust"}:
+        raise unknown("option of a model", key, [*_OPTIONS[:3], "trust", "label"])
+    given = dict(options)
+    if not isinstance(trusted := given.pop("trust", False), bool):
+        raise InputError(f"trust= is true or false, not {trusted!r}.")
     with inputs.recording(everything=True):
-        model = zoo.model_in(path) if path.is_dir() else path
-        return kind(model, name=name, **zoo.options_for(model) | _resolved(kind.seat, options))
+        beside = zoo.options_for(path, wrappers="wrap" not in given, trusted=trusted)
+        return kind(path, name=name, **beside | _resolved(kind.seat, given))
 
 
 def from_object(
@@ -77,6 +87,13 @@ def played_with(player: Any, label: str, problem: Problem) -> dict[str, str]:
         if isinstance(member, PolicyPlayer) and (words := member.played_with(problem)):
             found[f"{member.seat} {label if member is player else member.name}"] = words
     return found
+
+
+def accept_as_played(player: Any) -> None:
+    """A stored run has settled which statistics its models have, so `replay` does not ask again."""
+    for member in getattr(player, "members", [player]):
+        if isinstance(member, PolicyPlayer) and isinstance(member.actor.policy, Model):
+            member.actor.policy.trace = None
 
 
 def _resolved(seat: str, options: dict[str, Any]) -> dict[str, Any]:

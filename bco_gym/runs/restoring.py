@@ -1,13 +1,12 @@
 """From a stored run back to its job, which must be of the same code, table and files."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from bco_gym.agents.version_1 import as_it_played
 from bco_gym.errors import InputError
-from bco_gym.loading import inputs
+from bco_gym.loading import inputs, models, zoo
 from bco_gym.loading.players import Loaded, Role, load_player
 from bco_gym.loading.preparing import vectorised
 from bco_gym.loading.setting import RegretSetting
@@ -24,7 +23,8 @@ def restore(
     folder: Path, record: RunRecord, learner: object, adversary: object, data: object
 ) -> Job:
     """A player or a table that no file holds must be given again."""
-    stored, old = record.identity, record.format_version == 1
+    stored, version = record.identity, record.format_version
+    old = version == 1
     options = dict(record.setting)
     for name in options.keys() & {"domain", "loss"}:
         spec = _located(Spec.parse(name, options[name]), folder)
@@ -40,18 +40,18 @@ def restore(
     for name, value in setting.identity(problem).items():
         if value != stored["problem"].get(name) and not (old and name in ("domain", "loss")):
             refuse(f"The problem's {name}")
-    seated = _player("learner", folder, record.learner, learner, stored["learner"], old)
+    seated = _player("learner", folder, record.learner, learner, stored["learner"], version)
     if record.vectorised:
         seated = replace(seated, player=vectorised(seated.player, problem))
     players = (
         seated,
-        _player("adversary", folder, record.adversary, adversary, stored["adversary"], old),
+        _player("adversary", folder, record.adversary, adversary, stored["adversary"], version),
     )
     job = Job(setting, problem, *players, stored["seed"], stored["episodes"], stored["purpose"])
     parting = record.witness and record.witness.parting(job, EARLY)
     check_inputs(folder)
     if parting and parting.jump:
-        refuse(f"Round {parting.round} plays differently. Something that the players depend on")
+        refuse(f"Round {parting.round} plays differently. Something that the game depends on")
     return job
 
 
@@ -69,13 +69,36 @@ def refuse(what: str) -> NoReturn:
 
 
 def _located(spec: Spec, folder: Path) -> Spec:
-    module = not (spec.saved or spec.place.endswith(".py"))
-    return spec.moved(partial(locate, folder=folder, module=module))
+    """With its paths as they lead now. A file that is not the run's own is refused unopened."""
+    module, config = not (spec.saved or spec.place.endswith(".py")), Config.of(folder)
+
+    def checked(stored: Path) -> Path:
+        path = locate(stored, folder, module)
+        as_module = path.parent / f"{path.name.replace('.', '/')}.py"
+        file = as_module if module and not path.is_file() else path
+        if (digest := inputs.digest_of(file)) and config.changed({file: digest}):
+            refuse(file.name)
+        return path
+
+    return spec.moved(checked)
+
+
+def _as_in_version_2(spec: Spec, folder: Path) -> Spec:
+    """Up to format 2, a Zoo run's folder stood for its model, and its config was trusted."""
+    if spec.saved and spec.saved.is_dir() and not (spec.saved / "policy.json").exists():
+        read = {Path(name).name for name in Config.of(folder).inputs}
+        if archives := [path for path in zoo.models_in(spec.saved) if path.name in read]:
+            spec = _located(replace(spec, source=str(archives[0])), folder)
+    if spec.source.endswith(".zip") and "trust" not in spec.options:
+        options, written = spec.options | {"trust": True}, spec.written_options + ",trust=true"
+        return replace(spec, options=options, written_options=written)
+    return spec
 
 
 def _player(
-    role: Role, folder: Path, record: PlayerRecord, given: object, identity: str, old: bool
+    role: Role, folder: Path, record: PlayerRecord, given: object, identity: str, version: int
 ) -> Loaded[Any]:
+    old = version == 1
     if given is None or isinstance(given, str):
         if record.spec is None:
             raise InputError(
@@ -86,6 +109,8 @@ def _player(
         if old and role == "learner":
             named = [as_it_played(text) for text in named]
         found = [_located(Spec.parse(role, text), folder) for text in named]
+        if version <= 2:
+            found = [_as_in_version_2(spec, folder) for spec in found]
         given = found[0] if isinstance(record.spec, str) else found
     loaded = load_player(role, given)
     if old:
@@ -95,4 +120,5 @@ def _player(
         changed = not loaded.matches(identity)
     if changed:
         refuse(f"The {role}'s code")
+    models.accept_as_played(loaded.player)
     return replace(loaded, label=record.label)

@@ -11,6 +11,7 @@ from support import HERE, numbers, shell, standing, write
 
 import bco_gym
 from bco_gym import InputError
+from bco_gym.cli import main
 
 TINY = ["--horizon", "16", "--episodes", "2", "--workers", "1"]
 
@@ -76,3 +77,43 @@ def test_a_disabled_compiler_is_one_message():
 def test_what_cannot_be_played_is_refused_before_a_round(options, message):
     with pytest.raises(InputError, match=message):
         bco_gym.run(horizon=64, **options, **HERE)
+
+
+LONG = "x" * 300
+GRID = f"dim = {list(range(1, 626))}\nhorizon = {list(range(100, 725))}"
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "message"),
+    [
+        (["run", "--config", "in.toml"], "dim = " + "[" * 5000 + "]" * 5000, "nests more than"),
+        (["run", "--config", "in.toml"], "a" + ".a" * 1500 + " = 1", "nests more than"),
+        (["compare", "--suite", "in.toml"], "dim = " + "[" * 5000 + "]" * 5000, "nests more than"),
+        (["compare", "--suite", "in.toml"], f'learner = "idle"\n{GRID}', "390,625 problems"),
+        (["run", *TINY, "--out", LONG], "", "too long"),
+        (["run", "--learner", f"{LONG}.py:Mine"], "", "too long"),
+        (["run", "--learner", "~nobody-of-this-name/mine.py:Mine"], "", "no file"),
+        (["run", "--domain", "box,high=1,low=" + "-" * 5000 + "1"], "", "must be finite numbers"),
+        (["replay", LONG], "", "too long"),
+        (["render", LONG], "", "too long"),
+        (["run", "--bound", "1e-320"], "", "outside the limits"),
+        (["run", "--bound", "1e308"], "", "outside the limits"),
+        (["run", "--bound=" + "-" * 498 + "1"], "", "nests too deeply"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_outsize_input_is_one_message(words, text, message, capsys):
+    write("in.toml", text)
+    with pytest.raises(SystemExit, match="2"):
+        main(words)
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+@pytest.mark.parametrize(
+    ("command", "warnings"), [("run", 5), ("compare", 6), ("bound", 3), ("replay", 1)]
+)
+def test_the_help_says_what_can_run_code(command, warnings, capsys):
+    main([command, "--help"])
+    words = " ".join(capsys.readouterr().out.replace("│", " ").split())
+    assert words.count("is imported") + words.count("are imported") == warnings

@@ -36,3 +36,22 @@ def test_a_changed_learner_is_refused():
     write("mine.py", Path("mine.py").read_text().replace("1.5", "1.6"))
     with pytest.raises(InputError, match="has changed"):
         bco_gym.replay("run")
+
+
+@pytest.mark.parametrize("named", ["mine.py:MyLearner", "mine:MyLearner"])
+def test_another_file_of_the_same_name_is_refused_before_it_runs(named):
+    write("mine.py", (EXAMPLES / "my_learner.py").read_text())
+    bco_gym.run(learner=named, horizon=16, episodes=2, out="run", **HERE)
+    write("mine.py", Path("mine.py").read_text() + "\nopen('ran', 'w').close()")
+    with pytest.raises(InputError, match=r"mine\.py has changed"):
+        bco_gym.replay("run")
+    assert not Path("ran").exists()
+
+
+def test_loading_and_rendering_import_nothing():
+    write("mine.py", (EXAMPLES / "my_learner.py").read_text())
+    small = {"horizon": 8, "down_to": 0.1, "ceiling": False, "out": "tail", **HERE}
+    bco_gym.tail(learner="mine.py:MyLearner", **small)
+    write("mine.py", "open('ran', 'w').close()")
+    assert bco_gym.load("tail").report == bco_gym.render("tail").report
+    assert not Path("ran").exists()

@@ -1,13 +1,19 @@
 """Models as the command line names them, and in stored results."""
 
+import base64
+import importlib
 import json
+import pickle
 import shutil
+import sys
+import zipfile
 from collections import OrderedDict
 from pathlib import Path
 
 import pytest
 import trained as rig
 import yaml
+from stable_baselines3 import PPO
 from support import HERE, regrets, write
 from trained import HORIZON, PLAY, case, trained
 
@@ -15,6 +21,7 @@ import bco_gym
 from bco_gym import InputError
 from bco_gym.cli import main
 from bco_gym.commands import stored
+from bco_gym.plumbing import files
 
 RECURRENT = "RecurrentPPO-adversary"
 
@@ -61,7 +68,8 @@ TIMED = {"gymnasium.wrappers.TimeAwareObservation": {"flatten": False, "normaliz
 def test_a_zoo_run_brings_its_wrappers_and_statistics(name, config):
     shutil.copy(rig.__file__, "mine.py")
     run, scores = zoo_run(name, **config)
-    for given in (run, run / "best_model.zip"):
+    trust = ",trust=true" if "mine." in str(config) else ""
+    for given in (f"{run}/{model}{trust}" for model in ("bco_gym-Env-v1.zip", "best_model.zip")):
         assert regrets(**{case(name).seat: given}, **PLAY) == pytest.approx(scores, rel=1e-4)
 
 
@@ -69,7 +77,90 @@ def test_a_zoo_run_that_lost_its_statistics_is_refused():
     run, _ = zoo_run(RECURRENT, normalize=True)
     next(run.glob("*/vecnormalize.pkl")).unlink()
     with pytest.raises(InputError, match=r"vecnormalize\.pkl"):
+        regrets(adversary=run / "best_model.zip", **PLAY)
+
+
+RUNS = "open('ran', 'w').close()"
+
+
+class Runs:
+    def __reduce__(self):
+        return exec, (RUNS,)
+
+
+@pytest.mark.parametrize("name", ["sent", "sent.zip"])
+def test_a_folder_never_stands_for_its_model(name):
+    run = zoo_run(RECURRENT, normalize=True)[0].rename(name)
+    with zipfile.ZipFile(run / "bco_gym-Env-v1.zip", "w") as archive:
+        pickled = base64.b64encode(pickle.dumps(Runs())).decode()
+        archive.writestr("data", json.dumps({"policy_class": {":serialized:": pickled}}))
+    with pytest.raises(InputError, match=rf"name its file.*{name}.bco_gym-Env-v1\.zip"):
         regrets(adversary=run, **PLAY)
+    assert not Path("ran").exists()
+    with pytest.raises(InputError):
+        regrets(adversary=run / "bco_gym-Env-v1.zip", **PLAY)
+    assert Path("ran").exists()
+
+
+@pytest.mark.parametrize("file", ["config.yml", "args.yml"])
+def test_an_object_in_a_zoo_config_is_not_made(file):
+    run, scores = zoo_run(RECURRENT, normalize=True)
+    config = OrderedDict(normalize=True, callback=Runs(), policy_kwargs={"activation_fn": Runs})
+    next(run.glob(f"*/{file}")).write_text(yaml.dump(config))
+    assert regrets(adversary=run / "best_model.zip", **PLAY) == pytest.approx(scores, rel=1e-4)
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "remedy"),
+    [
+        ("sent.Wrapper", "would run sent.Wrapper.*trust=true"),
+        ({"builtins.print": {"end": "ran"}}, "would run builtins.print"),
+        ({"gymnasium.wrappers.TransformReward": {"func": exec}}, "would run builtins.exec"),
+        ({"gymnasium.wrappers.TransformReward": {"func": Runs()}}, "hold a Python object"),
+    ],
+)
+def test_a_zoo_config_runs_no_wrapper_but_a_librarys(wrapper, remedy):
+    write("sent.py", RUNS)
+    run, scores = zoo_run(RECURRENT, normalize=True, env_wrapper=[wrapper])
+    with pytest.raises(InputError, match=remedy):
+        regrets(adversary=run / "best_model.zip", **PLAY)
+    named = f"{run}/best_model.zip,wrap={rig.__file__}:plain"
+    assert regrets(adversary=named, **PLAY) == pytest.approx(scores, rel=1e-4)
+    assert not Path("ran").exists()
+
+
+def test_the_statistics_beside_a_model_are_read_as_data():
+    run, _ = zoo_run(RECURRENT, normalize=True)
+    next(run.glob("*/vecnormalize.pkl")).write_bytes(pickle.dumps(Runs()))
+    with pytest.raises(InputError, match="takes a VecNormalize"):
+        regrets(adversary=run / "best_model.zip", **PLAY)
+    assert not Path("ran").exists()
+
+
+def test_the_working_folder_is_searched_for_a_models_classes_and_no_longer(monkeypatch):
+    write("extractor.py", "import torch\nclass Squash(torch.nn.Tanh): pass")
+    with monkeypatch.context() as patch:
+        patch.syspath_prepend(".")
+        options = {"activation_fn": importlib.import_module("extractor").Squash}
+        PPO("MlpPolicy", rig.environment(rig.CASES[0]), policy_kwargs=options).save("model.zip")
+    del sys.modules["extractor"]
+    path = list(sys.path)
+    assert regrets(adversary="model.zip", **PLAY).all()
+    assert sys.path == path
+    del sys.modules["extractor"]
+
+
+def test_a_run_of_format_2_that_named_a_zoo_folder_replays():
+    shutil.copy(rig.__file__, "mine.py")
+    run, _ = zoo_run("A2C-learner-rewarded", env_wrapper=["mine.ShowsReward", "mine.Counts"])
+    model = "/bco_gym-Env-v1.zip,trust=true"
+    result = bco_gym.run(learner=f"{run}{model}", out="run", **PLAY, **HERE)
+    [path] = Path("run/runs").iterdir()
+    record = files.read_json(path) | {"format_version": 2}
+    record["learner"]["spec"] = record["learner"]["spec"].removesuffix(model)
+    files.write_json(path, record)
+    assert bco_gym.replay("run").regret.hindsight == result.regret.hindsight.max
 
 
 def test_a_file_may_hold_a_model_a_player_a_network_or_a_function():
@@ -105,7 +196,8 @@ def test_a_file_may_hold_a_model_a_player_a_network_or_a_function():
     [
         ("absent.zip", "no model at absent.zip"),
         ("words.zip", "no model that Stable-Baselines3 can load"),
-        (".", "several models: model.zip, words.zip"),
+        (".", "name its file if you trust it: model.zip, words.zip"),
+        ("model.zip,trust=no", "true or false"),
         ("model.zip,normalise=statistics.pkl", "Did you mean 'normalize'"),
         ("model.zip,normalize=words.zip", "cannot be read"),
         ("model.zip,normalize=true", "takes a VecNormalize"),

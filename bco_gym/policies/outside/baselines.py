@@ -1,18 +1,36 @@
 """What Stable-Baselines3 saves: a model's archive, and the statistics of `VecNormalize`."""
 
 import inspect
+import os
 import pickle
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from bco_gym.errors import InputError, require
 from bco_gym.policies.outside.stages import Normalise
 
 # Pickled functions, which playing does not need, and which load only under their own Python.
 _SCHEDULES = dict.fromkeys(("lr_schedule", "learning_rate", "clip_range", "clip_range_vf"))
+_DATA = {
+    ("collections", "OrderedDict"),
+    ("numpy", "dtype"),
+    ("numpy", "ndarray"),
+    ("numpy._core.multiarray", "_reconstruct"),
+    ("numpy._core.multiarray", "scalar"),
+    ("numpy._core.numeric", "_frombuffer"),
+    ("gymnasium.spaces.box", "Box"),
+    ("gymnasium.spaces.dict", "Dict"),
+    ("gymnasium.spaces.discrete", "Discrete"),
+    ("gymnasium.spaces.multi_binary", "MultiBinary"),
+    ("gymnasium.spaces.multi_discrete", "MultiDiscrete"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,24 +47,29 @@ class Trace:
         last = model.get("_last_obs"), model.get("_last_original_obs")
         return cls(*last, model.get("observation_space"), "buffer_size" in model)
 
-    def normalised(self, plain_clock: bool) -> bool:
-        """`plain_clock` says that no wrapper changes the first entry of an observation."""
+    def normalised(self, plain_clock: bool) -> bool | None:
+        """Whether the observations were normalised, or None where the trace cannot tell.
+
+        `plain_clock` says that no wrapper changes the first entry of an observation.
+        """
         if self.original is None:
             return False
-        if self.seen is None:
-            return not self.off_policy
+        if self.seen is None:  # A model forgets it when it is given another environment.
+            return None
         seen, original, space = self.seen, self.original, self.space
         if isinstance(seen, dict):
-            key, plain_clock = max(seen, key=lambda name: seen[name].size), False
-            seen, original, space = seen[key], original[key], space[key]
+            if all(np.array_equal(seen[name], original[name]) for name in seen):
+                return False
+            outside = any(_outside(seen[name], space[name]) for name in seen)
+            return True if outside or not self.off_policy else None
         if np.array_equal(seen, original):  # Only the rewards were normalised.
             return False
-        if not self.off_policy:
-            return True
         # Without `VecNormalize`, an off-policy model keeps the step before under the same name.
-        if np.any((seen < space.low) | (seen > space.high)):
+        if not self.off_policy or _outside(seen, space):
             return True
-        return plain_clock and not _one_tick(float(original.flat[0]), float(seen.flat[0]))
+        if not plain_clock:
+            return None
+        return not _one_tick(float(original.flat[0]), float(seen.flat[0]))
 
 
 def read_archive(path: Path) -> tuple[Any, Trace]:
@@ -58,7 +81,8 @@ def read_archive(path: Path) -> tuple[Any, Trace]:
     from stable_baselines3.common.save_util import load_from_zip_file
 
     try:
-        data, weights, _ = load_from_zip_file(path, custom_objects=_SCHEDULES, device="cpu")
+        with _working_folder_importable():
+            data, weights, _ = load_from_zip_file(path, custom_objects=_SCHEDULES, device="cpu")
         if not data or "policy_class" not in data:
             raise ValueError("it names no policy class")
         kind, options = data["policy_class"], dict(data["policy_kwargs"])
@@ -86,13 +110,47 @@ def read_archive(path: Path) -> tuple[Any, Trace]:
     return policy, Trace.of(data)
 
 
+@contextmanager
+def _working_folder_importable() -> Iterator[None]:
+    """An archive may name a class of the user's, such as a features extractor.
+
+    The folder must not stay on the path, or a library's optional import would run a file there.
+    """
+    path = list(sys.path)
+    sys.path.append(os.getcwd())
+    try:
+        yield
+    finally:
+        sys.path[:] = path
+
+
+class _Inert:
+    """Takes the place of any class or function that a pickle names, and keeps its attributes."""
+
+    def __init__(self, *arguments: object) -> None:
+        pass
+
+    def __setstate__(self, state: object) -> None:
+        if isinstance(state, dict):
+            vars(self).update(state)
+
+
+class _DataUnpickler(pickle.Unpickler):
+    """Makes arrays and spaces, and nothing else. So a file of statistics can run no code."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module.replace("numpy.core.", "numpy._core."), name) in _DATA:
+            return super().find_class(module, name)
+        return type(name, (_Inert,), {})
+
+
 def read_statistics(given: Any) -> Normalise:
     """From a `VecNormalize`, or the file that its `save` wrote."""
     wrapper = given
     if isinstance(given, str | Path):
-        require("stable_baselines3", "rl")
         try:
-            wrapper = pickle.loads(Path(given).expanduser().read_bytes())
+            with open(os.path.expanduser(given), "rb") as file:
+                wrapper = _DataUnpickler(file).load()
         except Exception as error:
             raise InputError(f"normalize={given} cannot be read: {error}.") from error
     if "norm_obs" not in getattr(wrapper, "__dict__", ()):
@@ -100,6 +158,12 @@ def read_statistics(given: Any) -> Normalise:
             f"normalize= takes a VecNormalize, or the file that it saved, not {given!r:.80}."
         )
     return Normalise.of(wrapper, wrapper.observation_space, wrapper.observation_space)
+
+
+def _outside(observations: Any, space: Any) -> bool:
+    return isinstance(space, Box) and bool(
+        np.any((observations < space.low) | (observations > space.high))
+    )
 
 
 def _one_tick(before: float, after: float) -> bool:

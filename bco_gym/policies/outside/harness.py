@@ -48,7 +48,8 @@ class Harness:
 
     @property
     def normalises(self) -> bool:
-        return any(isinstance(stage, Normalise) for stage in self.stages)
+        """With statistics from training. A `VecNormalize` that was just made has none."""
+        return any(isinstance(stage, Normalise) and not stage.untrained for stage in self.stages)
 
     def fingerprint(self) -> Any:
         stages = [stage.fingerprint() for stage in self.stages]

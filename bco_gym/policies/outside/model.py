@@ -1,5 +1,6 @@
 """A model with its wrappers: it plays as in its training environment, or it is refused."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,13 +70,16 @@ class Model:
         self, policy: Any, seat: str, batched: bool, env: Any, wrap: Wrap | None, normalize: Any
     ) -> None:
         self.seat, self.wrap, self.trace = seat, wrap, None
+        self.env_is_known = False
         self.name: str = getattr(policy, "__name__", type(policy).__name__)
         if isinstance(policy, str | Path):
             self.name = str(policy)
-            policy, self.trace = read_archive(Path(policy))
+            policy, self.trace = read_archive(Path(os.path.expanduser(policy)))
         elif hasattr(policy, "get_vec_normalize_env"):
             env = policy.env if env is None else env
             policy, self.trace = policy.policy, Trace.of(vars(policy))
+            # Its last observations are from the environment that it holds, which shows the rest.
+            self.env_is_known = env is not None and self.trace.seen is not None
         if not (hasattr(policy, "predict") or callable(policy)):
             raise InputError(f"A {self.name} is no policy. Give a model, a network or a function.")
         if not (wrap is None or callable(wrap)):
@@ -157,11 +161,18 @@ class Model:
         if self.trace is None or harness.normalises:
             return
         changed = any(isinstance(w, gymnasium.ObservationWrapper) for w in layers(harness.wrapped))
-        if self.trace.normalised(plain_clock=not changed):
+        normalised = self.trace.normalised(plain_clock=not changed)
+        if normalised:
             raise InputError(
                 f"{self.name} was trained under VecNormalize, whose statistics are not in the "
                 "model. Save them with env.save(FILE), and give them as normalize=FILE. If only "
                 "other wrappers changed its observations, give wrap= and normalize=false."
+            )
+        if normalised is None and not self.env_is_known:
+            raise InputError(
+                f"{self.name} does not show whether VecNormalize scaled its observations. If it "
+                "did, give the file that env.save wrote as normalize=FILE. If not, give "
+                "normalize=false."
             )
 
     def _check_rewards_are_unseen(self, wrapped: Any, problem: Problem) -> None:

@@ -13,11 +13,13 @@ import trained as rig
 from gymnasium import wrappers
 from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.vec_env import VecEnvWrapper, VecNormalize
-from support import match, regrets
+from support import HERE, match, regrets
 from trained import CASES, HORIZON, PLAY, SEED, case, trained
 
+import bco_gym
 from bco_gym import InputError, PolicyAdversary, PolicyLearner
 from bco_gym.loading.players import load_player
+from bco_gym.policies.outside.baselines import Trace
 from bco_gym.policies.views.gambling import GamblingView
 from bco_gym.runs.workers import Workers
 
@@ -126,6 +128,40 @@ def test_an_off_policy_file_tells_whether_it_was_normalised(normalise, steps):
             match("m.zip", **PLAY)
     else:
         match("m.zip", **PLAY)
+
+
+@pytest.mark.parametrize("name", ["SAC-adversary-plain-VecNormalize", "SAC-learner"])
+def test_an_off_policy_model_that_was_loaded_and_saved_again_is_asked_about(name):
+    own, seat = trained(case(name)), case(name).seat
+    again = SAC.load(own.folder / "model.zip", rig.environment(replace(case(name), vectorised=())))
+    again.save("again.zip")
+    for given in ("again.zip", again):
+        with pytest.raises(InputError, match=r"does not show.*normalize=FILE.*normalize=false"):
+            regrets(**{seat: given}, **PLAY)
+    which = own.folder / "statistics.pkl" if case(name).vectorised else "false"
+    assert regrets(**{seat: f"again.zip,normalize={which}"}, **PLAY) == close(own.scores)
+
+
+def test_an_off_policy_file_whose_wrapper_hides_the_clock_is_asked_about():
+    own = trained(case("SAC-adversary-mirrored"))
+    with pytest.raises(InputError, match="does not show"):
+        regrets(adversary=own.spec.removesuffix(",normalize=false"), **PLAY)
+
+
+def test_a_new_vec_normalize_does_not_pass_for_the_statistics():
+    normalised = case("PPO-adversary-plain-VecNormalize")
+    loaded = PPO.load(trained(normalised).folder / "model.zip", rig.environment(normalised))
+    with pytest.raises(InputError, match="normalize=FILE"):
+        regrets(adversary=loaded, **PLAY)
+
+
+def test_a_stored_run_replays_without_being_asked_about_its_statistics(monkeypatch):
+    own = trained(case("SAC-adversary-mirrored"))
+    with monkeypatch.context() as patch:  # As a release that did not ask.
+        patch.setattr(Trace, "normalised", lambda *_, **__: False)
+        unsaid = own.spec.removesuffix(",normalize=false")
+        result = bco_gym.run(adversary=unsaid, out="run", **PLAY, **HERE)
+    assert bco_gym.replay("run").regret.hindsight == result.regret.hindsight.max
 
 
 class Repeats(gymnasium.Wrapper):
