@@ -85,8 +85,23 @@ class Domain(Shared, ABC):
         answers = self.inside(np.atleast_2d(points), tolerance_for(x))
         return bool(answers[0]) if points.ndim == 1 else answers
 
+    @property
+    def blur(self) -> float:
+        """How far rounding can move a point on its way to the user's coordinates and back."""
+        grain = np.spacing(np.abs(self.anchor).max() + self.outer_radius)
+        return float(2 * np.sqrt(self.dim) * grain)
+
     def to_user(self, points: Array) -> Array:
         return points + self.anchor
+
+    def to_user_inside(self, points: Array) -> Array:
+        """As `to_user`, for rows that are in K up to rounding, and must be in it exactly there.
+
+        Those near the wall move inwards, by a little more than the change of coordinates can round.
+        """
+        shrink = 1 - (TOLERANCE * self.outer_radius + 2 * self.blur) / self.inner_radius
+        clear = self.inside(batch(points / shrink), 0.0)
+        return self.to_user(np.where(clear[:, None], points, shrink * self.nearest(batch(points))))
 
     def from_user(self, point: Array) -> Array:
         return point - self.anchor

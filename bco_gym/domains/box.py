@@ -30,6 +30,7 @@ class Box(Domain):
         dim = dimension(dim, max(len(lows), len(highs)) if listed else None)
         if not (lows < highs).all():
             raise InputError("Each low limit of the box must be below its high limit.")
+        self._limits = lows, highs
         self.half_widths = np.full(dim, (highs - lows) / 2)
         outer = float(np.linalg.norm(self.half_widths))
         super().__init__(dim, self.half_widths.min(), outer, np.full(dim, (lows + highs) / 2))
@@ -42,6 +43,9 @@ class Box(Domain):
 
     def holds_pairs(self, centers: Array, directions: Array, radius: float) -> bool:
         return _holds_pairs(centers, directions, radius, self.half_widths, 1 + TOLERANCE)
+
+    def to_user_inside(self, points: Array) -> Array:
+        return np.asarray(np.clip(self.to_user(points), *self._limits))
 
     def lowest(self, slopes: Array) -> Array:
         return np.asarray(-self.half_widths * np.sign(slopes))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.arrays import Array, norm
+from bco_gym.arrays import Array, Mask, norm
 from bco_gym.domains.base import Domain, dimension, numbers
 from bco_gym.errors import USER_ERRORS, InputError, positive, user_frames
 from bco_gym.streams import Stream
@@ -38,6 +38,9 @@ class CustomDomain(Domain):
             raise InputError(f"The domain's project(x) must return shape ({self.dim},).")
         return np.asfortranarray(np.array(answers) - self.anchor)
 
+    def inside(self, points: Array, tolerance: float) -> Mask:
+        return super().inside(points, tolerance + self.blur / self.outer_radius)
+
 
 def check_domain(domain: Domain) -> None:
     """Spot-check a domain's radii and its projection. Raises an `InputError` that names the fix."""
@@ -64,7 +67,8 @@ def check_domain(domain: Domain) -> None:
     # A projection leaves an obtuse angle to every other point of a convex set.
     residuals = far - near
     angles = residuals @ near.T - (residuals * near).sum(axis=1, keepdims=True)
-    if (angles > slack * (norm(residuals)[:, None] + slack)).any():
+    rounding = 4 * domain.blur * domain.outer_radius
+    if (angles > slack * (norm(residuals)[:, None] + slack) + rounding).any():
         raise InputError(
             "The domain's project(x) does not return the nearest point of a convex set. "
             "It must be the Euclidean projection: rescaling or clipping in turn is not."

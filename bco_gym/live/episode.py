@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Array, Shared, batch
-from bco_gym.domains.base import TOLERANCE
+from bco_gym.domains.base import FLOAT32_TOLERANCE, TOLERANCE
 from bco_gym.errors import USER_ERRORS, InputError, PlayerError, user_frames
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Probe, queries_per_round
@@ -43,6 +43,13 @@ class Episode:
         if not self.problem.domain.inside(points, tolerance).all():
             raise self._error("it asked for a point outside the domain.")
         return points
+
+    def centers(self) -> Array:
+        """The centre as a batch of one row, which is not let out either unless it lies in K."""
+        centers = batch([self.center])
+        if not self.problem.domain.inside(centers, FLOAT32_TOLERANCE).all():
+            raise self._error("its center lies outside the domain.")
+        return centers
 
     def tell(self, values: Array) -> None:
         with self._blamed():

@@ -1,5 +1,6 @@
 """A learner outside the game, for a user's own live system."""
 
+import os
 import secrets
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,14 @@ from numpy.typing import ArrayLike
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError, count, positive
 from bco_gym.live.episode import Episode
-from bco_gym.live.setup import check_options, first_center, live_learner, live_problem
+from bco_gym.live.setup import (
+    check_options,
+    check_resolution,
+    first_center,
+    live_learner,
+    live_problem,
+)
+from bco_gym.loading.models import runs_code
 from bco_gym.loading.setting import make_domain
 from bco_gym.loading.spec import Spec
 from bco_gym.plumbing import files
@@ -48,6 +56,7 @@ class Optimizer:
         problem = live_problem(shape, horizon, mu, lipschitz, radius)
         step_scale = positive("step_scale", step_scale, or_zero=True)
         loaded = live_learner(learner, problem.radius, step_scale)
+        check_resolution(loaded.player, problem, seed)
         check_options(loaded.player, problem, seed, knows_g=lipschitz is not None)
         center = None if start is None else first_center(loaded.player, problem, seed, start)
         self._begin = partial(Episode, loaded.player, problem, seed, center)
@@ -79,12 +88,12 @@ class Optimizer:
 
     @property
     def center(self) -> Array:
-        """The point to recommend now, around which the next queries lie."""
-        return self._episode.problem.domain.to_user(self._episode.center)
+        """The learner's centre, around which the next queries lie. It is not the best so far."""
+        return np.asarray(self._episode.problem.domain.to_user_inside(self._episode.centers())[0])
 
     def ask(self) -> Array:
         """The points to measure, as rows. Until `tell`, asking again gives the same ones."""
-        return self._episode.problem.domain.to_user(self._episode.ask())
+        return self._episode.problem.domain.to_user_inside(self._episode.ask())
 
     def tell(self, values: ArrayLike) -> None:
         """The loss at each of the points. After an error the state is as it was."""
@@ -108,22 +117,24 @@ class Optimizer:
         memory = {"state": episode.numbers()} if self._told is None else {"told": self._told}
         progress = {"rounds": self.rounds, "asked": episode.probe is not None}
         center = {"center": episode.center[None]}
-        files.write_json(Path(path), {"optimizer": self._options} | progress | center | memory)
+        document = {"optimizer": self._options} | progress | center | memory
+        files.write_json(files.target(path), document)
 
     @classmethod
     def load(cls, path: str | Path, domain: Any = None, learner: Any = None) -> "Optimizer":
-        """Go on from a saved state. A domain or learner without a name must be given again."""
-        if not (path := Path(path)).is_file():
+        """Go on from a saved state. A domain or a learner of your own must be given again.
+
+        A state is data: it never makes code run that the caller did not name.
+        """
+        if not os.path.isfile(path := files.expanded(path)):
             raise InputError(f"There is no saved optimiser at {path}. Check the path.")
         saved = files.read_json(path)
         try:
             given = {"domain": domain, "learner": learner}
             options = saved["optimizer"] | {name: v for name, v in given.items() if v is not None}
             for name in given:
-                if name in options and options[name] is None:
-                    raise InputError(
-                        f"Its {name} was an object. Pass it again: load(path, {name}=...)."
-                    )
+                if given[name] is None and name in options:
+                    _expect_no_code(name, options[name])
             optimizer = cls(**options)
             optimizer._resume(saved)
         except InputError:
@@ -158,6 +169,16 @@ class Optimizer:
         self._episode, self._told = self._begin(), told
         for values in told:
             self._episode.tell(np.array(values))
+
+
+def _expect_no_code(kind: str, saved: str | None) -> None:
+    if saved is None:
+        raise InputError(f"Its {kind} was an object. Pass it again: load(path, {kind}=...).")
+    if runs_code(Spec.parse(kind, saved)):
+        raise InputError(
+            f"Its {kind} is not built in, and loading it would run its code. If you trust that, "
+            f"name it: load(path, {kind}={saved!r})."
+        )
 
 
 def _checked(values: ArrayLike, queries: int) -> Array:

@@ -63,6 +63,16 @@ def live_learner(given: object, radius: float | None, step_scale: float) -> Load
     return loaded
 
 
+def check_resolution(learner: Learner[Any], problem: LiveProblem, seed: int) -> None:
+    """Far from the user's origin, float64 may be too coarse to tell a query from its centre."""
+    domain, episode = problem.domain, Episode(learner, problem, seed)
+    if 0 < (reach := float(norm(episode.ask() - episode.center).max())) < 50 * domain.blur:
+        raise InputError(
+            f"The queries would lie {reach:.3g} from the centre, but this domain's coordinates "
+            f"round by {domain.blur:.3g}. Give a larger radius, or measure from a point inside it."
+        )
+
+
 def check_options(learner: Learner[Any], problem: LiveProblem, seed: int, knows_g: bool) -> None:
     if problem.radius is not None:
         episode = Episode(learner, problem, seed)

@@ -88,7 +88,7 @@ def test_every_learner_goes_on_alike_after_loading(learner, asked):
     if asked:
         optimizer.ask()
     optimizer.save("state.json")
-    restored = Optimizer.load("state.json")
+    restored = Optimizer.load("state.json", learner=None if learner in TOLD_VALUES else learner)
     assert restored.rounds == 5
     assert np.array_equal(steer(optimizer, 4).ask(), steer(restored, 4).ask())
 
@@ -103,7 +103,7 @@ def test_it_begins_at_the_start_and_probes_at_the_radius(learner):
     optimizer = Optimizer(learner=learner, domain=BOX, start=[0.5, 2.5], radius=0.05)
     optimizer.tell(np.ones(len(optimizer.ask())))
     optimizer.save("state.json")
-    restored = Optimizer.load("state.json")
+    restored = Optimizer.load("state.json", learner=learner)
     np.testing.assert_allclose(restored.center, [0.5, 2.5])
     np.testing.assert_allclose(np.linalg.norm(restored.ask() - restored.center, axis=1), 0.05)
 
@@ -127,6 +127,7 @@ def test_a_radius_lets_a_small_domain_have_a_short_horizon():
         ({"start": [np.nan, 1]}, "finite numbers"),
         ({"radius": 0.6}, "no room"),
         ({"radius": 0}, "above 0"),
+        ({"radius": 1e-17}, "would cancel"),
         ({"learner": "shamir"}, "Give lipschitz"),
         ({"learner": "l2-two-point", "start": [0.5, 2]}, "would forget"),
         ({"learner": MY_LEARNER, "radius": 0.1}, "not at this radius"),
@@ -166,7 +167,7 @@ def test_a_class_that_has_changed_is_noticed_at_loading():
     steer(Optimizer(learner=write("mine.py", code) + ":MyLearner", domain=BOX), 9).save("s.json")
     write("mine.py", code.replace("gain=1.5", "gain=0.25"))
     with pytest.raises(InputError, match="no longer lead"):
-        Optimizer.load("s.json")
+        Optimizer.load("s.json", learner="mine.py:MyLearner")
 
 
 def test_a_query_outside_the_domain_is_never_handed_out():
@@ -177,3 +178,67 @@ def test_a_query_outside_the_domain_is_never_handed_out():
     optimizer = steer(Optimizer(learner=Bold, domain=BOX), 5)
     with pytest.raises(InputError, match="round 6: it asked for a point outside"):
         optimizer.ask()
+
+
+class Faraway:
+    """A user's domain, far from the origin."""
+
+    anchor, inner_radius, outer_radius = np.array([100_000.1]), 0.3, 0.3
+
+    def project(self, x):
+        return np.clip(x, 99_999.8, 100_000.4)
+
+
+def within(low, high):
+    return lambda x: ((low <= x) & (x <= high)).all()
+
+
+@pytest.mark.parametrize("learner", ["hardened", "adx", "l2-two-point"])
+@pytest.mark.parametrize(
+    ("domain", "dim", "holds"),
+    [
+        ("box,low=[0.1],high=[0.7]", 1, within(0.1, 0.7)),
+        ("ball,radius=0.3", 1, within(-0.3, 0.3)),
+        ("simplex", 2, within(0, 1)),
+        ("polytope,A=[[-1],[3]],b=[-0.1,2.2]", 1, lambda x: within(0.1, 1)(x) and 3 * x <= 2.2),
+        (Faraway, 1, within(99_999.8, 100_000.4)),
+    ],
+)
+def test_each_point_lies_in_the_domain_to_the_last_bit(learner, domain, dim, holds):
+    for side in (1, -1):
+        optimizer = Optimizer(learner=learner, domain=domain, dim=dim, horizon=100, seed=0)
+        for _ in range(40):
+            points = optimizer.ask()
+            assert all(map(holds, [*points, optimizer.center]))
+            optimizer.tell(side * 50 * points[:, 0])
+
+
+def test_a_domain_too_far_out_for_its_queries_is_refused():
+    with pytest.raises(InputError, match="coordinates round by"):
+        Optimizer(domain="box,low=[1e13],high=[10000000000002]")
+
+
+@pytest.mark.parametrize("kind", ["learner", "domain"])
+def test_a_state_runs_no_code_that_the_caller_did_not_name(kind):
+    file = {"learner": "my_learner.py:MyLearner", "domain": "my_domain.py:Cylinder"}[kind]
+    name = file.partition(":")[0]
+    write(name, (EXAMPLES / name).read_text() + "\nopen('ran', 'w').close()")
+    Optimizer(**{kind: file}).save("state.json")
+    Path("ran").unlink()
+    write(name, Path(name).read_text() + "\n")
+    with pytest.raises(InputError, match=rf"load\(path, {kind}='.*{file}'\)"):
+        Optimizer.load("state.json")
+    assert not Path("ran").exists()
+    assert Optimizer.load("state.json", **{kind: file}).rounds == 0
+
+
+def test_saving_keeps_a_symlink_and_the_files_mode(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    optimizer = Optimizer(domain=BOX)
+    optimizer.save("kept/state.json")
+    Path("kept/state.json").chmod(0o600)
+    Path("link.json").symlink_to("kept/state.json")
+    steer(optimizer, 2).save("~/link.json")
+    assert Path("link.json").is_symlink()
+    assert Path("kept/state.json").stat().st_mode & 0o777 == 0o600
+    assert Optimizer.load("~/kept/state.json").rounds == 2
