@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint format
+LOWEST := .venv/lowest
+
+.PHONY: run test lint format lowest
 
 run: .venv/run-ready
 	$(BIN)/bco-gym stress --train ppo
@@ -18,6 +20,17 @@ lint: .venv/dev-ready
 format: .venv/dev-ready
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+# The main job, on the lowest release of each dependency that the base package allows.
+lowest: export NUMBA_CACHE_DIR := $(CURDIR)/$(LOWEST)/kernels
+lowest: $(LOWEST)/ready
+	$(LOWEST)/bin/python .ci/main_job.py
+
+$(LOWEST)/ready: pyproject.toml .ci/lowest.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python .ci/lowest.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install -q --no-compile -c $(LOWEST)/constraints.txt -e .
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
