@@ -20,6 +20,8 @@ class Bounds:
     """Both are None where μ = 0, as they need strong convexity."""
     own: float | None = None
     """The user's own."""
+    constant: float | None = None
+    """The C_abs in `paper`. Below 9, that bound is not proved."""
 
     def on(self, kind: Regret) -> dict[str, float]:
         """The bounds that there are on this regret, by name. The first is the one to judge."""
@@ -43,7 +45,8 @@ class Yardstick:
         own = None if self.own is None else own_bound(self.own, problem, self.delta)
         if not problem.mu:
             return Bounds(None, None, own)
-        return Bounds(paper(problem, self.delta, self.constant), sharp(problem, self.delta), own)
+        proved = paper(problem, self.delta, self.constant), sharp(problem, self.delta)
+        return Bounds(*proved, own, self.constant)
 
 
 def paper(problem: Problem, delta: float, constant: float) -> PerRegret[float]:

@@ -48,11 +48,24 @@ def summary(result: BoundResult) -> text.Lines:
     ]
     yield from text.problem_lines(result.problem)
     yield text.Grid(["bound", *REGRETS], cells)
-    yield text.SHARP_CAVEAT if result.bounds.sharp else "The paper's bounds need μ > 0."
-    if result.ceiling:
-        yield "The ceiling and the optimal mean are numerical, and hold among tilts alone."
+    if result.bounds.sharp:
+        holds = "They do not hold with noise." if result.problem.noise else ""
+        yield f"The sharp and the paper's bound are for Algorithm 1 alone. {holds}".rstrip()
+    else:
+        yield "The sharp and the paper's bound need μ > 0."
+    yield from text.bound_lines(result.bounds)
+    if result.ceiling and result.optimum:
+        yield (
+            "The ceiling and the optimal mean are numerical, for Algorithm 1, and hold among tilts "
+            "alone."
+        )
         if None in result.ceiling.values():
             yield LIMITS
+        if None in result.optimum.values():
+            yield (
+                "The optimal mean needs a ball, evenly curved losses without noise, μ > 0 and "
+                "T ≤ 2,048. For fixed regret it needs a comparator at the origin."
+            )
 
 
 @command(BoundOptions, summary)

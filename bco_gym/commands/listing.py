@@ -40,6 +40,10 @@ def summary(result: ListResult) -> Lines:
         ]
         yield kind.title()
         yield Grid(["name", "options", "about"], rows, 3)
+    yield (
+        "An option that is None is not in use, or follows from the problem. In a command, an "
+        "attack's delta is that command's --delta unless you set it."
+    )
 
 
 @command(ListOptions, summary)

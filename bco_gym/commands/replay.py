@@ -20,12 +20,14 @@ from bco_gym.runs.restoring import check_inputs, restore
 from bco_gym.runs.results import ProblemFacts, Result
 
 _FRAMES = 120
+_AROUND_THE_ORIGIN = ("ball", "ellipsoid", "l1-ball")
 
 
 @dataclass(frozen=True)
 class ReplayOptions:
     folder: str | Path
-    """A folder that run, stress, train or compare wrote."""
+    """A folder that a command wrote. The players, domain and loss that it names are imported or
+    unpickled, which can run any code, so replay only a folder that you trust."""
     _: KW_ONLY
     episode: int | None = None
     """The episode to play again. The one with the worst hindsight regret by default."""
@@ -55,11 +57,15 @@ class ReplayResult(Result):
     """Says so where the episode ends at another regret than the stored one."""
     rounds: list[ReplayedRound]
     gif: str | None
+    stored_regret: PerRegret[float] | None = None
+    """What the run stored for this episode. None where that piece of the folder is lost."""
+    feedback: str = "two-point"
 
 
 def summary(result: ReplayResult) -> text.Lines:
     def point(coordinates: list[float]) -> str:
-        shown = ", ".join(f"{x:.4g}" for x in coordinates[:3])
+        # A row's number must stay whole.
+        shown = ", ".join(f"{x:{'d' if isinstance(x, int) else '.4g'}}" for x in coordinates[:3])
         return f"({shown}{', …' if len(coordinates) > 3 else ''})"
 
     rows = [
@@ -74,7 +80,15 @@ def summary(result: ReplayResult) -> text.Lines:
     ]
     yield from text.problem_lines(result.problem)
     yield f"{result.learner} against {result.adversary}, episode {result.episode}"
-    yield text.Grid(["round", "centre", "adversary's move", "values seen", *result.regret], rows, 4)
+    seen = "gradient seen" if result.feedback == "gradient" else "values seen"
+    regrets = [f"{kind} regret so far" for kind in result.regret]
+    yield text.Grid(["round", "centre", "adversary's move", seen, *regrets], rows, 4)
+    if result.problem.domain not in _AROUND_THE_ORIGIN:
+        yield "Centres are in your coordinates. Moves are in the game's, from the domain's anchor."
+    if "row" in result.rounds[0].move:
+        yield "Rows are counted from 0 among those that play, so they are not the file's lines."
+    if result.stored_regret is None:
+        yield "The folder has lost this episode's regrets, so the replay was not compared to them."
     yield result.drift or ""
     yield f"Animation: {result.gif}" if result.gif else ""
 
@@ -82,7 +96,7 @@ def summary(result: ReplayResult) -> text.Lines:
 @command(ReplayOptions, summary)
 def replay(options: ReplayOptions) -> ReplayResult:
     """Play a stored run's episode again, as a table or a picture."""
-    folder = Path(options.folder)
+    folder = files.expanded(options.folder)
     key, record = _pick(folder, options)
     job = restore(folder, record, options.learner, options.adversary, options.data)
     episode = record.worst_episode if options.episode is None else options.episode
@@ -101,7 +115,7 @@ def replay(options: ReplayOptions) -> ReplayResult:
         [*regret.values()], [*stored.values()], rtol=1e-9, atol=1e-9
     )
     if options.gif is not None:
-        files.write(Path(options.gif), _animation(job, episode))
+        files.write(files.target(options.gif), _animation(job, episode))
     return ReplayResult(
         problem=ProblemFacts.of(job.problem),
         learner=record.learner.label,
@@ -109,19 +123,26 @@ def replay(options: ReplayOptions) -> ReplayResult:
         run=key,
         episode=episode,
         regret=regret,
-        drift=_drift(record, stored) if stored and drifted else None,
+        drift=_drift(job, record, stored) if stored and drifted else None,
         rounds=rounds,
         gif=None if options.gif is None else str(options.gif),
+        stored_regret=stored,
+        feedback=job.learner.player.feedback,
     )
 
 
-def _drift(record: RunRecord, stored: PerRegret[float]) -> str:
-    regrets = " and ".join(f"{value:,.6g} {kind}" for kind, value in stored.items())
-    same = "The files and the early rounds are" if record.witness else "The code is"
+def _drift(job: Job, record: RunRecord, stored: PerRegret[float]) -> str:
+    """What was compared and what was found. Nothing here can tell the cause."""
+    if record.witness is None:
+        found = "The run stored no rounds to compare."
+    elif parting := record.witness.parting(job):
+        found = f"In the run's worst episode, {parting}."
+    else:
+        found = "The run's worst episode, whose rounds are stored, plays as it did."
+    regrets = " and ".join(f"{value:,.10g} {kind}" for kind, value in stored.items())
     return (
-        f"This replay drifts from the stored episode, whose regrets were {regrets}. "
-        f"{same} the same. Rounding on another processor causes "
-        "such drift, and so does a late change in something that is not checked."
+        f"This replay drifts from the stored episode, whose regrets were {regrets}. The files "
+        f"that were compared are the same. {found} The cause is not known."
     )
 
 

@@ -1,5 +1,6 @@
 """`run`: one learner against one adversary."""
 
+import math
 from dataclasses import dataclass
 
 from bco_gym.commands.function import command
@@ -36,24 +37,51 @@ class RunOptions(Pairing):
 
 
 def summary(result: RunResult) -> text.Lines:
-    rows, limits = [], result.bounds
-    named = dict.fromkeys(name for kind in result.regret for name in limits.on(kind))
+    rows, limits, name = [], result.bounds, text.quantile_name(result.delta)
+    named = dict.fromkeys(bound for kind in result.regret for bound in limits.on(kind))
     for kind, found in result.regret.items():
-        numbers = found.quantile, found.max, *map(limits.on(kind).get, named)
-        rows.append([kind, text.with_error(found), *map(text.number, numbers)])
-    header = ["regret", "mean", text.quantile_name(result.delta), "max"]
-    header += [text.BOUND_NAMES[name] for name in named]
+        quantile = [text.number(found.quantile), text.interval(found.quantile_ci)]
+        numbers = found.max, *map(limits.on(kind).get, named)
+        rows.append([kind, text.with_error(found), *quantile, *map(text.number, numbers)])
+    header = ["regret", "mean ± s.e.", name, "its 95% interval", "largest seen"]
+    header += [text.BOUND_NAMES[bound] for bound in named]
     rows.append(["pseudo", text.with_error(result.regret.pseudo), *[""] * (len(header) - 2)])
+    feedback = "" if result.feedback == "two-point" else f" ({result.feedback} feedback)"
     yield from text.problem_lines(result.problem)
-    yield f"{result.learner} against {result.adversary}, {result.episodes:,} episodes"
+    yield f"{result.learner}{feedback} against {result.adversary}, {result.episodes:,} episodes"
     yield text.Grid(header, rows)
+    yield from _remarks(result, name)
+    yield f"Results: {result.out}"
+
+
+def _remarks(result: RunResult, quantile: str) -> text.Lines:
+    pseudo = result.regret.pseudo
+    if result.regret.fixed.quantile is None:
+        yield f"The {quantile} needs at least {math.ceil(1 / result.delta - 1e-9):,} episodes."
+    if pseudo.mean is None:
+        yield "Pseudo-regret is not computed for these losses."
+    elif pseudo.held_out is None or pseudo.se is None:
+        yield "In a single episode, pseudo-regret is only the hindsight regret."
+    elif pseudo.mean - pseudo.held_out > 3 * pseudo.se + 1e-5 * max(1, abs(pseudo.mean)):
+        yield (
+            "Pseudo-regret reads high, as its point is fitted to these episodes. With a point "
+            f"from other episodes, which reads low, it is {text.number(pseudo.held_out)}."
+        )
     if result.optimum is not None:
-        yield f"The dynamic program's own value is {text.number(result.optimum)}."
+        yield (
+            "For the regret that the attack aims at, its dynamic program expects a mean of "
+            f"{text.number(result.optimum)}."
+        )
     if not result.certified:
         yield "The losses' G and μ are spot-checked, not certified."
-    if limits.sharp and not result.within_theorem:
-        yield "The bounds are theorems about Algorithm 1 alone, and only a yardstick here."
-    yield f"Results: {result.out}"
+    if result.bounds.sharp and result.within_theorem:
+        yield f"The bounds are on the {quantile}."
+    elif result.bounds.sharp:
+        yield (
+            f"The sharp and the paper's bound are on the {quantile} of Algorithm 1, on certified "
+            "losses without noise. Here they are only a yardstick."
+        )
+    yield from text.bound_lines(result.bounds)
 
 
 @command(RunOptions, summary)

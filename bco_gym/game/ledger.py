@@ -70,15 +70,35 @@ def pseudo_regret(total: Total, sizes: Array, fixed: Array) -> tuple[float, floa
     `total` and `fixed` hold each group's means, and `sizes` its number of episodes.
     """
     shares = sizes / sizes.sum()
-    summary = total.summary()
-    assert summary is not None
-    pooled = total.from_summary(total.problem, (shares[:, None] * summary).sum(axis=0)[None])
-    best, _ = pooled.minimise(np.array([(shares * fixed).sum()]))
-    regrets = fixed + total.gain(np.asfortranarray(np.repeat(best, len(sizes), axis=0)))
+    regrets = _against_the_best_point(total, shares, fixed)
     mean = float((shares * regrets).sum())
     if len(sizes) < 2:
         return mean, None
     return mean, float(np.sqrt((shares * (regrets - mean) ** 2).sum() / (len(sizes) - 1)))
+
+
+def held_out_pseudo_regret(total: Total, sizes: Array, fixed: Array) -> float | None:
+    """The same, where each half of the groups is judged against the other half's best point.
+
+    A point that is fitted to the very episodes that it judges gains from their luck, so
+    `pseudo_regret` reads high on average. This reads low, and the truth lies between the two.
+    """
+    if len(sizes) < 2:
+        return None
+    even, regrets = np.arange(len(sizes)) % 2 == 0, np.empty(len(sizes))
+    for half in (even, ~even):
+        others = sizes * ~half
+        regrets[half] = _against_the_best_point(total, others / others.sum(), fixed)[half]
+    return float((sizes * regrets).sum() / sizes.sum())
+
+
+def _against_the_best_point(total: Total, shares: Array, fixed: Array) -> Array:
+    """Each group's regret against the point that is best for this mixture of the groups."""
+    summary = total.summary()
+    assert summary is not None
+    pooled = total.from_summary(total.problem, (shares[:, None] * summary).sum(axis=0)[None])
+    best, _ = pooled.minimise(np.array([(shares * fixed).sum()]))
+    return fixed + total.gain(np.asfortranarray(np.repeat(best, len(shares), axis=0)))
 
 
 @kernel

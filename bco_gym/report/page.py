@@ -6,6 +6,7 @@ import jinja2
 
 from bco_gym.plumbing import files
 from bco_gym.report import text
+from bco_gym.runs.folder import Config
 
 
 def write_page(module: str, path: str, **shown: object) -> None:
@@ -17,5 +18,6 @@ def write_page(module: str, path: str, **shown: object) -> None:
     pages = jinja2.Environment(
         loader=jinja2.ChoiceLoader(folders), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    html = pages.get_template("page.html").render(text=text, **files.stamp(), **shown)
+    versions = files.stamp() | {"played_by": Config.of(Path(path).parent).package_version}
+    html = pages.get_template("page.html").render(text=text, **versions, **shown)
     files.write(Path(path), html.encode())

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bco_gym.analysis.bounds import PROVED_CONSTANT, Bounds
 from bco_gym.analysis.statistics import Interval, Mean, Summary
 from bco_gym.problem import Regret
 from bco_gym.runs.results import ProblemFacts, Result, RunResult
@@ -33,8 +34,12 @@ def number(value: float | None) -> str:
 
 
 def with_error(summary: Summary | Mean) -> str:
-    se = summary.se
-    return number(summary.mean) + ("" if se is None else f" ± {se:,.{0 if se >= 10 else 2}f}")
+    mean, se = summary.mean, summary.se
+    if mean is None or se is None:
+        return number(mean)
+    if 1e-12 * abs(mean) < se < 0.01:  # Two decimals would pass it off as exact.
+        return f"{number(mean)} ± {se:.1g}"
+    return f"{number(mean)} ± {se:,.{0 if se >= 10 else 2}f}"
 
 
 def interval(ends: Interval) -> str:
@@ -63,6 +68,17 @@ def problem_lines(problem: ProblemFacts) -> Iterator[str]:
     )
     if problem.table:
         yield " ".join(problem.table.sentences())
+
+
+def bound_lines(bounds: Bounds) -> Iterator[str]:
+    """What a reader must know before they take the sharp bound or the paper's for proved."""
+    if bounds.sharp:
+        yield SHARP_CAVEAT
+    if bounds.constant is not None and bounds.constant < PROVED_CONSTANT:
+        yield (
+            f"The paper's bound has your constant {bounds.constant:g}. Here it is proved only "
+            f"for {PROVED_CONSTANT:g} or more."
+        )
 
 
 def model_lines(result: Result) -> Iterator[str]:

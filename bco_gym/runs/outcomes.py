@@ -6,15 +6,15 @@ import numpy as np
 
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.analysis.bounds import Yardstick
-from bco_gym.analysis.statistics import Mean, summarise
+from bco_gym.analysis.statistics import summarise
 from bco_gym.arrays import Array
-from bco_gym.game.ledger import pseudo_regret
+from bco_gym.game.ledger import held_out_pseudo_regret, pseudo_regret
 from bco_gym.optimum.players import BestForMean
 from bco_gym.problem import PerRegret, Regret, regret_key
 from bco_gym.protocols import queries_per_round
 from bco_gym.runs.chunks import Chunk, trace_key
 from bco_gym.runs.jobs import Job
-from bco_gym.runs.results import ProblemFacts, Regrets, RunResult
+from bco_gym.runs.results import ProblemFacts, Pseudo, Regrets, RunResult
 from bco_gym.runs.sums import GroupSums
 
 
@@ -23,7 +23,7 @@ class Outcome:
     job: Job
     regrets: PerRegret[Array]
     """Each episode's final regret."""
-    pseudo: Mean
+    pseudo: Pseudo
     trace: PerRegret[Array] | None
     """Shape (times, traced episodes): the regret so far at each of the job's `times`."""
     seconds: float
@@ -89,14 +89,15 @@ class Gathering:
         """One array for the episodes of all chunks. Only the first episodes have a trace."""
         return np.concatenate([chunk[key] for chunk in self._added if key in chunk], axis=-1)
 
-    def _pseudo(self, fixed: Array) -> Mean:
+    def _pseudo(self, fixed: Array) -> Pseudo:
         total = self.job.dry_run.game.ledger.total
         if self._sums.matrix is None or total is None:
-            return Mean(None, None)
+            return Pseudo(None, None)
         group = np.arange(len(fixed)) % self._sums.matrix.shape[0]
         sizes = np.bincount(group).astype(np.float64)
         means = total.from_summary(self.job.problem, self._sums.means(sizes))
-        return Mean(*pseudo_regret(means, sizes, np.bincount(group, fixed) / sizes))
+        groups = means, sizes, np.bincount(group, fixed) / sizes
+        return Pseudo(*pseudo_regret(*groups), held_out_pseudo_regret(*groups))
 
     def _seconds(self) -> float:
         """The time during which any of the chunks was being played."""

@@ -61,6 +61,14 @@ class ProblemFacts:
         )
 
 
+@dataclass(frozen=True)
+class Pseudo(Mean):
+    """Its `mean` reads high on average, as its point is fitted to the episodes that it judges."""
+
+    held_out: float | None = None
+    """With a point that is fitted to other episodes, which reads low on average."""
+
+
 class Regrets(PerRegret[Summary]):
     """A summary of each regret that the run kept, and the pseudo-regret.
 
@@ -68,7 +76,7 @@ class Regrets(PerRegret[Summary]):
     for kinks and users' functions, where it would need every loss of every episode.
     """
 
-    def __init__(self, pseudo: Mean, **summaries: Summary) -> None:
+    def __init__(self, pseudo: Pseudo, **summaries: Summary) -> None:
         super().__init__(**summaries)
         self.pseudo = pseudo
 
@@ -84,7 +92,7 @@ class Regrets(PerRegret[Summary]):
     @classmethod
     def from_json(cls, document: dict[str, Any], entry_type: Any = Summary) -> Self:
         summaries = dict(document)
-        pseudo = files.convert(summaries.pop("pseudo", None), Mean)
+        pseudo = files.convert(summaries.pop("pseudo", None), Pseudo)
         return cls(pseudo, **PerRegret.from_json(summaries, entry_type))
 
 

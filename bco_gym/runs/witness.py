@@ -1,7 +1,7 @@
 """A stored episode, played again alone, tells whether the same code is playing.
 
-An adaptive attack turns another processor's last bit into a percent of regret. So the test is how
-two plays part: rounding begins too small to see, and other code begins with a jump.
+An adaptive attack turns a difference in the last bit into a percent of regret. So the test is how
+two plays part: rounding begins too small to see, and a difference that begins with a jump is more.
 """
 
 import sys
@@ -26,6 +26,11 @@ EARLY = 32
 class Parting:
     round: int
     jump: bool
+    gap: float
+    """Between the two plays' fixed regrets, after that round."""
+
+    def __str__(self) -> str:
+        return f"the fixed regret first differs by round {self.round:,}, and by {self.gap:.2g}"
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Witness:
         scale *= ROUNDING if _rounds_by_batch(job) else 1e-7
         for match, stored in zip(rewatch(job, self.episode, times), self.course, strict=False):
             if gap := abs(match.game.ledger.fixed[0] - stored):
-                return Parting(match.game.t - 1, bool(gap > scale))
+                return Parting(match.game.t - 1, bool(gap > scale), float(gap))
         return None
 
     def check_resumed(self, job: Job) -> None:
@@ -60,10 +65,11 @@ class Witness:
                 f"{job.adversary.label} now plays differently, by round {parting.round}. Something "
                 "that they depend on has changed. Choose another --out."
             )
-        if parting and not _rounds_by_batch(job):
+        if parting and (parting.jump or not _rounds_by_batch(job)):
             print(
-                "Stored episodes drift when played again, as rounding differs on another "
-                "processor. They are kept, as they are samples of the same game.",
+                f"The folder's episode {self.episode} drifts when it is played again: {parting}. "
+                "The cause is not known. Rounding could do that, so the stored episodes are kept. "
+                "Choose another --out to play them afresh.",
                 file=sys.stderr,
             )
 

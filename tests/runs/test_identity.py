@@ -87,10 +87,10 @@ def test_what_no_file_shows_is_found_by_playing_again(monkeypatch):
     os.environ.update(EARLY="1", PLACE="0.3")
     with pytest.raises(InputError, match="now plays differently, by round 5"):
         bco_gym.run(learner=mine, **RUN)
-    assert "drifts" in bco_gym.replay(RUN["out"]).drift
+    assert "first differs by round 54" in bco_gym.replay(RUN["out"]).drift
 
 
-def test_another_processors_last_bit_is_drift(monkeypatch, capsys):
+def test_a_difference_in_the_last_bit_is_drift_of_no_known_cause(monkeypatch, capsys):
     text = (EXAMPLES / "my_learner.py").read_text()
     text = text.replace("slope = ", "slope = float(__import__('os').getenv('BIT', 1)) * ")
     options = RUN | {"learner": write("mine.py", text) + ":MyLearner", "horizon": 5000}
@@ -99,9 +99,12 @@ def test_another_processors_last_bit_is_drift(monkeypatch, capsys):
     monkeypatch.setenv("BIT", str(1 + 2**-52))
     again = bco_gym.replay(RUN["out"])
     assert again.regret["hindsight"] != pytest.approx(first.regret.hindsight.max, rel=1e-6)
-    assert f"{first.regret.hindsight.max:,.6g} hindsight" in again.drift
+    assert f"{first.regret.hindsight.max:,.10g} hindsight" in again.drift
     assert numbers(bco_gym.run(**options)) == numbers(first)
-    assert "drift" in capsys.readouterr().err
+    for said in (again.drift, capsys.readouterr().err):
+        assert "first differs by round" in said
+        assert "The cause is not known." in said
+        assert "processor" not in said
 
 
 def test_a_log_that_the_learner_writes_is_no_input():

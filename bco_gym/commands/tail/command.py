@@ -14,8 +14,9 @@ from bco_gym.runs.results import ProblemFacts
 from bco_gym.runs.tails import SMALLEST, Point, Tail, decades, default_max_rounds
 
 _EXPLANATIONS = {
-    "unreached": "No particle got that far, so a threshold has no estimate.",
-    "degenerate": "The particles degenerated: a few repeats would carry a whole estimate.",
+    "impossible": "Impossible: no learner's regret can pass γT, the most that T rounds can cost.",
+    "unreached": "Unreached: too few particles got that far. That gives no limit on its chance.",
+    "degenerate": "Degenerate: a few repeats would carry the whole estimate, so none is given.",
 }
 
 
@@ -62,7 +63,7 @@ def tail(options: TailOptions) -> TailResult:
             points=points,
             rounds=estimator.rounds,
             rounds_wanted=estimator.rounds_wanted or None,
-            notes=_notes(estimator, points, levels[len(found) :]),
+            notes=_notes(estimator, points, [max(x, least or 0) for x in levels[len(found) :]]),
         )
         lowest = min([point.probability for point in points if point.probability], default=1e-3)
         limits = bound_curves(job.problem, options.yardstick, lowest / 10)
@@ -82,7 +83,7 @@ def _notes(estimator: Tail, points: list[Point], unreached: list[float]) -> list
         )
     elif unreached:
         notes.append(
-            f"The particles could not reach a probability of {unreached[0]:.1g}. "
-            "Regret may hardly vary here, or have a hard limit."
+            f"The particles could not reach a probability of {unreached[0]:.2g}. Regret may "
+            "hardly vary here, have a hard limit, or rise too suddenly to be followed."
         )
     return notes

@@ -1,6 +1,6 @@
 """The page of `tail`."""
 
-from bco_gym.commands.tail.result import Charts, TailResult, estimates
+from bco_gym.commands.tail.result import BLIND_SPOT, Charts, TailResult, estimates
 from bco_gym.report.drawing import (
     COLOURS,
     Gallery,
@@ -14,7 +14,9 @@ from bco_gym.report.page import write_page
 
 def write(result: TailResult, charts: Charts) -> None:
     shown = {"figures": _figures(result, charts), "estimates": estimates(result)}
-    write_page(__name__, result.report, result=result, charts=charts, **shown)
+    write_page(
+        __name__, result.report, result=result, charts=charts, blind_spot=BLIND_SPOT, **shown
+    )
 
 
 def _figures(result: TailResult, charts: Charts) -> Gallery:

@@ -35,24 +35,32 @@ class Charts:
     ceiling: Survival | None = None
 
 
+BLIND_SPOT = (
+    "Splitting follows regret as it builds up. A rare blunder that comes without warning can be "
+    "missed, and the intervals do not allow for that."
+)
+
+
 def summary(result: TailResult) -> text.Lines:
     yield from text.problem_lines(result.problem)
     yield f"{result.learner} against {result.adversary}, {result.rounds:.2g} rounds"
     yield estimates(result)
     yield from result.notes
+    yield BLIND_SPOT
     yield f"Report: {result.report}"
 
 
 def estimates(result: TailResult) -> text.Grid:
-    rows = [
-        [text.number(p.threshold), text.NONE, text.NONE, p.status]
-        if p.probability is None
-        else [
-            text.number(p.threshold),
-            f"{p.probability:.3g}",
-            "{:.3g} to {:.3g}".format(*p.ci),
-            p.status,
-        ]
-        for p in result.points
-    ]
+    """A threshold keeps its digits, as far in the tail the second decimal changes the chance."""
+    rows = []
+    for point in result.points:
+        (low, high), interval = point.ci, text.NONE
+        if point.status == "ok":
+            interval = f"{_chance(low)} to {_chance(high)}"
+        rows.append([f"{point.threshold:,.7g}", _chance(point.probability), interval, point.status])
     return text.Grid(["x", f"P({result.regret} regret > x)", "95% interval", "status"], rows, 0)
+
+
+def _chance(value: float | None) -> str:
+    """Near 1 it has more digits, so that no estimate reads as a certainty."""
+    return text.NONE if value is None else f"{value:.{7 if value > 0.999 else 3}g}"
