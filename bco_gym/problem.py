@@ -155,6 +155,16 @@ class Problem(Shared):
                 "quadratic term alone. Raise --lipschitz, lower --mu or shrink the domain."
             )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out `extra_regrets` where there are none, as format 2 did.
+
+        A user's class may refer to a problem, whose state is then part of the stored fingerprint.
+        """
+        return {name: part for name, part in vars(self).items() if name != "extra_regrets" or part}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"extra_regrets": {}} | state)
+
     @cached_property
     def dim(self) -> int:
         return self.domain.dim

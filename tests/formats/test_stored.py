@@ -6,6 +6,7 @@ the rest, and of `reproduce` only the result is kept.
 """
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import pytest
 from support import HERE
 
 import bco_gym
+from bco_gym.loading.fingerprint import KIND, fingerprint
 
 PLAYED = {1: ["run", "table", "stress", "attack", "defence", "compare"]}
 PLAYED[2] = [*PLAYED[1], "forecast", "gambler", "phases", "bend", "growth", "harden"]
@@ -129,3 +131,11 @@ def test_a_changed_file_is_still_refused(file, folder):
     Path(file).write_text(Path(file).read_text().replace("mu * t", "t").replace("7.5", "7.6"))
     with pytest.raises(bco_gym.InputError, match="has changed"):
         bco_gym.replay(f"results/{folder}")
+
+
+@pytest.mark.parametrize("version", [2])
+def test_a_problem_keeps_its_fingerprint():
+    """`replay` would otherwise refuse a class from a notebook that has a global `problem`."""
+    problem = bco_gym.make_problem(dim=2, horizon=30)
+    assert fingerprint(problem).removeprefix(KIND).startswith("5f0f5aa84abf99b5")
+    assert pickle.loads(pickle.dumps(problem)).regrets == ("fixed", "hindsight")
