@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from bco_gym.arrays import Array
 from bco_gym.kernels import inlined, kernel
 from bco_gym.plumbing.progress import progress
+from bco_gym.problem import Regret
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,11 @@ class Resolution:
     """For the size of ⟨v, u⟩, and for u's bearing around v."""
 
 
-# For fixed regret only |x| matters.
-_FOR_THE_MEAN = {True: Resolution((25, 17, 17)), False: Resolution((4, 33, 4))}
+_FOR_THE_MEAN = {
+    "fixed": Resolution((4, 33, 4)),  # Only |x| matters for it.
+    "hindsight": Resolution((25, 17, 17)),
+}
+_COMPARATOR_FOLLOWS_TILTS = {"fixed": False, "hindsight": True}
 
 
 @dataclass(frozen=True)
@@ -69,24 +73,25 @@ class Solution:
 
 
 @lru_cache(maxsize=4)
-def solve(game: UnitGame, hindsight: bool) -> Solution:
+def solve(game: UnitGame, regret: Regret) -> Solution:
     """The attack with the largest mean regret."""
-    horizon, resolution = len(game.steps), _FOR_THE_MEAN[hindsight]
+    horizon, resolution = len(game.steps), _FOR_THE_MEAN[regret]
     angles = np.empty((horizon, *resolution.grid), dtype=np.float32)
     with progress("Solving for the optimal attack", horizon, quiet=horizon < 64) as advance:
-        for t, values, moves in backwards(game, resolution, hindsight):
+        for t, values, moves in backwards(game, resolution, regret):
             angles[t - 1], value = moves, float(values[0, 0, 0])
             advance(1)
     return Solution(value, angles)
 
 
 def backwards(
-    game: UnitGame, resolution: Resolution, hindsight: bool, risk: float = 0.0
+    game: UnitGame, resolution: Resolution, regret: Regret, risk: float = 0.0
 ) -> Iterator[tuple[int, Array, Array]]:
     """Each round with its values and best angles, from the last round to the first.
 
     With a `risk` λ > 0, a value is log E exp(λ·regret to come)/λ in place of the mean.
     """
+    hindsight = _COMPARATOR_FOLLOWS_TILTS[regret]
     values, nodes = np.zeros(resolution.grid), gauss_nodes(game.dim, *resolution.nodes)
     moves = (resolution.angles, resolution.refinements) if game.dim > 1 else (2, 0)
     for t in range(len(game.steps), 0, -1):

@@ -49,7 +49,7 @@ def _tables(game: UnitGame, risk: float, rounds: Indices) -> Array:
     # The values bend ever more sharply as steps shrink, and too coarse a grid then inflates them.
     grid = (13, 9, 9) if len(game.steps) <= 256 else (13, 13, 11)
     resolution = Resolution(grid, angles=5, refinements=4, nodes=(4, 4))
-    kept = [tables for t, *tables in backwards(game, resolution, True, risk) if t in rounds]
+    kept = [tables for t, *tables in backwards(game, resolution, "hindsight", risk) if t in rounds]
     return np.array(kept[::-1]).swapaxes(0, 1)
 
 

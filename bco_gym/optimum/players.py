@@ -40,7 +40,7 @@ class BestForMean(Adversary):
     @classmethod
     def solved(cls, problem: Problem, learner: Learner[Any], regret: Regret) -> "BestForMean":
         game = unit_game(problem, learner)
-        solution = solve(game, hindsight={"fixed": False, "hindsight": True}[regret])
+        solution = solve(game, regret)
         return cls(game, solution, regret, from_units(problem, solution.value))
 
     def choose(self, state: None, situation: Situation, stream: Stream) -> Tilt:

@@ -5,6 +5,7 @@ Each round then adds luck in proportion to that distance, at a price in its squa
 enough, the attack draws the centre back in, and plays safe.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from bco_gym.losses import Loss
 from bco_gym.policies.views.base import Observation, tilted
 from bco_gym.policies.views.invariant import FEATURES, InvariantView, mix
 from bco_gym.policies.views.odds import ODDS, safe_gain, stake
-from bco_gym.problem import REGRETS, Problem, Regret
+from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Situation
 from bco_gym.streams import Stream
 
@@ -28,6 +29,12 @@ ADDED = (
 PUSH = 3.0  # Lets the push outweigh what a policy does in the plane.
 _LEEWAY = 3.0  # Aims low enough that the quantile of a few thousand episodes lies among the wins.
 _BOLDEST = 3.0  # An episode that is far behind gambles this much harder than it began, and no more.
+
+_FROM_COMPARATOR: dict[Regret, Callable[[Situation], Array]] = {
+    "fixed": Situation.offset,
+    "hindsight": lambda situation: situation.center - situation.leader(),
+}
+"""For each regret that a policy can gamble on, the way from its comparator to the centre."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,7 @@ class GamblingView(InvariantView):
     par: float | None = None
 
     def __post_init__(self) -> None:
-        one_of("regret", self.regret, REGRETS)
+        one_of("regret", self.regret, _FROM_COMPARATOR)
         probability("delta", self.delta)
         for name, value in ("target", self.target), ("par", self.par):
             if value is not None:
@@ -81,8 +88,7 @@ class GamblingView(InvariantView):
     def look(self, state: Any, situation: Situation) -> Observation:
         observed, problem, t = super().look(state, situation), situation.problem, situation.t
         odds, radius, budget = ODDS[self.regret], problem.domain.outer_radius, problem.tilt_budget
-        fixed = self.regret == "fixed"
-        away = situation.offset() if fixed else situation.center - situation.leader()
+        away = _FROM_COMPARATOR[self.regret](situation)
         features = _describe(
             observed.features,
             situation.regret(self.regret),
