@@ -1,22 +1,22 @@
-"""What the single and the vector environments of one seat have in common."""
+"""What the single and the vector environments have in common."""
 
 import copy
 from typing import Any
 
 from gymnasium.envs.registration import EnvSpec
 
-from bco_gym.envs.seat import Seat
+from bco_gym.envs.one_agent import OneAgentCore
 from bco_gym.problem import Problem
 
 
 class Adapter:
-    seat: Seat
+    core: OneAgentCore
     _spec: EnvSpec | None = None
 
     @property
     def problem(self) -> Problem:
         """That of the episode under way."""
-        return self.seat.problem
+        return self.core.problem
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -28,14 +28,14 @@ class Adapter:
         if spec is None:
             return
         # Tools read the length of an episode here. No `TimeLimit` is added, as none is needed.
-        spec.max_episode_steps = self.seat.longest
+        spec.max_episode_steps = self.core.longest_horizon
         # Gymnasium deep-copies the arguments, which a model in training does not allow.
-        role = self.seat.opponent_role
-        spec.kwargs = spec.kwargs | ({role: self.seat.options[role]} if role in spec.kwargs else {})
+        role = self.core.opponent_role
+        spec.kwargs = spec.kwargs | ({role: self.core.options[role]} if role in spec.kwargs else {})
 
     def set_opponent(self, opponent: Any) -> None:
         """Takes effect at the next reset. A list is a pool, drawn from for each episode."""
-        self.seat.configure({"opponent": opponent})
+        self.core.configure({"opponent": opponent})
 
     def _get(self, name: str) -> Any:
-        return self.seat.options[name] if name in self.seat.options else getattr(self, name)
+        return self.core.options[name] if name in self.core.options else getattr(self, name)

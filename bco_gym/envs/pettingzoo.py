@@ -8,8 +8,8 @@ from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box
 
 from bco_gym.envs import picture
+from bco_gym.envs.core import EnvCore
 from bco_gym.envs.problems import Problems, expect_arguments
-from bco_gym.envs.seats import Seats
 from bco_gym.errors import require
 from bco_gym.policies import views
 from bco_gym.policies.actor import legal
@@ -48,10 +48,10 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
         expect_arguments(
             options, ("learner_view", "adversary_view", "regret", "problems", "padded")
         )
-        self.seats = Seats(Problems(options, regret, problems), 1)
-        self.seats.learner = learner = views.learner_view(learner_view)
-        self.seats.adversary = adversary = views.adversary_view(adversary_view, self.problem)
-        self.seats.check_problems()
+        self.core = EnvCore(Problems(options, regret, problems), 1)
+        self.core.learner = learner = views.learner_view(learner_view)
+        self.core.adversary = adversary = views.adversary_view(adversary_view, self.problem)
+        self.core.check_problems()
         self.possible_agents = ["learner", "adversary"]
         self.agents: list[str] = []
         self._observations: dict[str, Any] = {}
@@ -69,7 +69,7 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
     @property
     def problem(self) -> Problem:
         """That of the episode under way."""
-        return self.seats.problem
+        return self.core.problem
 
     def observation_space(self, agent: str) -> Box:
         return self._spaces[agent][0]
@@ -79,11 +79,11 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         options = dict(options or {})
-        for name in options.keys() - set(self.seats.changeable):
+        for name in options.keys() - set(self.core.changeable):
             # PettingZoo's API test requires that an unknown option does not raise.
             warnings.warn(f"The reset option {name!r} is unknown, and ignored.", stacklevel=2)
             del options[name]
-        self.seats.deal(seed, options)
+        self.core.start_episodes(seed, options)
         self.agents = list(self.possible_agents)
         self.agent_selection = "learner"
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -92,7 +92,7 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, float]] = {agent: {} for agent in self.agents}
         blank = np.zeros((1, self._sizes["adversary"][0]))
-        self._observations = {"learner": self.seats.learner_sees(), "adversary": blank}
+        self._observations = {"learner": self.core.learner_sees(), "adversary": blank}
 
     def observe(self, agent: str) -> Any:
         observation = np.zeros(self.observation_space(agent).shape, np.float32)
@@ -112,30 +112,30 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
     def step(self, action: Any) -> None:
         if not self.agents:
             raise ResetNeeded("No episode is under way. Call reset() before the next step.")
-        seats, agent = self.seats, self.agent_selection
+        core, agent = self.core, self.agent_selection
         if self.terminations[agent]:
             self._was_dead_step(action)
             return
         actions = legal(action, self.action_space(agent).shape)[:, : self._sizes[agent][1]]
         self._cumulative_rewards[agent] = 0.0
         if agent == "learner":
-            seats.learner_moves(actions)
+            core.learner_moves(actions)
             self.rewards = dict.fromkeys(self.agents, 0.0)
-            self._observations["adversary"] = seats.adversary_sees()
+            self._observations["adversary"] = core.adversary_sees()
         else:
-            seats.finish_round(actions)
-            self.rewards["learner"] = seats.learner_reward().item()
-            self.rewards["adversary"] = seats.regret_increase().item()
-            self._observations["learner"] = seats.learner_sees()
-            if seats.over:
-                self._observations["adversary"] = seats.adversary_sees()
+            core.finish_round(actions)
+            self.rewards["learner"] = core.learner_reward().item()
+            self.rewards["adversary"] = core.regret_increase().item()
+            self._observations["learner"] = core.learner_sees()
+            if core.over:
+                self._observations["adversary"] = core.adversary_sees()
                 self.terminations = dict.fromkeys(self.agents, True)
-                self.infos = {name: seats.info(0) for name in self.agents}
+                self.infos = {name: core.info(0) for name in self.agents}
         self.agent_selection = "adversary" if agent == "learner" else "learner"
         self._accumulate_rewards()
 
     def render(self) -> Any:
-        return picture.frames(self.seats.match, [0])[0] if self.render_mode else None
+        return picture.frames(self.core.match, [0])[0] if self.render_mode else None
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -10,7 +10,7 @@ import numpy as np
 from bco_gym.arrays import Array
 from bco_gym.envs import picture
 from bco_gym.envs.adapter import Adapter
-from bco_gym.envs.seat import AdversarySeat, LearnerSeat, Seat
+from bco_gym.envs.one_agent import AdversaryCore, LearnerCore, OneAgentCore
 from bco_gym.errors import InputError, one_of, require
 from bco_gym.policies.actor import legal
 
@@ -48,8 +48,8 @@ def make_vec_env(
         name = f"bco_gym:{spec.id}"  # A new process must import the package first.
         return env_util.make_vec_env(name, n_envs, seed, start_index, folder, **shared, **single)
     render_mode = options.pop("render_mode", None)
-    kind = AdversarySeat if spec.name == "Adversary" else LearnerSeat
-    env = SeatVecEnv(kind(n_envs, **spec.kwargs | options), render_mode)
+    kind = AdversaryCore if spec.name == "Adversary" else LearnerCore
+    env = BatchedVecEnv(kind(n_envs, **spec.kwargs | options), render_mode)
     env.spec = spec
     env.seed(seed)
     if folder is None and monitor_kwargs is None:
@@ -60,12 +60,12 @@ def make_vec_env(
     return VecMonitor(env, folder and str(Path(folder, str(start_index))), keywords)
 
 
-class SeatVecEnv(Adapter, VecEnv):
-    def __init__(self, seat: Seat, render_mode: str | None = None) -> None:
-        self.seat = seat
+class BatchedVecEnv(Adapter, VecEnv):
+    def __init__(self, core: OneAgentCore, render_mode: str | None = None) -> None:
+        self.core = core
         self.render_mode = picture.render_mode(render_mode)
         self._next_seed: int | None = None
-        super().__init__(seat.size, seat.observation_space, seat.action_space)
+        super().__init__(core.size, core.observation_space, core.action_space)
         self.metadata = dict(picture.METADATA)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
@@ -82,37 +82,37 @@ class SeatVecEnv(Adapter, VecEnv):
     def reset(self) -> Any:
         options = self._options[0]
         self._reset_options()
-        observations = self.seat.reset(self._next_seed, options)
+        observations = self.core.reset(self._next_seed, options)
         self._next_seed = None
         return observations.astype(np.float32, order="C")
 
     def step_async(self, actions: Any) -> None:
-        self.seat.expect_move()
-        self._actions = legal(actions, (self.num_envs, *self.seat.action_space.shape))
+        self.core.expect_move()
+        self._actions = legal(actions, (self.num_envs, *self.core.action_space.shape))
 
     def step_wait(self) -> Any:
-        seat = self.seat
+        core = self.core
         rewards = self.advance(self._actions)
-        observations, over = seat.observe().astype(np.float32, order="C"), seat.over
+        observations, over = core.observe().astype(np.float32, order="C"), core.over
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for name, values in seat.infos().items():
+        for name, values in core.infos().items():
             for info, value in zip(infos, values.tolist(), strict=True):
                 info[name] = value
         if over:
             for place, info in enumerate(infos):
                 info |= {"terminal_observation": observations[place], "TimeLimit.truncated": False}
-            observations = seat.reset().astype(np.float32, order="C")
+            observations = core.reset().astype(np.float32, order="C")
         return observations, rewards, np.full(self.num_envs, over), infos
 
     def advance(self, actions: Array) -> Array:
         """Play a round, and return its rewards."""
-        return self.seat.step(actions)
+        return self.core.step(actions)
 
     def close(self) -> None:
         """There is nothing to release."""
 
     def get_images(self) -> Sequence[Any]:
-        return picture.frames(self.seat.match, range(self.num_envs))
+        return picture.frames(self.core.match, range(self.num_envs))
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [self._get(attr_name) for _ in self._get_indices(indices)]
@@ -120,7 +120,7 @@ class SeatVecEnv(Adapter, VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """Change an option for all the episodes, from the next reset on."""
         self._expect_all(indices)
-        self.seat.configure({attr_name: value})
+        self.core.configure({attr_name: value})
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **options: Any

@@ -8,61 +8,61 @@ from numpy.typing import NDArray
 
 from bco_gym.envs import picture
 from bco_gym.envs.adapter import Adapter
-from bco_gym.envs.seat import AdversarySeat, LearnerSeat
+from bco_gym.envs.one_agent import AdversaryCore, LearnerCore
 from bco_gym.policies.actor import legal
 
 Observation = NDArray[np.float32]
 
 
-class SeatEnv(Adapter, gymnasium.Env[Any, Any]):
+class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
     metadata = picture.METADATA
-    seat_type: ClassVar[type[AdversarySeat] | type[LearnerSeat]]
+    core_type: ClassVar[type[AdversaryCore] | type[LearnerCore]]
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         self.metadata = dict(self.metadata)  # Gymnasium's vectorisers write to it.
         self.render_mode = picture.render_mode(render_mode)
-        self.seat = self.seat_type(1, **options)
-        self.observation_space = self.seat.observation_space
-        self.action_space = self.seat.action_space
-        self._action_shape = self.seat.action_space.shape
+        self.core = self.core_type(1, **options)
+        self.observation_space = self.core.observation_space
+        self.action_space = self.core.action_space
+        self._action_shape = self.core.action_space.shape
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
-        return self.seat.reset(seed, options)[0].astype(np.float32), self._info()
+        return self.core.reset(seed, options)[0].astype(np.float32), self._info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        seat = self.seat
-        seat.expect_move()
-        reward = seat.step(legal(action, self._action_shape)).item()
-        return seat.observe()[0].astype(np.float32), reward, seat.over, False, self._info()
+        core = self.core
+        core.expect_move()
+        reward = core.step(legal(action, self._action_shape)).item()
+        return core.observe()[0].astype(np.float32), reward, core.over, False, self._info()
 
     def render(self) -> Any:
-        return picture.frames(self.seat.match, [0])[0] if self.render_mode else None
+        return picture.frames(self.core.match, [0])[0] if self.render_mode else None
 
     def get_wrapper_attr(self, name: str) -> Any:
         return self._get(name)
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         """What `set_attr` of Gymnasium's vectorisers calls. Options apply from the next reset."""
-        if name not in (*self.seat.changeable, "view", "regret"):
+        if name not in (*self.core.changeable, "view", "regret"):
             return super().set_wrapper_attr(name, value, force=force)
-        self.seat.configure({name: value})
+        self.core.configure({name: value})
         return True
 
     def _info(self) -> dict[str, Any]:
-        return {name: values.item() for name, values in self.seat.infos().items()}
+        return {name: values.item() for name, values in self.core.infos().items()}
 
 
 # skrl knows an environment by its direct bases, so each names Gymnasium's again.
-class AdversaryEnv(SeatEnv, gymnasium.Env[Any, Any]):
+class AdversaryEnv(SingleEnv, gymnasium.Env[Any, Any]):
     """The agent picks the loss, and its rewards sum to the regret."""
 
-    seat_type = AdversarySeat
+    core_type = AdversaryCore
 
 
-class LearnerEnv(SeatEnv, gymnasium.Env[Any, Any]):
+class LearnerEnv(SingleEnv, gymnasium.Env[Any, Any]):
     """The agent picks the centre, and its return is minus the regret."""
 
-    seat_type = LearnerSeat
+    core_type = LearnerCore

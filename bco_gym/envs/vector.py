@@ -9,14 +9,14 @@ from gymnasium.vector.utils import batch_space
 from bco_gym.arrays import Array
 from bco_gym.envs import picture
 from bco_gym.envs.adapter import Adapter
-from bco_gym.envs.seat import AdversarySeat, LearnerSeat
+from bco_gym.envs.one_agent import AdversaryCore, LearnerCore
 from bco_gym.errors import InputError, one_of
 from bco_gym.policies.actor import legal
 
 
-class SeatVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
+class BatchedVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
     metadata = picture.METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-    seat_type: ClassVar[type[AdversarySeat] | type[LearnerSeat]]
+    core_type: ClassVar[type[AdversaryCore] | type[LearnerCore]]
 
     def __init__(
         self,
@@ -30,13 +30,13 @@ class SeatVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
         self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", name, _MODES))
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = picture.render_mode(render_mode)
-        self.seat = self.seat_type(num_envs, **options)
-        self.num_envs = self.seat.size
+        self.core = self.core_type(num_envs, **options)
+        self.num_envs = self.core.size
         # `make_vec` passes this on from the spec of an environment that was made before.
-        if max_episode_steps not in (None, self.seat.longest):
+        if max_episode_steps not in (None, self.core.longest_horizon):
             raise InputError("An episode lasts for the horizon. Set that, not max_episode_steps.")
-        self.single_observation_space = self.seat.observation_space
-        self.single_action_space = self.seat.action_space
+        self.single_observation_space = self.core.observation_space
+        self.single_action_space = self.core.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -46,29 +46,29 @@ class SeatVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
         options = dict(options or {})
         if not np.all(options.pop("reset_mask", True)):
             raise InputError("The episodes run in step, so reset_mask must name all of them.")
-        observations = self.seat.reset(seed, options)
+        observations = self.core.reset(seed, options)
         super().reset(seed=seed)
-        return _single_precision(observations), _masked(self.seat.infos(), self.num_envs)
+        return _single_precision(observations), _masked(self.core.infos(), self.num_envs)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        seat, size = self.seat, self.num_envs
-        if seat.over and self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            observations, rewards = _single_precision(seat.reset()), np.zeros(size)
+        core, size = self.core, self.num_envs
+        if core.over and self.autoreset_mode == AutoresetMode.NEXT_STEP:
+            observations, rewards = _single_precision(core.reset()), np.zeros(size)
         else:
-            seat.expect_move()
-            rewards = seat.step(legal(actions, (size, *seat.action_space.shape)))
-            observations = _single_precision(seat.observe())
-        terminated = np.full(size, seat.over)
-        infos = _masked(seat.infos(), size)
-        if seat.over and self.autoreset_mode == AutoresetMode.SAME_STEP:
+            core.expect_move()
+            rewards = core.step(legal(actions, (size, *core.action_space.shape)))
+            observations = _single_precision(core.observe())
+        terminated = np.full(size, core.over)
+        infos = _masked(core.infos(), size)
+        if core.over and self.autoreset_mode == AutoresetMode.SAME_STEP:
             last = np.fromiter(observations, dtype=object, count=size)
-            observations = _single_precision(seat.reset())
-            infos = _masked({"final_obs": last, "final_info": infos} | seat.infos(), size)
+            observations = _single_precision(core.reset())
+            infos = _masked({"final_obs": last, "final_info": infos} | core.infos(), size)
         return observations, rewards, terminated, np.zeros(size, dtype=bool), infos
 
     def render(self) -> Any:
         places = range(self.num_envs)
-        return tuple(picture.frames(self.seat.match, places)) if self.render_mode else None
+        return tuple(picture.frames(self.core.match, places)) if self.render_mode else None
 
     def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
         """As in Gymnasium's own vectorisers, though a method runs once for all the episodes."""
@@ -82,16 +82,16 @@ class SeatVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
 
     def set_attr(self, name: str, value: Any) -> None:
         """Change an option for all the episodes, from the next reset on."""
-        self.seat.configure({name: value})
+        self.core.configure({name: value})
 
 
 # skrl knows an environment by its direct bases, so each names Gymnasium's again.
-class AdversaryVectorEnv(SeatVectorEnv, VectorEnv[Any, Any, Any]):
-    seat_type = AdversarySeat
+class AdversaryVectorEnv(BatchedVectorEnv, VectorEnv[Any, Any, Any]):
+    core_type = AdversaryCore
 
 
-class LearnerVectorEnv(SeatVectorEnv, VectorEnv[Any, Any, Any]):
-    seat_type = LearnerSeat
+class LearnerVectorEnv(BatchedVectorEnv, VectorEnv[Any, Any, Any]):
+    core_type = LearnerCore
 
 
 _MODES = [mode.value for mode in AutoresetMode]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Array, clip, dot
-from bco_gym.envs.sb3 import SeatVecEnv
-from bco_gym.envs.seat import AdversarySeat, LearnerSeat, Seat
+from bco_gym.envs.one_agent import AdversaryCore, LearnerCore, OneAgentCore
+from bco_gym.envs.sb3 import BatchedVecEnv
 from bco_gym.policies.saved import Network, Policy
 from bco_gym.streams import derive
 from bco_gym.training.task import Task
@@ -24,44 +24,44 @@ _RETURN = 10.0
 """The size to which returns are scaled."""
 
 
-class _TrainingEnv(SeatVecEnv):
+class _TrainingEnv(BatchedVecEnv):
     """Rewards each round's change in regret, in both seats. The policy never observes a reward."""
 
     def __init__(self, task: Task, size: int) -> None:
         problem, view = task.problems[0], task.start.view
-        kind = AdversarySeat if task.start.seat == "adversary" else LearnerSeat
+        kind = AdversaryCore if task.start.seat == "adversary" else LearnerCore
         opponent = {kind.opponent_role: task.opponent}
-        seat: Seat = kind(size, view, task.regret, [problem], **opponent)
-        seat.purpose, seat.seed = "train", task.seed
+        core: OneAgentCore = kind(size, view, task.regret, [problem], **opponent)
+        core.purpose, core.seed = "train", task.seed
         self.task, self.scale = task, task.sign * _RETURN / task.references[0]
         self.owed: Array | float = 0.0
-        super().__init__(seat)
+        super().__init__(core)
 
     def advance(self, actions: Array) -> Array:
-        seat, task = self.seat, self.task
+        core, task = self.core, self.task
         if task.start.networks:
-            actions += task.start(seat.observe(), actions.shape[1])
+            actions += task.start(core.observe(), actions.shape[1])
             clip(actions)
-        rewards = seat.step(actions)
+        rewards = core.step(actions)
         if task.start.seat == "learner":
-            before, self.owed = self.owed, _owed(seat)
-            rewards = seat.regret_increase() + self.owed - before
-        if task.tail and seat.over:
+            before, self.owed = self.owed, _owed(core)
+            rewards = core.regret_increase() + self.owed - before
+        if task.tail and core.over:
             # With this bonus the mean return has the gradient of mean + z·deviation, the quantile.
-            regrets = seat.regrets[f"regret_{task.regret}"]
+            regrets = core.regrets[f"regret_{task.regret}"]
             z = NormalDist().inv_cdf(1 - task.tail)
             rewards = rewards + z * (regrets - regrets.mean()) ** 2 / (2 * regrets.std() + 1e-12)
         return self.scale * rewards
 
 
-def _owed(seat: Seat) -> Array | float:
+def _owed(core: OneAgentCore) -> Array | float:
     """What a learner's distance from the leader will cost it later, as in the analysis of descent.
 
     Charging it at once shows a critic which step was to blame. It is 0 at both ends of an episode,
     so returns stay as they are.
     """
-    match, problem = seat.match, seat.problem
-    if seat.over or problem.family.table or not match.loss.certified:
+    match, problem = core.match, core.problem
+    if core.over or problem.family.table or not match.loss.certified:
         return 0.0
     gaps, t = match.center - match.situation.leader(), match.game.t
     return problem.stiffness(t) * (1 - t / problem.horizon) / 2 * dot(gaps, gaps)
@@ -115,7 +115,7 @@ class Deep:
 
     def step(self) -> None:
         # Each step seeds itself, so that PPO resumes to the very same policy.
-        self.env.seat.next_episode = self.done * self.env.num_envs
+        self.env.core.next_episode = self.done * self.env.num_envs
         with self._own_randomness():
             self.model.set_env(self.env)
             self.model.learn(self.rounds_per_step, reset_num_timesteps=False)

@@ -43,7 +43,7 @@ def test_an_untrained_network_beats_algorithm_one_against_greedy_but_not_against
 
 def test_the_pool_gives_way_to_a_tables_own():
     env = gymnasium.make(LEARNER, **TABLE).unwrapped
-    assert len(env.seat.adversary.members) == len(env.problem.family.scripts)
+    assert len(env.core.adversary.members) == len(env.problem.family.scripts)
 
 
 @pytest.mark.parametrize("problems", [DIMS, lambda rng: DIMS[rng.integers(3)]])

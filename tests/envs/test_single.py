@@ -70,7 +70,7 @@ def test_the_learners_reward_is_no_third_query():
     env.reset(seed=0)
     for _ in range(31):
         reward = env.step(np.zeros(8))[1]
-        assert reward == -env.unwrapped.seat.match.values.mean()
+        assert reward == -env.unwrapped.core.match.values.mean()
 
 
 def test_the_slope_survives_float32():

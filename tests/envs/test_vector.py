@@ -97,7 +97,7 @@ def test_a_short_form_opponent_plays_as_one_batch_and_to_the_same_bit(learner):
     found = []
     for vectorise in (True, False):
         envs = gymnasium.make_vec(NAMES[0], 8, horizon=8, learner=learner, vectorise=vectorise)
-        assert envs.seat.learner.batched == vectorise
+        assert envs.core.learner.batched == vectorise
         play(envs, 3)
         envs = copy.deepcopy(envs)
         found.append([envs.step(np.ones((8, 2))) for _ in range(8)])

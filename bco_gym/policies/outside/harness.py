@@ -37,8 +37,8 @@ class Harness:
             env, wrapped = env.unwrapped, wrappers.detach(env) if single else None
         elif single:
             _expect_no_remote_wrappers(env)
-        seat = vars(env).get("seat")
-        return cls(wrapped, tuple(stages), getattr(seat, "role", None), getattr(seat, "view", None))
+        core = vars(env).get("core")
+        return cls(wrapped, tuple(stages), getattr(core, "role", None), getattr(core, "view", None))
 
     @property
     def names(self) -> list[str]:

@@ -95,7 +95,7 @@ def detach(env: Env) -> Env | None:
     base, present = env.unwrapped, list(layers(env))
     if not (kept := [layer for layer in present if not keeps_books(layer)]):
         return None
-    game = getattr(base, "seat", base)
+    game = getattr(base, "core", base)
     spaces = getattr(base, "game_spaces", (game.observation_space, game.action_space))
     swaps: dict[int, Any] = {id(base): StandIn(*spaces)}
     swaps |= {id(layer): layer.env for layer in present if keeps_books(layer)}

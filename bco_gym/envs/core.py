@@ -21,8 +21,8 @@ from bco_gym.protocols import Adversary, Learner
 MAX_NUMBERS = 10**8
 
 
-class Seats:
-    """Deals episodes and keeps both seats' rewards. Place i of n plays episodes i, i + n, ..."""
+class EnvCore:
+    """Starts episodes and works out rewards. Environment i of n plays episodes i, i + n, ..."""
 
     learner: Learner[Any]
     adversary: Adversary
@@ -38,10 +38,12 @@ class Seats:
         self._match: Match | None = None
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return sources.loaded(), self.__dict__  # Users' files first, so their classes are found.
+        # Users' files are unpickled first, so that the classes in them can be found.
+        return sources.loaded(), self.__dict__
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.__dict__.update(state[1])
+        _, attributes = state
+        self.__dict__.update(attributes)
 
     @property
     def match(self) -> Match:
@@ -65,7 +67,9 @@ class Seats:
         with self._all_or_nothing():
             self._configure(options)
 
-    def deal(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+    def start_episodes(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> None:
         if isinstance(seed, list | tuple):
             raise InputError("Give one seed. Place i of n plays its episodes i, i + n, and so on.")
         with self._all_or_nothing():
@@ -81,7 +85,7 @@ class Seats:
             self._match = Match(self.problem, *players, self.seed, episodes, self.purpose)
         self.next_episode += self.size
         self.regrets: dict[str, Array] = {}
-        self._counted, self._charged = np.zeros(self.size), np.zeros(self.size)
+        self._regret_so_far, self._charge_so_far = np.zeros(self.size), np.zeros(self.size)
 
     def expect_move(self) -> None:
         if self.over:
@@ -106,7 +110,7 @@ class Seats:
         return self._observed.features
 
     def finish_round(self, actions: Array | None = None) -> None:
-        """Play out the round, with the seated adversary's actions if there is one."""
+        """Play out the round, with the actions of an agent in the adversary's seat if any."""
         match, loss = self.match, None
         if actions is not None:
             assert isinstance(match.adversary, AdversaryView)
@@ -117,19 +121,19 @@ class Seats:
 
     def regret_increase(self) -> Array:
         """The adversary's reward. Call it once a round."""
-        before = self._counted
+        before = self._regret_so_far
         if self.regrets:
-            self._counted = self.regrets[regret_key(self.regret)]
+            self._regret_so_far = self.regrets[regret_key(self.regret)]
         else:
-            self._counted = self.match.game.ledger.running(self.regret)
-        return self._counted - before
+            self._regret_so_far = self.match.game.ledger.running(self.regret)
+        return self._regret_so_far - before
 
     def learner_reward(self) -> Array:
         """Minus the charge as the learner saw it: anything more would be a third query."""
         if self.regrets:
-            return self._charged - self.regrets[regret_key(self.regret)]
+            return self._charge_so_far - self.regrets[regret_key(self.regret)]
         charge = row_sums(self.match.values) / 2
-        self._charged += charge
+        self._charge_so_far += charge
         return -charge
 
     def info(self, place: int) -> dict[str, float]:

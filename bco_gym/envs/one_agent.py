@@ -1,12 +1,12 @@
-"""One agent against an opponent: the adversary's seat and the learner's."""
+"""The core of an environment in which one agent plays against an opponent."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from bco_gym.arrays import Array
+from bco_gym.envs.core import EnvCore
 from bco_gym.envs.problems import Problems, expect_arguments
-from bco_gym.envs.seats import Seats
 from bco_gym.loading.contracts import vet_adversary, vet_learner
 from bco_gym.loading.copies import check_original_is_left_alone
 from bco_gym.loading.players import Role, load_player
@@ -17,11 +17,12 @@ from bco_gym.policies.views import adversary_view, learner_view
 from bco_gym.problem import Family, Problem, regret_key
 
 _ARGUMENTS = ("view", "regret", "problems", "running_info", "vectorise")
-_VETTED_ROUNDS = 256
+_CHECKED_ROUNDS = 256
 _WORTH_VECTORISING = 8
+"""With fewer environments than this, a short-form opponent is quicker as plain objects."""
 
 
-class Seat(Seats, ABC):
+class OneAgentCore(EnvCore, ABC):
     role: ClassVar[Role]
     opponent_role: ClassVar[Role]
 
@@ -39,11 +40,11 @@ class Seat(Seats, ABC):
         expect_arguments(options, (self.opponent_role, *_ARGUMENTS))
         super().__init__(Problems(options, regret, problems), size)
         self.running_info, self.vectorise = running_info, vectorise
-        self.view = self._sit(view)
+        self.view = self._set_view(view)
         self.observation_space, self.action_space = boxes(
             getattr(self, self.role).sizes(self.problem)
         )
-        self._set_opponent(self._or_default(opponent))
+        self._set_opponent(self._opponent_or_default(opponent))
         self.check_problems()
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -52,7 +53,7 @@ class Seat(Seats, ABC):
             opponent = getattr(self._match, self.opponent_role)
             for member in getattr(opponent, "members", [opponent]):
                 if member.short_form and member not in self._copiable:
-                    check_original_is_left_alone(self.problem, member, _VETTED_ROUNDS)
+                    check_original_is_left_alone(self.problem, member, _CHECKED_ROUNDS)
                     self._copiable.append(member)
         return super().__getstate__()
 
@@ -67,14 +68,14 @@ class Seat(Seats, ABC):
         return {**self.problems.options, **self.problems.pinned, **opponent}
 
     @property
-    def longest(self) -> int | None:
+    def longest_horizon(self) -> int | None:
         """The longest horizon, where that is known."""
         return (
             None if callable(self.problems.draw) else max(p.horizon for p in self.problems.known())
         )
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Array:
-        self.deal(seed, options)
+        self.start_episodes(seed, options)
         return self.observe()
 
     def infos(self) -> dict[str, Array]:
@@ -92,11 +93,11 @@ class Seat(Seats, ABC):
         """Play a round with legal actions, and return the rewards."""
 
     @abstractmethod
-    def _sit(self, view: Any) -> Any:
+    def _set_view(self, view: Any) -> Any:
         """Put the view in the agent's seat. Return it as given, or else the default's name."""
 
     @abstractmethod
-    def _or_default(self, opponent: Any) -> Any: ...
+    def _opponent_or_default(self, opponent: Any) -> Any: ...
 
     def _configure(self, options: Mapping[str, Any]) -> None:
         super()._configure(options)
@@ -109,21 +110,21 @@ class Seat(Seats, ABC):
         for member in getattr(self.opponent, "members", [self.opponent]):
             if member.short_form:
                 vet = vet_learner if self.opponent_role == "learner" else vet_adversary
-                vet(member, problem, rounds=_VETTED_ROUNDS)
+                vet(member, problem, rounds=_CHECKED_ROUNDS)
             elif isinstance(member, PolicyPlayer):
                 member.played_with(problem)  # A model that does not fit is refused at once.
         named = given if isinstance(given, list | tuple) else [given]
         self._given = given if all(isinstance(name, str) for name in named) else self.opponent
         self._ready: dict[Problem, Any] = {}
         self._copiable: list[Any] = []
-        self._face(problem)
+        self._prepare_opponent(problem)
 
     def _move_to(self, problem: Problem) -> None:
         super()._move_to(problem)
-        self._face(problem)
+        self._prepare_opponent(problem)
 
-    def _face(self, problem: Problem) -> None:
-        """Seat the opponent. Readying it may be slow, so that is done once for a listed problem."""
+    def _prepare_opponent(self, problem: Problem) -> None:
+        """OneAgentCore the opponent. Readying it may be slow, so that is done once for a listed problem."""
         listed = not callable(self.problems.draw)
         if (opponent := self._ready.get(problem)) is None:
             opponent = self.opponent
@@ -136,7 +137,7 @@ class Seat(Seats, ABC):
         setattr(self, self.opponent_role, opponent)
 
 
-class AdversarySeat(Seat):
+class AdversaryCore(OneAgentCore):
     role, opponent_role = "adversary", "learner"
 
     def observe(self) -> Array:
@@ -146,15 +147,15 @@ class AdversarySeat(Seat):
         self.finish_round(actions)
         return self.regret_increase()
 
-    def _sit(self, view: Any) -> Any:
+    def _set_view(self, view: Any) -> Any:
         self.adversary = adversary_view(view, self.problem)
         return view or self.problem.family.views[0]
 
-    def _or_default(self, opponent: Any) -> Any:
+    def _opponent_or_default(self, opponent: Any) -> Any:
         return self.problem.standard_learner if opponent is None else opponent
 
 
-class LearnerSeat(Seat):
+class LearnerCore(OneAgentCore):
     role, opponent_role = "learner", "adversary"
 
     def observe(self) -> Array:
@@ -165,11 +166,11 @@ class LearnerSeat(Seat):
         self.finish_round()
         return self.learner_reward()
 
-    def _sit(self, view: Any) -> Any:
+    def _set_view(self, view: Any) -> Any:
         self.learner = learner_view(view)
         return view or "raw"
 
-    def _or_default(self, opponent: Any) -> Any:
+    def _opponent_or_default(self, opponent: Any) -> Any:
         family = self.problem.family
         # The registered pool plays tilts, which do not go with a table.
         if family.table and opponent == list(Family.scripts):
