@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Array, Indices, dot, multiply, norm, repeat
-from bco_gym.game.match import Match, landmarks
+from bco_gym.game.match import Match, checkpoint_rounds
 from bco_gym.losses import Kink, Tilt
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Attack, Learner, Situation
@@ -43,7 +43,7 @@ class Selection:
 
 def stages(horizon: int) -> Indices:
     """The rounds after which particles are scored. Early rounds have the largest steps."""
-    return landmarks(horizon, early=96, even=48)
+    return checkpoint_rounds(horizon, early=96, even=48)
 
 
 def populate(

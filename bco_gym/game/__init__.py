@@ -1,1 +1,1 @@
-"""The rules, the regret accounts, and the loop that seats two players at them."""
+"""The rules, the regret accounts, and the loop in which two players take turns."""

@@ -96,8 +96,8 @@ def _against_the_best_point(total: Total, shares: Array, fixed: Array) -> Array:
     """Each group's regret against the point that is best for this mixture of the groups."""
     summary = total.summary()
     assert summary is not None
-    pooled = total.from_summary(total.problem, (shares[:, None] * summary).sum(axis=0)[None])
-    best, _ = pooled.minimise(np.array([(shares * fixed).sum()]))
+    overall = total.from_summary(total.problem, (shares[:, None] * summary).sum(axis=0)[None])
+    best, _ = overall.minimise(np.array([(shares * fixed).sum()]))
     return fixed + total.gain(np.asfortranarray(np.repeat(best, len(shares), axis=0)))
 
 

@@ -1,4 +1,4 @@
-"""Two players at one game. Every command and every environment is a view of this loop."""
+"""Two players at one game. Every command and every environment drives this loop."""
 
 from typing import Any, NoReturn
 
@@ -16,8 +16,8 @@ from bco_gym.streams import Stream
 MAX_EPISODE_BYTES = 600_000_000
 _BATCH_BYTES = 150_000_000
 _CACHED_NUMBERS = 32_768
-_SHOWN = ("anchor", "features", "targets")
-"""What players may read of a user's own domain or family, whose other arrays are its own affair."""
+_SHARED_ARRAYS = ("anchor", "features", "targets")
+"""The arrays that players may read in a user's own domain or family. Others stay writable."""
 
 # Freeing one large block tells glibc to keep freed memory. Otherwise it hands each round's arrays
 # back to the system, and takes page faults to get them again.
@@ -29,7 +29,7 @@ class Match:
 
     situation: Situation
     center: Array
-    """With `loss`, `probe` and `values`: the last round that was played."""
+    """This and the next three attributes describe the last round that was played."""
     loss: Loss
     probe: Probe
     values: Array
@@ -42,18 +42,18 @@ class Match:
         seed: int,
         episodes: Indices,
         purpose: str = "play",
-        seat: Learner[Any] | None = None,
+        learner_slice: Learner[Any] | None = None,
     ) -> None:
-        """A `seat` makes the learner's moves, from a batch that other matches share."""
+        """A `learner_slice` moves for the learner, from a batch that other matches share."""
         _check_memory(16 * problem.dim * queries_per_round(learner.feedback, problem.dim))
         adversary = attack.against(make_read_only(problem), learner)
-        self.problem, self.learner, self.adversary = problem, seat or learner, adversary
+        self.problem, self.learner, self.adversary = problem, learner_slice or learner, adversary
         self.learner_stream, self.adversary_stream, noise = (
             Stream.of(seed, purpose, role, episodes)
             for role in ("learner", "adversary", "environment")
         )
         self.game = Game(problem, learner.feedback, noise, learner.name, adversary.name)
-        # A user's batched player holds the very array that the other is shown.
+        # Both players get the same array of centres, so a user's player is watched for changing it.
         self._watch_learner, self._watch_adversary = map(_is_users, (learner, adversary))
         player = self.game.learner
         try:
@@ -145,8 +145,8 @@ class Match:
         center, committed = self.situation.center, self._committed
         if (moved := center != committed).any() and (moved := moved & ~np.isnan(committed)).any():
             episode = int(self.learner_stream.episodes[moved.any(axis=1).argmax()])
-            slip = f"it moved the center in place, after it was committed. {remedy}"
-            raise PlayerError.at(player, episode, self.game.t, slip)
+            fault = f"it moved the center in place, after it was committed. {remedy}"
+            raise PlayerError.at(player, episode, self.game.t, fault)
 
     def _fail(self, player: str, t: int, error: BaseException) -> NoReturn:
         if isinstance(error, InputError):
@@ -161,7 +161,7 @@ def make_read_only(problem: Problem) -> Problem:
     parts = problem, problem.domain, problem.shrunk_domain, problem.family, problem.family.table
     for part in filter(None, parts):
         for name, value in vars(part).items():
-            if isinstance(value, np.ndarray) and (name in _SHOWN or not _is_users(part)):
+            if isinstance(value, np.ndarray) and (name in _SHARED_ARRAYS or not _is_users(part)):
                 value.setflags(write=False)
     return problem
 
@@ -178,14 +178,14 @@ def _check_memory(footprint: float) -> None:
         )
 
 
-def landmarks(horizon: int, early: int, even: int) -> Indices:
+def checkpoint_rounds(horizon: int, early: int, even: int) -> Indices:
     """Rounds from the first to the last: `early` on a log scale, and `even` on a plain one."""
     times = np.concatenate([np.geomspace(1, horizon, early), np.linspace(1, horizon, even)])
     return np.unique(times.round().astype(np.int64))
 
 
 def dry_run(problem: Problem, learner: Learner[Any], attack: Attack, seed: int = 0) -> Match:
-    """Two rounds of two episodes: they meet most bad input at once, and tell what a batch costs."""
+    """Two rounds of two episodes, which fail on most bad input and show what a batch costs."""
     match = Match(problem, learner, attack, seed, np.arange(2)).play(2)
     match.game.ledger.regrets()
     return match

@@ -105,7 +105,9 @@ class Game:
         return (
             self.feedback == "two-point"
             and [getattr(query, "shape", None) for query in points] == [self._shape] * 2
-            and _straddle(points[0], points[1], self._center, probe.tolerance * domain.outer_radius)
+            and _are_midpoints(
+                points[0], points[1], self._center, probe.tolerance * domain.outer_radius
+            )
             and all(domain.inside(query, probe.tolerance).all() for query in points)
         )
 
@@ -164,7 +166,7 @@ class Game:
 
 
 @kernel
-def _straddle(plus: Array, minus: Array, centers: Array, slack: float) -> bool:
+def _are_midpoints(plus: Array, minus: Array, centers: Array, slack: float) -> bool:
     """Whether each centre is the midpoint of its two queries. A NaN is not."""
     episodes, dim = centers.shape
     squares, held = np.zeros(episodes), 0

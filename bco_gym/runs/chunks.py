@@ -11,9 +11,9 @@ import numpy as np
 
 from bco_gym.arrays import Array, Indices
 from bco_gym.errors import InputError
-from bco_gym.game.convoy import Convoy
 from bco_gym.game.cost import is_vectorised
 from bco_gym.game.ledger import Ledger
+from bco_gym.game.lockstep import LockstepMatches
 from bco_gym.problem import PerRegret, Problem, Regret, regret_key
 from bco_gym.protocols import Adversary, Learner
 from bco_gym.runs.failures import or_error
@@ -31,6 +31,8 @@ def trace_key(kind: Regret) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Piece:
+    """The work that gives one `Chunk` for each of its adversaries."""
+
     problem: Problem
     learner: Learner[Any]
     adversaries: tuple[Adversary, ...]
@@ -41,8 +43,8 @@ class Piece:
     """The episodes that play each adversary at once."""
     times: tuple[int, ...]
     """The rounds at which a trace is taken."""
-    room: int
-    """The largest batch that is worth playing."""
+    largest_batch: int
+    """The most episodes that are worth playing at once, against all adversaries together."""
 
     def play(self, tolerant: bool) -> list[Chunk | InputError]:
         """A chunk for each adversary. With `tolerant`, one that fails gives its error."""
@@ -54,8 +56,8 @@ class Piece:
         return [replace(self, adversaries=(one,)).play(tolerant)[0] for one in self.adversaries]
 
 
-def convoys(pieces: Sequence[Piece], workers: int) -> list[list[int]]:
-    """The pieces' places, in groups that play as one `Convoy`. That changes no episode."""
+def lockstep_groups(pieces: Sequence[Piece], workers: int) -> list[list[int]]:
+    """The pieces' indices, in groups that play as `LockstepMatches`. That changes no episode."""
     alike: dict[object, list[int]] = {}
     for place, piece in enumerate(pieces):
         game = id(piece.problem), id(piece.learner), piece.seed, piece.purpose
@@ -64,7 +66,9 @@ def convoys(pieces: Sequence[Piece], workers: int) -> list[list[int]]:
     groups = []
     for places in alike.values():
         first = pieces[places[0]]
-        most = min(pieces[place].room for place in places) // min(first.batch, len(first.episodes))
+        most = min(pieces[place].largest_batch for place in places) // min(
+            first.batch, len(first.episodes)
+        )
         share = math.ceil(workers * len(places) / len(pieces))
         count = min(len(places), share * math.ceil(len(places) / (most * share)))
         groups += [places[start::count] for start in range(count)]
@@ -72,6 +76,7 @@ def convoys(pieces: Sequence[Piece], workers: int) -> list[list[int]]:
 
 
 def joined(pieces: Sequence[Piece]) -> Piece:
+    """One piece with the adversaries of all, which must be alike in everything else."""
     return replace(pieces[0], adversaries=sum((piece.adversaries for piece in pieces), ()))
 
 
@@ -132,11 +137,11 @@ def _play(piece: Piece) -> list[Chunk]:
     began = 0.0
     for start in range(0, len(piece.episodes), piece.batch):
         numbers = np.array(piece.episodes[start : start + piece.batch])
-        convoy = Convoy(problem, *players, piece.seed, numbers, piece.purpose)
-        batches = [_Batch(match.game.ledger, numbers) for match in convoy.matches]
+        lockstep = LockstepMatches(problem, *players, piece.seed, numbers, piece.purpose)
+        batches = [_Batch(match.game.ledger, numbers) for match in lockstep.matches]
         traced_times = set(piece.times[:-1] if numbers[0] < _TRACED_EPISODES else ())
         for t in sorted(marks | traced_times):
-            convoy.play(t)
+            lockstep.play(t)
             began = began or time.time()  # The clock starts after round 1, which loads the kernels.
             for batch in batches:
                 if t in marks:

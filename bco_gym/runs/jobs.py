@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 from bco_gym.arrays import Indices
 from bco_gym.errors import InputError
-from bco_gym.game.match import Match, dry_run, landmarks
+from bco_gym.game.match import Match, checkpoint_rounds, dry_run
 from bco_gym.loading.players import Loaded
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import Problem
@@ -18,7 +18,7 @@ from bco_gym.runs.chunks import Piece
 
 MAX_EPISODES = 10**7
 MAX_WORK = 10**13
-"""Of episodes × horizon × dim: about a day on one core."""
+"""The limit on episodes × horizon × dim, which is about a day's work on one core."""
 _CHUNK_WORK = 2**27
 
 
@@ -84,12 +84,12 @@ class Job:
     def times(self) -> Indices:
         """The rounds at which a trace is taken: fewer where each needs a solver."""
         points = 40 if self.problem.family.cost == 1 and self.dry_run.loss.certified else 8
-        return landmarks(self.problem.horizon, points, points)
+        return checkpoint_rounds(self.problem.horizon, points, points)
 
     def chunks(self) -> list[tuple[Piece, float]]:
-        """Each chunk's work and its rough cost. Workers have no say in the cut."""
+        """Each chunk's work and its rough seconds. The number of workers does not affect them."""
         problem, match = self.problem, self.dry_run
-        size = room = match.batch_size()
+        size = largest = match.batch_size()
         slow = problem.family.table or not match.batched
         # Small jobs are cut finer than is fastest, so that several cores can share them.
         # Screenings come many at a time, and plain Python's batches are small already.
@@ -103,6 +103,6 @@ class Job:
         for start in range(0, self.episodes, length):
             episodes = range(start, min(start + length, self.episodes))
             players = match.learner, (match.adversary,)
-            work = Piece(problem, *players, self.seed, self.purpose, episodes, size, times, room)
+            work = Piece(problem, *players, self.seed, self.purpose, episodes, size, times, largest)
             chunks.append((work, match.seconds(len(episodes), -(-len(episodes) // size))))
         return chunks

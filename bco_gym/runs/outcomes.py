@@ -59,7 +59,7 @@ class Outcome:
         )
 
 
-class Gathering:
+class ChunkCollector:
     """Takes chunks as they end, and adds them in their own order, so that sums round alike."""
 
     def __init__(self, job: Job) -> None:

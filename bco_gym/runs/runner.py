@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,23 @@ from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import progress
 from bco_gym.problem import regret_key
 from bco_gym.runs import records
-from bco_gym.runs.chunks import Chunk, convoys, joined
+from bco_gym.runs.chunks import Chunk, Piece, joined, lockstep_groups
 from bco_gym.runs.failures import or_error
 from bco_gym.runs.jobs import Job
-from bco_gym.runs.outcomes import Gathering, Outcome
+from bco_gym.runs.outcomes import ChunkCollector, Outcome
 from bco_gym.runs.witness import Witness
 from bco_gym.runs.workers import Workers
 from bco_gym.streams import derive
+
+
+class _Unplayed(NamedTuple):
+    """A chunk that the folder does not hold yet."""
+
+    collector: ChunkCollector
+    number: int
+    """Its place among its job's chunks."""
+    piece: Piece
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,7 @@ class Runner:
     def compute(
         self, label: str, pieces: Mapping[str, Callable[[], dict[str, Any]]], seconds: float
     ) -> list[dict[str, Any]]:
-        """Any pieces that give named arrays. A piece's name must settle its result."""
+        """Run functions that give named arrays. Each result is cached under its name."""
         paths = [self.folder / "cache" / f"{derive(name):016x}.npz" for name in pieces]
         found = [or_error(partial(files.read_arrays, p)) if p.exists() else None for p in paths]
         works = list(pieces.values())
@@ -55,44 +65,46 @@ class Runner:
         return [arrays for arrays in found if isinstance(arrays, dict)]
 
     def _play(self, label: str, jobs: Sequence[Job], tolerant: bool) -> list[Outcome | InputError]:
-        gatherings = {job.key: Gathering(job) for job in jobs}
-        failures: dict[str, tuple[int, InputError]] = {}
+        collectors = {job.key: ChunkCollector(job) for job in jobs}
+        failures: dict[str, InputError] = {}
+        failed_chunks: dict[str, int] = {}
         missing = []
-        for key, gathering in gatherings.items():
-            chunks = or_error(gathering.job.chunks) if tolerant else gathering.job.chunks()
+        for key, collector in collectors.items():
+            chunks = or_error(collector.job.chunks) if tolerant else collector.job.chunks()
             if isinstance(chunks, InputError):
-                failures[key] = 0, chunks
+                failures[key] = chunks
                 continue
             for index, (piece, seconds) in enumerate(chunks):
-                if (chunk := self._stored(gathering.job, piece.episodes)) is None:
-                    missing.append((gathering, index, piece, seconds))
+                if (chunk := self._stored(collector.job, piece.episodes)) is None:
+                    missing.append(_Unplayed(collector, index, piece, seconds))
                 else:
-                    gathering.add(index, chunk)
-        groups = convoys([piece for *_, piece, _ in missing], self.workers.width)
-        works = [partial(joined([missing[k][2] for k in own]).play, tolerant) for own in groups]
-        total = sum(seconds for *_, seconds in missing)
+                    collector.add(index, chunk)
+        groups = lockstep_groups([unplayed.piece for unplayed in missing], self.workers.width)
+        works = [partial(joined([missing[k].piece for k in own]).play, tolerant) for own in groups]
+        total = sum(unplayed.seconds for unplayed in missing)
         with progress(label, total) as advance:
             for group, results in self.workers.finish(works, total):
                 for place, played in zip(groups[group], results, strict=True):
-                    gathering, index, piece, seconds = missing[place]
+                    collector, index, piece, seconds = missing[place]
                     if not isinstance(played, InputError):
-                        records.save_chunk(self.folder, gathering.job, piece.episodes, played)
-                        gathering.add(index, played)
-                    elif index <= failures.get(gathering.job.key, (index,))[0]:
-                        failures[gathering.job.key] = index, played  # The earliest, on any workers.
+                        records.save_chunk(self.folder, collector.job, piece.episodes, played)
+                        collector.add(index, played)
+                    elif index <= failed_chunks.get(key := collector.job.key, index):
+                        # The earliest chunk's error is reported, whichever worker ends first.
+                        failed_chunks[key], failures[key] = index, played
                     advance(seconds)
-        outcomes = {k: g.outcome() for k, g in gatherings.items() if k not in failures}
-        for outcome in self._suspects(outcomes.values()):
+        outcomes = {k: g.outcome() for k, g in collectors.items() if k not in failures}
+        for outcome in self._runs_to_recheck(outcomes.values()):
             check = partial(
                 Witness.worst_of(outcome["hindsight"], outcome.course).check_played, outcome.job
             )
             if error := or_error(check) if tolerant else check():
-                failures[outcome.job.key] = 0, error
+                failures[outcome.job.key] = error
                 del outcomes[outcome.job.key]
         self.checked.update(outcomes)
         for outcome in outcomes.values():
             records.save_run(self.folder, outcome)
-        return [outcomes.get(job.key) or failures[job.key][1] for job in jobs]
+        return [outcomes.get(job.key) or failures[job.key] for job in jobs]
 
     def _stored(self, job: Job, episodes: range) -> Chunk | None:
         chunk = records.load_chunk(self.folder, job, episodes)
@@ -102,7 +114,7 @@ class Runner:
             self.checked.add(job.key)
         return chunk
 
-    def _suspects(self, outcomes: Iterable[Outcome]) -> list[Outcome]:
+    def _runs_to_recheck(self, outcomes: Iterable[Outcome]) -> list[Outcome]:
         """For each user's player, the run with the worst episode that a figure will rest on."""
         worst: dict[object, Outcome] = {}
         for outcome in sorted(outcomes, key=lambda outcome: outcome["hindsight"].max()):

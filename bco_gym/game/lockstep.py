@@ -17,7 +17,7 @@ from bco_gym.protocols import Adversary, Learner, Points, Probe
 from bco_gym.streams import Stream
 
 
-class Convoy:
+class LockstepMatches:
     def __init__(
         self,
         problem: Problem,
@@ -27,14 +27,16 @@ class Convoy:
         episodes: Indices,
         purpose: str,
     ) -> None:
-        seats: Sequence[Learner[Any] | None] = [None]
+        slices: Sequence[Learner[Any] | None] = [None]
         if len(adversaries) > 1:
             stream = Stream.of(seed, purpose, "learner", np.tile(episodes, len(adversaries)))
-            batch = _Batch(learner, stream, learner.start(problem, stream))
-            seats = [_Seat(batch, place, len(episodes)) for place in range(len(adversaries))]
+            shared = _SharedLearner(learner, stream, learner.start(problem, stream))
+            slices = [
+                _LearnerSlice(shared, place, len(episodes)) for place in range(len(adversaries))
+            ]
         self.matches = [
-            Match(problem, learner, adversary, seed, episodes, purpose, seat)
-            for adversary, seat in zip(adversaries, seats, strict=True)
+            Match(problem, learner, adversary, seed, episodes, purpose, learner_slice)
+            for adversary, learner_slice in zip(adversaries, slices, strict=True)
         ]
 
     def play(self, until: int) -> None:
@@ -44,7 +46,9 @@ class Convoy:
 
 
 @dataclass(eq=False)
-class _Batch:
+class _SharedLearner:
+    """The learner's batch for all the matches, with its moves in the open round."""
+
     learner: Learner[Any]
     stream: Stream
     state: Any
@@ -53,31 +57,31 @@ class _Batch:
     values: Any = None
 
 
-class _Seat(Learner[None]):
-    """One match's rows of the batch. The first seat opens each round, and the last one ends it."""
+class _LearnerSlice(Learner[None]):
+    """One match's rows of the batch. The first slice opens each round, and the last ends it."""
 
-    def __init__(self, batch: _Batch, place: int, episodes: int) -> None:
-        self.batch, self.rows = batch, slice(place * episodes, (place + 1) * episodes)
+    def __init__(self, shared: _SharedLearner, place: int, episodes: int) -> None:
+        self.shared, self.rows = shared, slice(place * episodes, (place + 1) * episodes)
 
     def start(self, problem: Problem, stream: Stream) -> None:
         return None
 
     def center(self, state: None, t: int) -> Array:
-        batch = self.batch
+        shared = self.shared
         if not self.rows.start:
-            batch.centers = batch.learner.center(batch.state, t)
-        return np.array(batch.centers[self.rows], order="F")
+            shared.centers = shared.learner.center(shared.state, t)
+        return np.array(shared.centers[self.rows], order="F")
 
     def probe(self, state: None, t: int, stream: Stream) -> Points:
-        batch = self.batch
+        shared = self.shared
         if not self.rows.start:
-            batch.probe, batch.values = batch.learner.probe(batch.state, t, batch.stream), []
-        points = [np.array(query[self.rows], order="F") for query in batch.probe.points]
-        return Points(points, batch.probe.tolerance)
+            shared.probe, shared.values = shared.learner.probe(shared.state, t, shared.stream), []
+        points = [np.array(query[self.rows], order="F") for query in shared.probe.points]
+        return Points(points, shared.probe.tolerance)
 
     def update(self, state: None, t: int, probe: Probe, values: Array) -> None:
-        batch = self.batch
-        batch.values.append(values)
-        if self.rows.stop == len(batch.stream):
-            told = np.concatenate(batch.values)
-            batch.state = batch.learner.update(batch.state, t, batch.probe, told)
+        shared = self.shared
+        shared.values.append(values)
+        if self.rows.stop == len(shared.stream):
+            told = np.concatenate(shared.values)
+            shared.state = shared.learner.update(shared.state, t, shared.probe, told)
