@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,13 @@ from bco_gym.protocols import Adversary, Situation
 from bco_gym.streams import Stream
 
 _RANDOM_ROW = -1
+
+
+class State(NamedTuple):
+    """Each episode's entries of the `rows` and the `timings`."""
+
+    rows: Indices
+    timings: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +42,12 @@ class RowCycles(Adversary):
         ]
         return cls(np.array(rows).reshape(-1, 2), timings)
 
-    def start(self, problem: Problem, stream: Stream) -> tuple[Indices, Array]:
+    def start(self, problem: Problem, stream: Stream) -> State:
         scripts = stream.episodes % len(self.rows)
-        return self.rows[scripts], self.timings[scripts]
+        return State(self.rows[scripts], self.timings[scripts])
 
-    def choose(self, state: tuple[Indices, Array], situation: Situation, stream: Stream) -> Rows:
-        (first, second), (period, turn), t = state[0].T, state[1].T, situation.t
+    def choose(self, state: State, situation: Situation, stream: Stream) -> Rows:
+        (first, second), (period, turn), t = state.rows.T, state.timings.T, situation.t
         rows = np.where((t - 0.5) % period < turn * period, first, second)
         drawn = stream.integers(t, len(family_of(situation.problem).targets))
         return Rows(situation.problem, np.where(rows == _RANDOM_ROW, drawn, rows))

@@ -8,7 +8,7 @@ from bco_gym.protocols import Pair
 
 @dataclass(frozen=True)
 class Idle(OgdTwoPoint):
-    """Probes as Algorithm 1 does, and never moves. A learner is worth what it gains on this one."""
+    """Probes as Algorithm 1 does, and never moves. It is the baseline that a learner must beat."""
 
     step_scale: float = field(default=1.0, init=False)
     step: float | None = field(default=0.0, init=False)

@@ -8,7 +8,7 @@ from bco_gym.protocols import Points
 
 
 @dataclass(eq=False, slots=True)
-class Remembering(Descent):
+class State(Descent):
     last_values: Array
 
 
@@ -27,7 +27,7 @@ class Residual(Fkm):
         super().__post_init__()
         positive("gain", self.gain)
 
-    def update(self, state: Descent, t: int, probe: Points, values: Array) -> Remembering:
-        last = state.last_values if isinstance(state, Remembering) else values
+    def update(self, state: Descent, t: int, probe: Points, values: Array) -> State:
+        last = state.last_values if isinstance(state, State) else values
         moved = super().update(state, t, probe, self.gain * (values - last))
-        return Remembering(moved.problem, moved.shrunk_domain, moved.radius, moved.center, values)
+        return State(moved.problem, moved.shrunk_domain, moved.radius, moved.center, values)

@@ -7,7 +7,7 @@ estimate. The best is the final regret to be expected from the state, and a guid
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,15 @@ class Selection:
     """Shape (stages, 3, features): weights, and the range to clip each feature to."""
 
 
+class _Stage(NamedTuple):
+    """A population at one of the `stages`."""
+
+    running: Array
+    features: Array
+    parents: Indices
+    """The particles that went on from here."""
+
+
 def stages(horizon: int) -> Indices:
     """The rounds after which particles are scored. Early rounds have the largest steps."""
     return checkpoint_rounds(horizon, early=96, even=48)
@@ -51,7 +60,8 @@ def populate(
 ) -> dict[str, Array]:
     """Final regrets, with weights whose sum over any event estimates its probability.
 
-    With `learn`, the result also says where the population stood, and how to push it further.
+    With `learn`, the result also has the `center` and the `spread` of the selected regrets, and the
+    `next_pressure` and the `guide` that would push a population further.
     """
     pressure, guide = selection.pressure, selection.guide
     problem, size = experiment.problem, experiment.particles
@@ -59,10 +69,10 @@ def populate(
     match = Match(problem, *players, experiment.seed, np.arange(size), purpose)
     generator = np.random.default_rng(derive(experiment.seed, purpose, "resampling"))
     scores, log_weights, log_scale = np.zeros(size), np.zeros(size), 0.0
-    history: list[tuple[Array, Array, Indices]] = []
+    history: list[_Stage] = []
     for stage, t in enumerate(stages(problem.horizon)[:-1] if pressure or learn else ()):
         running, features = _describe(match.play(int(t)), experiment.regret)
-        updated = running + _to_come(guide[stage], features) if pressure else scores
+        updated = running + _regret_to_come(guide[stage], features) if pressure else scores
         log_weights += pressure * (updated - scores)
         weights = np.exp(log_weights - log_weights.max())
         parents, scores = np.arange(size), updated
@@ -73,7 +83,7 @@ def populate(
             match.resample(parents)
             scores, log_weights = scores[parents], np.zeros(size)
         if learn:
-            history.append((running, features, parents))
+            history.append(_Stage(running, features, parents))
     regrets = match.play().game.ledger.regret(experiment.regret)
     log_weights -= pressure * scores
     result = {"regrets": regrets, "weights": np.exp(log_scale + log_weights) / size}
@@ -83,8 +93,9 @@ def populate(
         spread = math.sqrt(np.average((regrets - mean) ** 2, weights=selected))
         random = spread > 1e-9 * max(1, abs(mean))
         following = pressure + STRIDE / spread if random else pressure
-        result["place"] = np.array([mean, spread if random else 0, following])
-        result["guide"] = _learn(history, regrets, following)
+        result["center"], result["spread"] = np.array(mean), np.array(spread if random else 0.0)
+        result["next_pressure"] = np.array(following)
+        result["guide"] = _fit_guide(history, regrets, following)
     return result
 
 
@@ -103,12 +114,12 @@ def _describe(match: Match, regret: Regret) -> tuple[Array, Array]:
     return running, np.array([*columns, running - ledger.fixed]).T
 
 
-def _to_come(guide: Array, features: Array) -> Array:
+def _regret_to_come(guide: Array, features: Array) -> Array:
     weights, low, high = guide
     return multiply(np.asfortranarray(np.clip(features, low, high)), weights[:, None])[:, 0]
 
 
-def _learn(history: list[tuple[Array, Array, Indices]], regrets: Array, pressure: float) -> Array:
+def _fit_guide(history: list[_Stage], regrets: Array, pressure: float) -> Array:
     """Backwards through the stages, fit log E[exp(λ·next score)]/λ to the features.
 
     Resampling changes which states are seen, but not how a state moves on, so the fit is sound.
@@ -122,9 +133,8 @@ def _learn(history: list[tuple[Array, Array, Indices]], regrets: Array, pressure
         design = (seen - mean) * scale
         gram = design.T @ design + 1e-3 * len(seen) * np.eye(len(mean))
         slopes, level = np.linalg.solve(gram, design.T @ target), target.mean()
-        if (
-            pressure
-        ):  # One Newton step from the mean towards the soft maximum, which favours variance.
+        if pressure:
+            # One Newton step leads from the mean towards the soft maximum, which favours variance.
             lifts = np.exp(np.clip(pressure * (target - level - design @ slopes), -30, 3))
             slopes += np.linalg.solve(gram, design.T @ (lifts / lifts.mean() - 1)) / pressure
             level += math.log(lifts.mean()) / pressure
@@ -133,5 +143,5 @@ def _learn(history: list[tuple[Array, Array, Indices]], regrets: Array, pressure
         guide.append(
             np.array([weights, seen.min(axis=0) - 2 * spread, seen.max(axis=0) + 2 * spread])
         )
-        later = running + _to_come(guide[-1], features)
+        later = running + _regret_to_come(guide[-1], features)
     return np.array(guide[::-1])

@@ -13,7 +13,10 @@ from bco_gym.kernels import kernel
 MAX_FACES = 2000
 MAX_DIM = 100
 _LARGE = 10_000
-"""Entries of A. The method sets the anchor's last bits, on which stored episodes depend."""
+"""Past this many entries of A, a quicker method finds the anchor.
+
+The method decides the anchor's last bits, so stored episodes depend on this number.
+"""
 
 
 class Polytope(Domain):
@@ -145,8 +148,8 @@ def _project(points: Array, normals: Array, distances: Array) -> Array:
             face, gauge = _furthest_face(x, normals, distances)
             if gauge <= 1 + 1e-11:
                 break
-            pressure = 0.0
-            while True:  # Selection against this face, and let go of those that stop holding.
+            multiplier = 0.0
+            while True:  # Raise this face's multiplier, and drop faces whose own reaches 0.
                 shares, across = _split(normals[face], normals, active, size)
                 room = (across**2).sum()
                 overshoot = (normals[face] * x).sum() - distances[face]
@@ -158,9 +161,9 @@ def _project(points: Array, normals: Array, distances: Array) -> Array:
                     break
                 x -= step * across
                 multipliers[:size] -= step * shares
-                pressure += step
+                multiplier += step
                 if loose < 0:
-                    active[size], multipliers[size] = face, pressure
+                    active[size], multipliers[size] = face, multiplier
                     size += 1
                     break
                 size -= 1

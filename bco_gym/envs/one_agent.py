@@ -124,7 +124,7 @@ class OneAgentCore(EnvCore, ABC):
         self._prepare_opponent(problem)
 
     def _prepare_opponent(self, problem: Problem) -> None:
-        """OneAgentCore the opponent. Readying it may be slow, so that is done once for a listed problem."""
+        """Preparing may be slow, so it is done only once for each problem of a list."""
         listed = not callable(self.problems.draw)
         if (opponent := self._ready.get(problem)) is None:
             opponent = self.opponent

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -92,25 +92,33 @@ class Functions(Loss):
 
 
 @lru_cache(maxsize=8)
-def _mark(problem: Problem) -> Array:
+def _test_point(problem: Problem) -> Array:
     """A point in no special place. At the origin, all tilts have the same value."""
     direction = np.sin(np.arange(1.0, problem.dim + 1))
     return np.asarray(0.6 * problem.domain.inner_radius * direction / np.linalg.norm(direction))
 
 
+class _PlayedFunction(NamedTuple):
+    """One round's loss, with two values that it had then, which show if it changes later."""
+
+    function: Any
+    at_comparator: float
+    at_test_point: float
+
+
 @dataclass(eq=False)
 class FunctionTotal(Total):
-    history: list[list[tuple[Any, float, float]]]
-    """For each episode, every function so far with its values at the comparator and at `_mark`."""
+    history: list[list[_PlayedFunction]]
+    """For each episode, every function so far."""
 
     def add(self, loss: Loss) -> Array:
         assert isinstance(loss, Functions)
         self.rounds += 1
         values = loss.values(repeat(self.problem.comparator, len(self.history)))
-        marks = loss.values(repeat(_mark(self.problem), len(self.history)))
-        rounds = zip(loss.functions, values.tolist(), marks.tolist(), strict=True)
+        at_test_point = loss.values(repeat(_test_point(self.problem), len(self.history)))
+        rounds = zip(loss.functions, values.tolist(), at_test_point.tolist(), strict=True)
         for past, played in zip(self.history, rounds, strict=True):
-            past.append(played)
+            past.append(_PlayedFunction(*played))
         return values
 
     def footprint(self) -> int:
@@ -131,9 +139,11 @@ class FunctionTotal(Total):
         points, gains = zip(*solutions, strict=True)
         return np.asfortranarray(points), np.array(gains)
 
-    def _check_unchanged(self, past: list[tuple[Any, float, float]]) -> None:
+    def _check_unchanged(self, past: list[_PlayedFunction]) -> None:
         functions, *then = zip(*past, strict=True)
-        for point, values in zip((self.problem.comparator, _mark(self.problem)), then, strict=True):
+        for point, values in zip(
+            (self.problem.comparator, _test_point(self.problem)), then, strict=True
+        ):
             now = _call("value", functions, np.broadcast_to(point, (len(past), len(point))), ())
             if (changed := ~np.isclose(now, values, rtol=1e-12, atol=0)).any():
                 raise PlayerError(
@@ -142,7 +152,7 @@ class FunctionTotal(Total):
                     "the arrays that it needs, as with tilt.copy()."
                 )
 
-    def _total(self, past: list[tuple[Any, float, float]], x: Array) -> tuple[float, Array]:
+    def _total(self, past: list[_PlayedFunction], x: Array) -> tuple[float, Array]:
         functions, at_comparator, _ = zip(*past, strict=True)
         points = np.broadcast_to(x, (len(past), len(x)))
         differences = _call("value", functions, points, ()) - at_comparator

@@ -18,7 +18,7 @@ MAX_DIM = 1000
 """A step costs d³."""
 
 
-class Softened(Protocol):
+class SoftenedTotal(Protocol):
     """One episode's total, with any kink rounded off over a distance of `width`."""
 
     def gradient(self, x: Array, width: float) -> Array: ...
@@ -59,7 +59,7 @@ class Kinks:
 
 
 @dataclass(eq=False)
-class Curved:
+class SmoothTotal:
     """A smooth total, known by its gradients at a batch of points."""
 
     gradients: Callable[[Array], Array]
@@ -75,7 +75,7 @@ class Curved:
         pass
 
 
-def proposals(problem: Problem, rounds: int, total: Softened, start: Array) -> Iterator[Array]:
+def proposals(problem: Problem, rounds: int, total: SoftenedTotal, start: Array) -> Iterator[Array]:
     """Points of K that close in on the minimiser, as kinks and K's wall grow sharper."""
     if problem.dim > MAX_DIM:
         raise InputError(
@@ -100,7 +100,7 @@ class _Subproblem:
     """The softened total, a penalty on the distance from K, and a weak pull towards `pivot`."""
 
     problem: Problem
-    total: Softened
+    total: SoftenedTotal
     pivot: Array
     wall: Array
     """The force with which K's wall pushed back in the last stage."""

@@ -17,7 +17,7 @@ Played = tuple[Indices, Array]
 """An episode's rows in rising order, and how often it played each."""
 
 
-class Fit(Protocol):
+class RowLoss(Protocol):
     """What hindsight needs of a `RowFamily`."""
 
     targets: Array
@@ -33,8 +33,8 @@ class Fit(Protocol):
     def kinks(self) -> tuple[Array, Array, Array] | None: ...
 
 
-def fit_of(problem: Problem) -> Fit:
-    return cast(Fit, problem.family)
+def row_loss_of(problem: Problem) -> RowLoss:
+    return cast(RowLoss, problem.family)
 
 
 class PlayedRows:
@@ -45,8 +45,8 @@ class PlayedRows:
         rows, counts = zip(*episodes, strict=True)
         self.starts = np.cumsum([0, *map(len, rows)])
         self.rows, self.counts = np.concatenate(rows), np.concatenate(counts)
-        fit = fit_of(problem)
-        self.features, self.targets = fit.features[self.rows], fit.targets[self.rows]
+        row_loss = row_loss_of(problem)
+        self.features, self.targets = row_loss.features[self.rows], row_loss.targets[self.rows]
         self.at_comparator = at_comparator(problem, self.features, self.targets)
 
     @classmethod
@@ -64,23 +64,23 @@ class PlayedRows:
         if part:
             yield slice(start, None), cls(problem, rounds, part)
 
-    def take(self, indices: Indices) -> "PlayedRows | Copies":
+    def take(self, indices: Indices) -> "PlayedRows | RepeatedEpisode":
         if len(indices) > len(self.episodes) == 1:
-            return Copies(self)
+            return RepeatedEpisode(self)
         return PlayedRows(self.problem, self.rounds, [self.episodes[index] for index in indices])
 
     def gain_and_gradients(self, points: Array) -> tuple[Array, Array]:
-        fit, points = fit_of(self.problem), np.asfortranarray(points)
+        row_loss, points = row_loss_of(self.problem), np.asfortranarray(points)
         gain, gradients = quadratic_term(self.problem, self.rounds, points)
         predictions = _predict(self.starts, self.features, np.ascontiguousarray(points))
-        gains = self.counts * (self.at_comparator - fit.value(predictions, self.targets))
-        slopes = self.counts * fit.slope(predictions, self.targets)
-        gradients, size = np.ascontiguousarray(gradients), len(fit.targets)
+        gains = self.counts * (self.at_comparator - row_loss.value(predictions, self.targets))
+        slopes = self.counts * row_loss.slope(predictions, self.targets)
+        gradients, size = np.ascontiguousarray(gradients), len(row_loss.targets)
         _add_up(self.starts, self.rows, size, self.features, gains, slopes, gain, gradients)
         return gain, np.asfortranarray(gradients)
 
 
-class Copies:
+class RepeatedEpisode:
     """One episode's total for many points, without a copy of its rows for each."""
 
     def __init__(self, total: PlayedRows) -> None:
@@ -97,7 +97,7 @@ def at_comparator(problem: Problem, features: Array, targets: Array) -> Array:
     predictions = np.zeros(len(targets))
     if problem.off_center:
         predictions = _predict(np.array([0, len(targets)]), features, problem.comparator[None])
-    return fit_of(problem).value(predictions, targets)
+    return row_loss_of(problem).value(predictions, targets)
 
 
 def quadratic_term(problem: Problem, rounds: int, points: Array) -> tuple[Array, Array]:

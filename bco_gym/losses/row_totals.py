@@ -15,22 +15,22 @@ from bco_gym.kernels import kernel
 from bco_gym.losses.base import Loss, Total
 from bco_gym.losses.played_rows import (
     BLOCK,
-    Fit,
     Played,
     PlayedRows,
+    RowLoss,
     at_comparator,
-    fit_of,
     quadratic_term,
+    row_loss_of,
 )
 from bco_gym.losses.solvers import Smooth, minimise_kinked, minimise_smooth
 from bco_gym.problem import Problem
 
 
 def empty_total(problem: Problem, episodes: int) -> "RowTotal":
-    fit = fit_of(problem)
-    if fit.large and problem.horizon < 8 * len(fit.targets):
+    row_loss = row_loss_of(problem)
+    if row_loss.large and problem.horizon < 8 * len(row_loss.targets):
         return RowList(problem, 0, np.empty((episodes, problem.horizon), np.int32, order="F"))
-    return RowCounts(problem, 0, zeros(episodes, len(fit.targets)))
+    return RowCounts(problem, 0, zeros(episodes, len(row_loss.targets)))
 
 
 @dataclass(eq=False)
@@ -38,8 +38,8 @@ class RowTotal(Total):
     """What does not depend on how the rows are kept."""
 
     @property
-    def fit(self) -> Fit:
-        return fit_of(self.problem)
+    def row_loss(self) -> RowLoss:
+        return row_loss_of(self.problem)
 
     @abstractmethod
     def record(self, rows: Indices) -> Array:
@@ -54,7 +54,7 @@ class RowTotal(Total):
         return np.asarray(fits + self.problem.mu / 2 * (z @ z))
 
     def minimise(self, fixed: Array) -> tuple[Array, Array]:
-        kinks = self.fit.kinks()
+        kinks = self.row_loss.kinks()
         points, gains = repeat(self.problem.comparator, len(fixed)), np.empty(len(fixed))
         if kinks is None:
             for part, total in self.smooth_parts():
@@ -63,7 +63,7 @@ class RowTotal(Total):
             return points, gains
         for index, (rows, counts) in enumerate(self.played()):
             places, below, above = (column[rows] for column in kinks)
-            terms = self.fit.features[rows], places, counts * below, counts * above
+            terms = self.row_loss.features[rows], places, counts * below, counts * above
             points[index], gains[index] = minimise_kinked(
                 self.problem, self.rounds, *terms, fixed[index]
             )
@@ -79,7 +79,7 @@ class RowTotal(Total):
 
     @classmethod
     def from_summary(cls, problem: Problem, summary: Any) -> "RowTotal":
-        if not fit_of(problem).large:
+        if not row_loss_of(problem).large:
             return RowCounts(problem, problem.horizon, summary)
         from scipy.sparse import csr_array
 
@@ -93,7 +93,9 @@ class RowCounts(RowTotal):
 
     def __post_init__(self) -> None:
         # Not a field, so that `take` leaves it whole.
-        self._at_comparator = at_comparator(self.problem, self.fit.features, self.fit.targets)
+        self._at_comparator = at_comparator(
+            self.problem, self.row_loss.features, self.row_loss.targets
+        )
 
     def record(self, rows: Indices) -> Array:
         _count(self.counts, rows)
@@ -106,14 +108,17 @@ class RowCounts(RowTotal):
         return [(slice(None), self)]
 
     def gain_and_gradients(self, points: Array) -> tuple[Array, Array]:
-        fit, (gain, gradients) = self.fit, quadratic_term(self.problem, self.rounds, points)
-        for start in range(0, len(fit.targets), BLOCK):
+        row_loss, (gain, gradients) = (
+            self.row_loss,
+            quadratic_term(self.problem, self.rounds, points),
+        )
+        for start in range(0, len(row_loss.targets), BLOCK):
             block = slice(start, start + BLOCK)
-            features, counts = fit.features[block], self.counts[:, block]
+            features, counts = row_loss.features[block], self.counts[:, block]
             if counts.any():
                 predictions = multiply(points, features.T)
-                values = fit.value(predictions, fit.targets[block])
-                slopes = fit.slope(predictions, fit.targets[block])
+                values = row_loss.value(predictions, row_loss.targets[block])
+                slopes = row_loss.slope(predictions, row_loss.targets[block])
                 gain += row_sums(counts * (self._at_comparator[block] - values))
                 gradients += multiply(counts * slopes, features)
         return gain, gradients
@@ -132,7 +137,9 @@ class RowList(RowTotal):
 
     def record(self, rows: Indices) -> Array:
         self.rows[:, self.rounds] = rows
-        return at_comparator(self.problem, self.fit.features[rows], self.fit.targets[rows])
+        return at_comparator(
+            self.problem, self.row_loss.features[rows], self.row_loss.targets[rows]
+        )
 
     def played(self) -> Iterator[Played]:
         for rows in self.rows[:, : self.rounds]:
@@ -148,7 +155,7 @@ class RowList(RowTotal):
 
         rows, counts = zip(*self.played(), strict=True)
         starts = np.cumsum([0, *map(len, rows)])
-        shape = len(rows), len(self.fit.targets)
+        shape = len(rows), len(self.row_loss.targets)
         return csr_array((np.concatenate(counts), np.concatenate(rows), starts), shape)
 
 

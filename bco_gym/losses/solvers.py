@@ -13,7 +13,7 @@ import numpy as np
 from bco_gym.arrays import Array, Indices, add_scaled, dot, take
 from bco_gym.errors import InputError
 from bco_gym.kernels import kernel
-from bco_gym.losses.newton import MAX_DIM, Curved, Kinks, proposals
+from bco_gym.losses.newton import MAX_DIM, Kinks, SmoothTotal, proposals
 from bco_gym.problem import Problem
 
 GAP = 1e-6
@@ -92,7 +92,7 @@ def _finish(total: Smooth, start: Array, fixed: float) -> tuple[Array, float]:
     def gradients(points: Array) -> Array:
         return take(total, np.zeros(len(points), dtype=np.int64)).gain_and_gradients(points)[1]
 
-    curved = Curved(gradients, 1e-6 * problem.domain.outer_radius)
+    curved = SmoothTotal(gradients, 1e-6 * problem.domain.outer_radius)
     for stage, point in enumerate(proposals(problem, total.rounds, curved, start)):
         [gain], [gradient] = total.gain_and_gradients(point[None])
         if _descent_left(problem, point, gradient) <= _allowed(fixed + gain, stage, 8):
@@ -267,12 +267,12 @@ def _best_mixture(
         lower = float(weights @ levels + strength / 2 * ((x - pivot) @ (x - pivot)))
         if not attempt or levels.max() - weights @ levels <= max(least - lower, allowed) / 100:
             break
-        weights = _trade(tilts, -heights, weights, x.copy(), strength)
+        weights = _shift_weights(tilts, -heights, weights, x.copy(), strength)
     return weights, x, lower
 
 
 @kernel
-def _trade(tilts: Array, depths: Array, start: Array, x: Array, strength: float) -> Array:
+def _shift_weights(tilts: Array, depths: Array, start: Array, x: Array, strength: float) -> Array:
     """Move weight from the lowest quadratic in the mixture to the highest of all, many times."""
     weights, levels = start.copy(), np.empty(len(start))
     for _ in range(20 * len(weights)):

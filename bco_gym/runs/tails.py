@@ -41,22 +41,24 @@ class Point:
 
 @dataclass
 class Rung:
+    """One selection pressure, with its pilot run and the independent repeats made under it."""
+
     selection: Selection
     pilot: Population
     repeats: list[Population] = field(default_factory=list)
 
     @property
     def center(self) -> float:
-        return float(self.pilot["place"][0])
+        return float(self.pilot["center"])
 
     @property
     def spread(self) -> float:
-        return float(self.pilot["place"][1])
+        return float(self.pilot["spread"])
 
     def suitability(self, threshold: float) -> float:
         """The effective number of the pilot's particles beyond the threshold."""
         weights = self.pilot["weights"][self.pilot["regrets"] > threshold]
-        return _effective(weights)
+        return _effective_size(weights)
 
     def suffices(self, threshold: float) -> bool:
         return self.suitability(threshold) >= max(24, len(self.pilot["weights"]) / 50)
@@ -69,7 +71,7 @@ class Rung:
         if max(self.center - below.center, self.spread) > 3 * below.spread:
             return False
         overlap = below.center + below.spread / 2
-        ours, theirs = _beyond(self.pilot, overlap), _beyond(below.pilot, overlap)
+        ours, theirs = _weight_beyond(self.pilot, overlap), _weight_beyond(below.pilot, overlap)
         slack = 1.5 + 40 / math.sqrt(len(self.pilot["weights"]))
         return theirs / slack <= ours <= theirs * slack or not theirs
 
@@ -124,7 +126,7 @@ class Tail:
         return self._locate(level)
 
     def point(self, threshold: float, level: float | None = None) -> Point:
-        """With a `level` that was estimated, from the rung of that level, which must be near."""
+        """Given an estimated `level` near this threshold, it reads the rung of that level."""
         if self._impossible(threshold):
             return Point(threshold, 0.0, (0.0, 0.0), "impossible")
         near = None if level is None else self._locate(level)
@@ -137,7 +139,7 @@ class Tail:
         if rung is None or size < _LEAST_REPEATS:
             status = "out of rounds" if self.rounds_wanted else "unreached"
             return Point(threshold, None, (None, None), status, size)
-        if _effective(samples) < max(5, size / 4):  # A few repeats carry the whole estimate.
+        if _effective_size(samples) < max(5, size / 4):  # A few repeats carry the whole estimate.
             return Point(threshold, None, (None, None), "degenerate", size)
         mean = min(1.0, float(samples.mean()))
         if rung.selection.pressure == 0:
@@ -189,9 +191,9 @@ class Tail:
                 reached = all(
                     x is not None and any(r.suffices(x) for r in self.rungs) for x in goals
                 )
-                if reached or not rung.spread or _beyond(pilot, rung.center) < SMALLEST:
+                if reached or not rung.spread or _weight_beyond(pilot, rung.center) < SMALLEST:
                     return
-                selection = Selection(float(pilot["place"][2]), pilot["guide"])
+                selection = Selection(float(pilot["next_pressure"]), pilot["guide"])
 
     def _repeat(self, needs: dict[int, int]) -> bool:
         """Bring each rung to its number of repeats. False if none was due, or rounds ran out."""
@@ -243,20 +245,21 @@ class Tail:
         """Where the pilots put this probability."""
         marks = [np.quantile(rung.pilot["regrets"], np.linspace(0, 1, 201)) for rung in self.rungs]
         for x in np.unique(marks).tolist():
-            if (rung := self._rung(x)) and _beyond(rung.pilot, x) <= level:
+            if (rung := self._rung(x)) and _weight_beyond(rung.pilot, x) <= level:
                 return float(x)
         return None
 
 
-def _beyond(population: Population, threshold: float) -> float:
+def _weight_beyond(population: Population, threshold: float) -> float:
     return float(population["weights"][population["regrets"] > threshold].sum())
 
 
 def _samples(rung: Rung | None, threshold: float) -> Array:
-    return np.array([_beyond(repeat, threshold) for repeat in rung.repeats] if rung else [])
+    return np.array([_weight_beyond(repeat, threshold) for repeat in rung.repeats] if rung else [])
 
 
-def _effective(weights: Array) -> float:
+def _effective_size(weights: Array) -> float:
+    """Kish's effective sample size."""
     shares = weights / weights.max() if weights.any() else weights
     return float(shares.sum() ** 2 / (shares**2).sum()) if shares.any() else 0.0
 
