@@ -135,8 +135,8 @@ def _drift(job: Job, record: RunRecord, stored: PerRegret[float]) -> str:
     """What was compared and what was found. Nothing here can tell the cause."""
     if record.witness is None:
         found = "The run stored no rounds to compare."
-    elif parting := record.witness.parting(job):
-        found = f"In the run's worst episode, {parting}."
+    elif divergence := record.witness.divergence(job):
+        found = f"In the run's worst episode, {divergence}."
     else:
         found = "The run's worst episode, whose rounds are stored, plays as it did."
     regrets = " and ".join(f"{value:,.10g} {kind}" for kind, value in stored.items())

@@ -1,4 +1,4 @@
-"""Games that find the slips in a user's player which would silently give wrong numbers."""
+"""Games that find the mistakes in a user's player which would silently give wrong numbers."""
 
 from typing import Any
 
@@ -8,9 +8,9 @@ from bco_gym.agents.shamir import Shamir
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError, PlayerError
 from bco_gym.game.match import Match
+from bco_gym.loading.check_game import CheckGame
 from bco_gym.loading.convex import check_plays_without_mu
 from bco_gym.loading.players import load_adversary, load_learner
-from bco_gym.loading.rehearsal import Rehearsal
 from bco_gym.loading.setting import make_problem
 from bco_gym.losses.custom import spot_check
 from bco_gym.problem import Problem
@@ -26,29 +26,35 @@ def check_learner(learner: object, **options: Any) -> None:
     `learner` is anything that `--learner` takes, or a class. `options` describe the problem.
     """
     problem, player = make_problem(**{"horizon": 256, **options}), load_learner(learner).player
-    vet_learner(player, problem)  # This presses it against the wall, and the next shakes it.
-    Rehearsal.of(problem, player, problem.family.default_attack).check(f"The learner {player.name}")
+    # The first check's attack presses the learner against K's wall, and the second's follows it.
+    vet_learner(player, problem)
+    CheckGame.of(problem, player, problem.family.default_attack).check(f"The learner {player.name}")
 
 
 def check_adversary(adversary: object, **options: Any) -> None:
     """Play an adversary through whole episodes, and raise a `PlayerError` that says what to fix."""
     problem, player = make_problem(**{"horizon": 256, **options}), load_adversary(adversary).player
     vet_adversary(player, problem)
-    Rehearsal.of(problem, "idle", player).match().play().game.ledger.best_point()
+    CheckGame.of(problem, "idle", player).match().play().game.ledger.best_point()
 
 
 def vet_learner(
-    learner: Learner[Any], problem: Problem, rounds: int | None = None, twin: Player | None = None
+    learner: Learner[Any],
+    problem: Problem,
+    rounds: int | None = None,
+    reimported: Player | None = None,
 ) -> None:
-    """Over the whole horizon, unless `rounds` cuts it short."""
+    """Check the learner over the whole horizon, unless `rounds` cuts that short."""
     family, player = problem.family, f"The learner {learner.name}"
     check_plays_without_mu(problem, learner)
-    steady = Rehearsal.of(problem, learner, family.steady_attack, rounds)
-    steady.check(player, twin=twin)
+    steady = CheckGame.of(problem, learner, family.steady_attack, rounds)
+    steady.check(player, reimported=reimported)
     if learner.feedback == "one-point":
-        shaken = Rehearsal.of(problem, learner, family.random_attack, rounds)
-        first, second = (_opening(game.match()) for game in (steady, shaken))
-        if not np.ptp([*first[0], *second[0]], axis=0).any() and (first[1] != second[1]).any():
+        random = CheckGame.of(problem, learner, family.random_attack, rounds)
+        centers, queries = _opening(steady.match())
+        other_centers, other_queries = _opening(random.match())
+        center_moves = np.ptp([*centers, *other_centers], axis=0).any()
+        if not center_moves and (queries != other_queries).any():
             raise PlayerError(
                 f"{player} moves its queries with the losses, but never its center, which blinds "
                 "the adversary. Set self.center in tell(), to the point that ask() explores around."
@@ -56,14 +62,14 @@ def vet_learner(
 
 
 def vet_adversary(
-    adversary: Attack, problem: Problem, rounds: int | None = None, twin: Player | None = None
+    adversary: Attack, problem: Problem, rounds: int | None = None, reimported: Player | None = None
 ) -> None:
-    game = Rehearsal.of(problem, SameDirections(), adversary, rounds)
-    game.check(f"The adversary {adversary.name}", twin=twin)
+    game = CheckGame.of(problem, SameDirections(), adversary, rounds)
+    game.check(f"The adversary {adversary.name}", reimported=reimported)
 
 
 class SameDirections(Shamir):
-    """A learner that needs no μ, and adds nothing to tell two episodes apart."""
+    """A learner that needs no μ, and takes the same directions in every episode."""
 
     def probe(self, state: Any, t: int, stream: Stream) -> Pair:
         return super().probe(state, t, Stream(stream.key, 0 * stream.episodes))
@@ -80,7 +86,7 @@ def _opening(match: Match) -> tuple[Array, Array]:
 def check_loss(loss: str | None = None, **options: Any) -> None:
     """Spot-check a family's G, μ and gradients: `check_loss("ridge", data=..., target=...)`."""
     problem = make_problem(**{"horizon": 256, "loss": loss, **options})
-    match = Rehearsal.of(problem, "idle", problem.family.random_attack).match(range(64))
+    match = CheckGame.of(problem, "idle", problem.family.random_attack).match(range(64))
     for t in range(1, min(problem.horizon, 16)):
         if fault := spot_check(match.play(t).loss, 64, t):
             raise InputError(f"The family {loss} fails its check: {fault[1]}")

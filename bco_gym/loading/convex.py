@@ -7,7 +7,7 @@ import numpy as np
 
 from bco_gym.agents.common import NeedsMu
 from bco_gym.errors import PlayerError
-from bco_gym.loading.rehearsal import Rehearsal
+from bco_gym.loading.check_game import CheckGame
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner
 
@@ -21,7 +21,7 @@ def check_plays_without_mu(problem: Problem, learner: Learner[Any]) -> None:
     def failure(on: Problem) -> PlayerError | None:
         try:
             with np.errstate(divide="raise"):
-                Rehearsal.of(on, learner, on.family.steady_attack).match().play(min(on.horizon, 16))
+                CheckGame.of(on, learner, on.family.steady_attack).match().play(min(on.horizon, 16))
         except PlayerError as error:
             return error
         return None

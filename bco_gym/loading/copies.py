@@ -12,8 +12,8 @@ from bco_gym.agents.shamir import Shamir
 from bco_gym.arrays import Array
 from bco_gym.errors import PlayerError
 from bco_gym.game.match import Match
+from bco_gym.loading.check_game import ROUNDING, CheckGame
 from bco_gym.loading.contracts import SameDirections
-from bco_gym.loading.rehearsal import ROUNDING, Rehearsal
 from bco_gym.loading.short_form import COPY_REMEDY, Instances
 from bco_gym.problem import Problem
 from bco_gym.protocols import Attack, Learner, Player
@@ -42,7 +42,7 @@ def check_original_is_left_alone(
 
     It is copied after rounds 1, 2, 4 and so on, as a player may take on a handle late.
     """
-    game = _against_chance(problem, player, rounds)
+    game = _against_a_random_opponent(problem, player, rounds)
     uncopied, copied = game.match([1, 0]), game.match([0, 1])
     # The original changes places at first, which shows a state that ignores the copying.
     copied.play_round()
@@ -66,7 +66,7 @@ def _check_copy_is_whole(problem: Problem, player: Player) -> None:
     A copy may rightly seed a generator anew, or drop numbers that were drawn ahead. Then only its
     centre can be compared.
     """
-    game = _against_chance(problem, player, _LAST_ROUND)
+    game = _against_a_random_opponent(problem, player, _LAST_ROUND)
     match, copied_at = game.match([0, 0]), min(game.rounds // 2, _LAST_COPY)
     objects = _objects(match, player)
     if objects is None:
@@ -82,7 +82,7 @@ def _check_copy_is_whole(problem: Problem, player: Player) -> None:
     objects.generators[1].bit_generator.state = objects.generators[0].bit_generator.state
     centers = match.commit().center
     whole = np.array_equal(centers[0], centers[1])
-    if not whole or (comparable and _part_ways(match, min(game.rounds, 2 * copied_at))):
+    if not whole or (comparable and _episodes_diverge(match, min(game.rounds, 2 * copied_at))):
         raise PlayerError(
             f"{_named(player)} loses state when it is copied: with the same random numbers, a "
             "copy plays differently from its original. Let copy(self, rng) carry over all of it."
@@ -93,10 +93,10 @@ def _check_copies_diverge(problem: Problem, player: Player) -> None:
     """Against an opponent that draws nothing, only the player's own draws can part its copies."""
     steady = problem.family.steady_attack
     players = (player, steady) if isinstance(player, Learner) else (SameDirections(), player)
-    match = Rehearsal.of(problem, *players).match()
-    if _part_ways(match, min(problem.horizon // 2, _LAST_COPY)):
+    match = CheckGame.of(problem, *players).match()
+    if _episodes_diverge(match, min(problem.horizon // 2, _LAST_COPY)):
         _go_on_from(match, [0, 0])
-        if not _part_ways(match, min(problem.horizon, _LAST_ROUND)):
+        if not _episodes_diverge(match, min(problem.horizon, _LAST_ROUND)):
             raise PlayerError(
                 f"{_named(player)} is random, but copies of it play on alike, so rare tails cannot "
                 "be estimated. Keep the `rng` that it is given on self, and draw from it in each "
@@ -104,11 +104,11 @@ def _check_copies_diverge(problem: Problem, player: Player) -> None:
             )
 
 
-def _against_chance(problem: Problem, player: Player, rounds: int) -> Rehearsal:
+def _against_a_random_opponent(problem: Problem, player: Player, rounds: int) -> CheckGame:
     """The opponent draws, so that an episode and its copy meet different rounds."""
     if isinstance(player, Learner):
-        return Rehearsal.of(problem, player, problem.family.random_attack, rounds)
-    return Rehearsal.of(problem, Shamir(), player, rounds)
+        return CheckGame.of(problem, player, problem.family.random_attack, rounds)
+    return CheckGame.of(problem, Shamir(), player, rounds)
 
 
 def _go_on_from(match: Match, places: list[int], with_streams: list[int] | None = None) -> None:
@@ -123,7 +123,7 @@ def _last_round(match: Match) -> Array:
     return np.hstack([match.values, *match.probe.points])
 
 
-def _part_ways(match: Match, until: int) -> bool:
+def _episodes_diverge(match: Match, until: int) -> bool:
     """Whether the match's two episodes differ in any round up to this one."""
     rounds = (_last_round(match.play(t)) for t in range(match.game.t, until + 1))
     return not all(np.array_equal(first, second) for first, second in rounds)

@@ -21,12 +21,12 @@ def prepared(loaded: Loaded[Any], problem: Problem, vectorise: bool = True) -> L
     if not loaded.trusted:
         loaded.identity  # noqa: B018  (Taken now, before playing fills any cache of the player's.)
         vet = vet_learner if isinstance(player, Learner) else vet_adversary
-        vet(player, problem, twin=_twin(loaded))
+        vet(player, problem, reimported=_reimported(loaded))
         inputs.current().models.update(models.played_with(player, loaded.label, problem))
     return replace(loaded, player=vectorised(player, problem)) if vectorise else loaded
 
 
-def _twin(loaded: Loaded[Any]) -> Any:
+def _reimported(loaded: Loaded[Any]) -> Any:
     """The same player from a second import, as a worker or a replay will have it."""
     origin, *others = loaded.origins
     if others or not (origin.code and origin.spec) or origin.spec.built_in or origin.spec.saved:

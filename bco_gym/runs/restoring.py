@@ -40,18 +40,18 @@ def restore(
     for name, value in setting.identity(problem).items():
         if value != stored["problem"].get(name) and not (old and name in ("domain", "loss")):
             refuse(f"The problem's {name}")
-    seated = _player("learner", folder, record.learner, learner, stored["learner"], version)
+    loaded = _player("learner", folder, record.learner, learner, stored["learner"], version)
     if record.vectorised:
-        seated = replace(seated, player=vectorised(seated.player, problem))
+        loaded = replace(loaded, player=vectorised(loaded.player, problem))
     players = (
-        seated,
+        loaded,
         _player("adversary", folder, record.adversary, adversary, stored["adversary"], version),
     )
     job = Job(setting, problem, *players, stored["seed"], stored["episodes"], stored["purpose"])
-    parting = record.witness and record.witness.parting(job, EARLY)
+    divergence = record.witness and record.witness.divergence(job, EARLY)
     check_inputs(folder)
-    if parting and parting.jump:
-        refuse(f"Round {parting.round} plays differently. Something that the game depends on")
+    if divergence and divergence.beyond_rounding:
+        refuse(f"Round {divergence.round} plays differently. Something that the game depends on")
     return job
 
 

@@ -1,7 +1,7 @@
 """A stored episode, played again alone, tells whether the same code is playing.
 
-An adaptive attack turns a difference in the last bit into a percent of regret. So the test is how
-two plays part: rounding begins too small to see, and a difference that begins with a jump is more.
+An adaptive attack turns a difference in the last bit into a percent of regret. So two plays are
+judged by their first difference, which is tiny where rounding is the cause.
 """
 
 import sys
@@ -12,20 +12,23 @@ import numpy as np
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError, PlayerError
 from bco_gym.game.cost import is_vectorised
-from bco_gym.loading.rehearsal import ROUNDING, Rehearsal
+from bco_gym.loading.check_game import ROUNDING, CheckGame
 from bco_gym.runs.chunks import course_rounds
 from bco_gym.runs.episode import rewatch
 from bco_gym.runs.jobs import Job
 from bco_gym.vectoriser import NotVectorisable
 
 EARLY = 32
-"""Up to here nearly every round is recorded, so rounding cannot grow into a jump unseen."""
+"""Up to this round nearly every one is recorded, so a rounding error is seen before it grows."""
 
 
 @dataclass(frozen=True)
-class Parting:
+class Divergence:
+    """Where a second play of an episode first differs from the stored one."""
+
     round: int
-    jump: bool
+    beyond_rounding: bool
+    """Whether the first difference is too large to come from rounding."""
     gap: float
     """Between the two plays' fixed regrets, after that round."""
 
@@ -35,6 +38,8 @@ class Parting:
 
 @dataclass(frozen=True)
 class Witness:
+    """One episode of a run, recorded so that playing it again shows whether anything changed."""
+
     episode: int
     course: list[float]
     """Its fixed regret at each of `course_rounds`."""
@@ -44,56 +49,60 @@ class Witness:
         """The episode with the highest hindsight regret, among those from number `first` on."""
         return cls(first + int(hindsight.argmax()), course.tolist())
 
-    def parting(self, job: Job, until: int | None = None) -> Parting | None:
+    def divergence(self, job: Job, until: int | None = None) -> Divergence | None:
         """Where the job's players leave this course. None if they follow it to the last bit."""
         times = np.array(course_rounds(min(until or job.problem.horizon, job.problem.horizon)))
         times = times if times[-1] == job.problem.horizon else times[:-1]
         scale = job.problem.lipschitz * job.problem.domain.outer_radius
-        scale *= ROUNDING if _rounds_by_batch(job) else 1e-7
+        scale *= ROUNDING if _rounding_depends_on_the_batch(job) else 1e-7
         for match, stored in zip(rewatch(job, self.episode, times), self.course, strict=False):
             if gap := abs(match.game.ledger.fixed[0] - stored):
-                return Parting(match.game.t - 1, bool(gap > scale), float(gap))
+                return Divergence(match.game.t - 1, bool(gap > scale), float(gap))
         return None
 
     def check_resumed(self, job: Job) -> None:
         """Refuse to add to episodes that other code played."""
-        parting = self.parting(job)
+        divergence = self.divergence(job)
         # A user's batched player may round by the size of its batch, from any round on.
-        if parting and parting.jump and (parting.round <= EARLY or not _rounds_by_batch(job)):
+        if (
+            divergence
+            and divergence.beyond_rounding
+            and (divergence.round <= EARLY or not _rounding_depends_on_the_batch(job))
+        ):
             raise InputError(
                 f"The folder's episode {self.episode} of {job.learner.label} against "
-                f"{job.adversary.label} now plays differently, by round {parting.round}. Something "
-                "that they depend on has changed. Choose another --out."
+                f"{job.adversary.label} now plays differently, by round {divergence.round}. "
+                "Something that they depend on has changed. Choose another --out."
             )
-        if parting and (parting.jump or not _rounds_by_batch(job)):
+        if divergence and (divergence.beyond_rounding or not _rounding_depends_on_the_batch(job)):
             print(
-                f"The folder's episode {self.episode} drifts when it is played again: {parting}. "
-                "The cause is not known. Rounding could do that, so the stored episodes are kept. "
-                "Choose another --out to play them afresh.",
+                f"The folder's episode {self.episode} drifts when it is played again: "
+                f"{divergence}. The cause is not known. Rounding could do that, so the stored "
+                "episodes are kept. Choose another --out to play them afresh.",
                 file=sys.stderr,
             )
 
     def check_played(self, job: Job) -> None:
         """A run's worst episode takes rare branches, where the first checks may not have looked."""
-        if parting := self.parting(job):
-            seated = {"learner": job.learner, "adversary": job.adversary}
-            suspects = [f"{role} {p.label}" for role, p in seated.items() if not p.trusted]
+        if divergence := self.divergence(job):
+            by_role = {"learner": job.learner, "adversary": job.adversary}
+            suspects = [f"{role} {p.label}" for role, p in by_role.items() if not p.trusted]
             player = f"The {' or the '.join(suspects or ['domain or loss'])}"
             players = job.dry_run.learner, job.dry_run.adversary
-            game = Rehearsal(job.problem, *players, job.problem.horizon, job.seed, job.purpose)
+            game = CheckGame(job.problem, *players, job.problem.horizon, job.seed, job.purpose)
             game.check(player, self.episode)
-            if parting.jump and any(map(is_vectorised, players)):
+            if divergence.beyond_rounding and any(map(is_vectorised, players)):
                 raise NotVectorisable(
                     f"{player} plays slowly, one episode at a time, as its episode {self.episode} "
-                    f"differs in a batch by round {parting.round}."
+                    f"differs in a batch by round {divergence.round}."
                 )
-            if parting.jump and not _rounds_by_batch(job):
+            if divergence.beyond_rounding and not _rounding_depends_on_the_batch(job):
                 raise PlayerError(
                     f"{player} plays episode {self.episode} differently alone and in its batch, by "
-                    f"round {parting.round}. Keep all state on self, not on the class or in a "
+                    f"round {divergence.round}. Keep all state on self, not on the class or in a "
                     "global, and draw only from the `rng` that it is given."
                 )
 
 
-def _rounds_by_batch(job: Job) -> bool:
+def _rounding_depends_on_the_batch(job: Job) -> bool:
     return not all(p.trusted or p.player.short_form for p in (job.learner, job.adversary))

@@ -16,13 +16,15 @@ from bco_gym.problem import Problem
 from bco_gym.protocols import Attack, Learner, Player
 
 ROUNDING = 1e-4
-"""The most that rounding changes at first, as a share of GD. It allows for float32 networks."""
+"""The largest first difference that counts as rounding, as a share of GD. It allows for float32."""
 _OWN_STATE = "Keep all state on self, not on the class or in a global"
 _OWN_DRAWS = "Draw all randomness from the `rng` that it is given"
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class CheckGame:
+    """A game of one or two episodes, played only to check a user's player."""
+
     problem: Problem
     learner: Learner[Any]
     adversary: Attack
@@ -33,8 +35,8 @@ class Rehearsal:
     @classmethod
     def of(
         cls, problem: Problem, learner: object, adversary: object, rounds: int | None = None
-    ) -> "Rehearsal":
-        """Without noise, which would hide that two episodes are one."""
+    ) -> "CheckGame":
+        """The game has no noise, which would hide that two episodes play exactly alike."""
         players = load_learner(learner).player, load_adversary(adversary).player
         quiet = replace(problem, noise=0.0) if problem.noise else problem
         return cls(quiet, *players, min(rounds or problem.horizon, problem.horizon))
@@ -43,16 +45,16 @@ class Rehearsal:
         players = self.learner, self.adversary
         return Match(self.problem, *players, self.seed, np.array(episodes), self.purpose)
 
-    def check(self, player: str, episode: int = 1, twin: Player | None = None) -> None:
-        """Raise a `PlayerError` unless this episode is its own.
+    def check(self, player: str, episode: int = 1, reimported: Player | None = None) -> None:
+        """Raise a `PlayerError` unless this episode is independent of the others.
 
-        A `twin` is the same player from another import of its file, so it shares no cache.
+        `reimported` is the same player from another import of its file, so it shares no cache.
         """
         shared = [(part, dict(vars(part))) for part in (self.problem.domain, self.problem.family)]
         pair = self.match([episode ^ 1, episode])
         at_first = _common_generators(pair)
-        if slip := self._slip(episode, self._course(pair), twin):
-            raise PlayerError(f"{player} {slip}")
+        if fault := self._dependence_on_the_batch(episode, self._trajectory(pair), reimported):
+            raise PlayerError(f"{player} {fault}")
         pair.game.ledger.best_point()
         for part, before in shared:
             changed = [name for name, value in before.items() if vars(part).get(name) is not value]
@@ -68,45 +70,57 @@ class Rehearsal:
                 "any constant at the top of the file."
             )
 
-    def _course(self, match: Match) -> Array:
+    def _trajectory(self, match: Match) -> Array:
         """The last episode's regret so far and first value, after each of `_times`."""
-        course = np.empty((len(self._times), 2))
-        for row, t in zip(course, self._times, strict=True):
+        trajectory = np.empty((len(self._times), 2))
+        for row, t in zip(trajectory, self._times, strict=True):
             row[:] = match.play(t).game.ledger.fixed[-1], match.values[-1, 0]
-        return course
+        return trajectory
 
     @property
     def _times(self) -> Sequence[int]:
         """Every round, up to a million. A difference stays in the regret so far."""
         return range(self.rounds, 0, -(1 + self.rounds // 2**20))[::-1]
 
-    def _parting(self, course: Array, episodes: Sequence[int]) -> tuple[int, float]:
-        """The round in which a new match's last episode leaves this course, and by how much."""
+    def _divergence(self, trajectory: Array, episodes: Sequence[int]) -> tuple[int, float]:
+        """In which round a new match's last episode leaves the trajectory, or 0, and how far."""
         match = self.match(episodes)
-        for (regret, value), t in zip(course, self._times, strict=True):
+        for (regret, value), t in zip(trajectory, self._times, strict=True):
             ledger = match.play(t).game.ledger
             if gap := abs(ledger.fixed[-1] - regret) + abs(match.values[-1, 0] - value):
                 return t, gap
         return 0, 0.0
 
-    def _slip(self, episode: int, beside: Array, twin: Player | None) -> str | None:
-        """Why the episode is another when it is alone, unless that is only rounding."""
-        seat: Any = {"learner" if isinstance(twin, Learner) else "adversary": twin} if twin else {}
-        t, gap = replace(self, **seat)._parting(beside, [episode])
-        if t and (again := self._parting(beside, [episode ^ 1, episode])[0]):
+    def _dependence_on_the_batch(
+        self, episode: int, beside: Array, reimported: Player | None
+    ) -> str | None:
+        """Why the episode plays differently alone, or None if it differs by rounding at most."""
+        alone = self
+        if isinstance(reimported, Learner):
+            alone = replace(self, learner=reimported)
+        elif isinstance(reimported, Attack):
+            alone = replace(self, adversary=reimported)
+        t, gap = alone._divergence(beside, [episode])
+        if not t:
+            return None
+        again, _ = self._divergence(beside, [episode ^ 1, episode])
+        if again:
             return (
                 f"played differently twice with one seed, from round {again}. {_OWN_DRAWS}, not "
                 f"from np.random, `random` or a new generator. {_OWN_STATE}."
             )
         # A batch may round by its size, but never by what a neighbour does.
         scale = self.problem.lipschitz * self.problem.domain.outer_radius
-        if t and gap <= ROUNDING * scale:
-            t = self._parting(beside, [episode + 2, episode])[0]
-        slip = f"plays an episode differently alone and beside another, from round {t}."
-        return f"{slip} {_OWN_STATE}. {_OWN_DRAWS}, and none on import." if t else None
+        if gap <= ROUNDING * scale:
+            t, _ = self._divergence(beside, [episode + 2, episode])
+        fault = f"plays an episode differently alone and beside another, from round {t}."
+        return f"{fault} {_OWN_STATE}. {_OWN_DRAWS}, and none on import." if t else None
 
     def _fixed_seed(self, pair: Match, at_first: set[bytes]) -> str | None:
-        """Drawing nothing is sound, and so is drawing from `rng` beside a seeded constant."""
+        """Where the player seeds a generator alike in every episode, or None if it does not.
+
+        Drawing nothing is sound, and so is drawing from `rng` beside a seeded constant.
+        """
         fixed = pair.game.ledger.fixed
         drawn = [objects.has_drawn(index) for objects in _objects(pair) for index in (0, 1)]
         if fixed[0] == fixed[1] and not any(drawn):

@@ -1,4 +1,4 @@
-"""Ordinary slips are refused with their remedy, and sound players that look like them are not."""
+"""Ordinary mistakes are refused with their remedy, and sound players that look alike are not."""
 
 import random
 import sys
@@ -112,14 +112,14 @@ class SeedsItsBatch(OgdTwoPoint):
         return Pair(state.center, along(batch(normals), 1.0), state.radius)
 
 
-SLIPS = {
+MISTAKES = {
     DrawsOnceForAll: "whose draws it keeps for all",
     SeedsItsBatch: "differently alone and beside another",
     SharedPast: "Keep all state on self",
     SharedClock: "Keep all state on self",
     LateGlobal: "from round 201. Draw all randomness from the `rng`",
     FixedSeed: "same seed in every episode",
-    SeedsEachRound: r"test_slips.py, line \d+\), which has the same seed",
+    SeedsEachRound: r"test_check_game.py, line \d+\), which has the same seed",
     SeedsTheGlobal: "same seed in every episode",
     ReseedsLate: "same seed in every episode",
     WritesToTheProblem: r"(?s)comparator\[0\] = 0.1.*read-only",
@@ -129,19 +129,19 @@ SLIPS = {
 }
 
 
-@pytest.mark.parametrize("learner", SLIPS)
-def test_a_slip_is_refused_with_its_cause(learner):
-    with pytest.raises(PlayerError, match=SLIPS[learner]):
+@pytest.mark.parametrize("learner", MISTAKES)
+def test_a_mistake_is_refused_with_its_cause(learner):
+    with pytest.raises(PlayerError, match=MISTAKES[learner]):
         bco_gym.run(learner=learner, horizon=256, noise=0.01, **HERE)
 
 
-def test_a_slip_in_round_9000_is_refused():
+def test_a_mistake_in_round_9000_is_refused():
     with pytest.raises(PlayerError, match="from round 9001"):
         bco_gym.stress(learner=type("Late", (LateGlobal,), {"begins": 9000}), **HERE)
 
 
 @pytest.mark.parametrize("command", ["tail", "train", "reproduce"])
-def test_every_command_refuses_a_slip(command):
+def test_every_command_refuses_a_mistake(command):
     options = {} if command == "reproduce" else {"horizon": 256}
     with pytest.raises(PlayerError, match="from round 201"):
         getattr(bco_gym, command)(learner=LateGlobal, **options, **HERE)
@@ -161,7 +161,7 @@ def test_randomness_on_import_is_refused():
         bco_gym.run(learner="mine.py:Mine", horizon=16, **HERE)
 
 
-def test_a_slip_in_a_rare_branch_is_found_in_the_worst_episode():
+def test_a_mistake_in_a_rare_branch_is_found_in_the_worst_episode():
     class Rarely(Plain):
         def tell(self, values):
             self.unlucky = self.rng.random() < 0.03 if self.t == 0 else self.unlucky
@@ -232,7 +232,7 @@ def test_a_loss_that_changes_after_its_round_is_refused():
     check_adversary(f"{__file__}:ReusesItsArray,copy=true", horizon=32)
 
 
-def test_an_adversarys_slips_are_refused_too():
+def test_an_adversarys_mistakes_are_refused_too():
     class Seeded:
         def __init__(self, problem, rng):
             self.tilts = np.random.RandomState(0).uniform(-1, 1, (problem.horizon, problem.dim))
