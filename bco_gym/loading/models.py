@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bco_gym.errors import InputError, unknown
-from bco_gym.loading import inputs, zoo
+from bco_gym.loading import inputs, rl_zoo
 from bco_gym.loading.spec import Spec, check_options
 from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.outside.model import Model
@@ -20,7 +20,7 @@ def path_of(spec: Spec) -> Path | None:
     """The SB3 model that it names. A folder never stands for one, as loading a model runs code."""
     folder = spec.saved
     if folder and folder.is_dir():
-        if not (folder / "policy.json").exists() and (archives := zoo.models_in(folder)):
+        if not (folder / "policy.json").exists() and (archives := rl_zoo.models_in(folder)):
             raise InputError(
                 f"{folder} holds a model and no policy of plain arrays. Loading a model can run "
                 f"any code, so name its file if you trust it: {', '.join(map(str, archives[:8]))}."
@@ -48,14 +48,14 @@ def is_policy(found: Any) -> bool:
 def from_file(
     kind: type[PolicyPlayer], path: Path, options: dict[str, Any], name: str
 ) -> PolicyPlayer:
-    """What the options leave open is taken from the Zoo's files, where they lie beside it."""
+    """What the options leave open is taken from the RL Zoo's files, where they lie beside it."""
     for key in options.keys() - {*_OPTIONS, "trust"}:
         raise unknown("option of a model", key, [*_OPTIONS[:3], "trust", "label"])
     given = dict(options)
     if not isinstance(trusted := given.pop("trust", False), bool):
         raise InputError(f"trust= is true or false, not {trusted!r}.")
     with inputs.recording(everything=True):
-        beside = zoo.options_for(path, wrappers="wrap" not in given, trusted=trusted)
+        beside = rl_zoo.options_for(path, wrappers="wrap" not in given, trusted=trusted)
         return kind(path, name=name, **beside | _resolved(kind.seat, given))
 
 
@@ -93,7 +93,7 @@ def accept_as_played(player: Any) -> None:
     """A stored run has settled which statistics its models have, so `replay` does not ask again."""
     for member in getattr(player, "members", [player]):
         if isinstance(member, PolicyPlayer) and isinstance(member.actor.policy, Model):
-            member.actor.policy.trace = None
+            member.actor.policy.last_observations = None
 
 
 def _resolved(seat: str, options: dict[str, Any]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ _DRAW = 63  # No member asks for this draw in round 0, so the choice is independ
 
 
 @dataclass(eq=False)
-class Share:
+class Assignment:
     """The episodes of a batch that one member plays."""
 
     member: Any
@@ -27,64 +27,68 @@ class Share:
     state: Any
     probe: Probe | None = None
 
-    def take(self, indices: Indices) -> "Share":
+    def take(self, indices: Indices) -> "Assignment":
         raise InputError("A pool's episodes cannot be copied. Name one of its members.")
 
 
-def _deal(members: Sequence[Any], problem: Problem, stream: Stream) -> tuple[Share, ...]:
+def _assign_episodes(
+    members: Sequence[Any], problem: Problem, stream: Stream
+) -> tuple[Assignment, ...]:
     choices = stream.integers(0, len(members), _DRAW)
-    shares = []
+    assignments = []
     for index in np.unique(choices):
         places = np.flatnonzero(choices == index)
         member, own = members[index], stream.take(places)
-        shares.append(Share(member, places, own, member.start(problem, own)))
-    return tuple(shares)
+        assignments.append(Assignment(member, places, own, member.start(problem, own)))
+    return tuple(assignments)
 
 
-def _merge(shares: Sequence[Share], parts: Sequence[Any]) -> Any:
+def _merge(assignments: Sequence[Assignment], parts: Sequence[Any]) -> Any:
     """The members' arrays or lists, back in the order of the batch."""
-    order = np.argsort(np.concatenate([share.places for share in shares]))
+    order = np.argsort(np.concatenate([assigned.places for assigned in assignments]))
     if isinstance(parts[0], list):
         joined = [entry for part in parts for entry in part]
         return [joined[index] for index in order]
     return np.asfortranarray(np.concatenate(parts)[order])
 
 
-def _sum_up(pool: Player, members: Sequence[Player]) -> None:
+def _inherit_traits(pool: Player, members: Sequence[Player]) -> None:
     pool.batched = all(member.batched for member in members)
     pool.short_form = all(member.short_form for member in members)
     pool.round_bytes = max(member.round_bytes for member in members)
 
 
-class LearnerPool(Learner[tuple[Share, ...]]):
+class LearnerPool(Learner[tuple[Assignment, ...]]):
     def __init__(self, members: Sequence[Learner[Any]]) -> None:
         if len({member.feedback for member in members}) != 1:
             raise InputError("A pool needs one learner or more, all with the same feedback.")
         self.members = members
         self.feedback = members[0].feedback
-        _sum_up(self, members)
+        _inherit_traits(self, members)
 
-    def start(self, problem: Problem, stream: Stream) -> tuple[Share, ...]:
-        return _deal(self.members, problem, stream)
+    def start(self, problem: Problem, stream: Stream) -> tuple[Assignment, ...]:
+        return _assign_episodes(self.members, problem, stream)
 
-    def center(self, state: tuple[Share, ...], t: int) -> Array:
-        centers: Array = _merge(state, [share.member.center(share.state, t) for share in state])
+    def center(self, state: tuple[Assignment, ...], t: int) -> Array:
+        centers: Array = _merge(
+            state, [assigned.member.center(assigned.state, t) for assigned in state]
+        )
         return centers
 
-    def probe(self, state: tuple[Share, ...], t: int, stream: Stream) -> Points:
-        probes = [share.member.probe(share.state, t, share.stream) for share in state]
-        for share, probe in zip(state, probes, strict=True):
-            share.probe = probe
+    def probe(self, state: tuple[Assignment, ...], t: int, stream: Stream) -> Points:
+        probes = [assigned.member.probe(assigned.state, t, assigned.stream) for assigned in state]
+        for assigned, probe in zip(state, probes, strict=True):
+            assigned.probe = probe
         queries = zip(*(probe.points for probe in probes), strict=True)
         tolerance = max(getattr(probe, "tolerance", Points([]).tolerance) for probe in probes)
         return Points([_merge(state, query) for query in queries], tolerance)
 
     def update(
-        self, state: tuple[Share, ...], t: int, probe: Probe, values: Array
-    ) -> tuple[Share, ...]:
-        for share in state:
-            share.state = share.member.update(
-                share.state, t, share.probe, take(values, share.places)
+        self, state: tuple[Assignment, ...], t: int, probe: Probe, values: Array
+    ) -> tuple[Assignment, ...]:
+        for assigned in state:
+            assigned.state = assigned.member.update(
+                assigned.state, t, assigned.probe, take(values, assigned.places)
             )
         return state
 
@@ -94,22 +98,24 @@ class AttackPool(Attack):
         if not members:
             raise InputError("A pool needs one adversary or more.")
         self.members = members
-        _sum_up(self, members)
+        _inherit_traits(self, members)
 
     def against(self, problem: Problem, learner: Learner[Any]) -> Adversary:
         return AdversaryPool([member.against(problem, learner) for member in self.members])
 
 
 class AdversaryPool(AttackPool, Adversary):
-    """A pool whose members are all ready to play."""
+    """A pool whose members have all been made ready for one match."""
 
-    def start(self, problem: Problem, stream: Stream) -> tuple[Share, ...]:
-        return _deal(self.members, problem, stream)
+    def start(self, problem: Problem, stream: Stream) -> tuple[Assignment, ...]:
+        return _assign_episodes(self.members, problem, stream)
 
-    def choose(self, state: tuple[Share, ...], situation: Situation, stream: Stream) -> Loss:
+    def choose(self, state: tuple[Assignment, ...], situation: Situation, stream: Stream) -> Loss:
         losses = [
-            share.member.choose(share.state, take(situation, share.places), share.stream)
-            for share in state
+            assigned.member.choose(
+                assigned.state, take(situation, assigned.places), assigned.stream
+            )
+            for assigned in state
         ]
         if len({type(loss) for loss in losses}) > 1:
             raise InputError("The adversaries of a pool must all play the same kind of loss.")
@@ -122,8 +128,8 @@ class AdversaryPool(AttackPool, Adversary):
                 setattr(merged, field.name, max(parts))
         return merged
 
-    def observe(self, state: tuple[Share, ...], t: int, probe: Probe, values: Array) -> None:
-        for share in state:
-            if type(share.member).observe is not Adversary.observe:
-                own = Points([take(points, share.places) for points in probe.points])
-                share.member.observe(share.state, t, own, take(values, share.places))
+    def observe(self, state: tuple[Assignment, ...], t: int, probe: Probe, values: Array) -> None:
+        for assigned in state:
+            if type(assigned.member).observe is not Adversary.observe:
+                own = Points([take(points, assigned.places) for points in probe.points])
+                assigned.member.observe(assigned.state, t, own, take(values, assigned.places))

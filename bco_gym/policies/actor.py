@@ -10,7 +10,7 @@ import numpy as np
 from bco_gym.arrays import Array, Shared, clip, row_sums
 from bco_gym.errors import InputError, one_of
 from bco_gym.policies.outside.harness import Wrap
-from bco_gym.policies.outside.model import Model, Playing, Sizes
+from bco_gym.policies.outside.model import Model, ModelState, Sizes
 from bco_gym.policies.saved import Policy
 from bco_gym.policies.views import AdversaryView
 from bco_gym.problem import Problem
@@ -60,8 +60,10 @@ class Actor(Shared):
     def start(self, problem: Problem, sizes: Sizes, episodes: int) -> "Acting":
         sizes = self.views(sizes)
         if isinstance(self.policy, Model):
-            playing = self.policy.start(problem, sizes, episodes)
-            return Acting(self, playing.fitted.view, sizes[playing.fitted.view][1], playing)
+            model_state = self.policy.start(problem, sizes, episodes)
+            return Acting(
+                self, model_state.prepared.view, sizes[model_state.prepared.view][1], model_state
+            )
         view, inputs = self.policy.view, self.policy.inputs
         if inputs > sizes[view][0] or (view == "raw" and inputs not in (0, sizes[view][0])):
             raise InputError(
@@ -73,19 +75,19 @@ class Actor(Shared):
 
 @dataclass(eq=False)
 class Acting:
-    """An actor at play in a batch of episodes."""
+    """An actor's state in a batch of episodes. Calling it gives their actions."""
 
     actor: Actor
     view: str
     width: int
-    playing: Playing | None
+    model_state: ModelState | None
 
     def __call__(self, observations: Array, stream: Stream, values: Array | None = None) -> Array:
         """`values` are what a learner saw in the last round, which make its reward."""
-        if self.playing is None:
+        if self.model_state is None:
             return self.actor(observations, self.width)
         rewards = np.zeros(len(stream)) if values is None else -row_sums(values) / 2
-        return legal(self.playing(observations, rewards, stream), (len(stream), self.width))
+        return legal(self.model_state(observations, rewards, stream), (len(stream), self.width))
 
 
 class PolicyPlayer(Player, ABC):
@@ -127,7 +129,7 @@ class PolicyPlayer(Player, ABC):
 
     @abstractmethod
     def sizes(self, problem: Problem) -> Sizes:
-        """Of the views that this seat has in this problem."""
+        """The sizes of each view that this seat has in this problem."""
 
     def fingerprint(self) -> Any:
         policy = self.actor.policy
@@ -136,7 +138,7 @@ class PolicyPlayer(Player, ABC):
         ) else policy.fingerprint()
 
     def played_with(self, problem: Problem) -> str | None:
-        """A model's view and wrappers. Its file cannot show that one is missing, so users must."""
+        """A model's view and wrappers in words, for its user to see whether one is missing."""
         if isinstance(self.actor.policy, Policy):
             return None
-        return str(self.actor.policy.fit(problem, self.actor.views(self.sizes(problem))))
+        return str(self.actor.policy.prepare(problem, self.actor.views(self.sizes(problem))))

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from bco_gym.agents.version_1 import as_it_played
 from bco_gym.errors import InputError
-from bco_gym.loading import inputs, models, zoo
+from bco_gym.loading import inputs, models, rl_zoo
 from bco_gym.loading.players import Loaded, Role, load_player
 from bco_gym.loading.preparing import vectorised
 from bco_gym.loading.setting import RegretSetting
@@ -84,10 +84,10 @@ def _located(spec: Spec, folder: Path) -> Spec:
 
 
 def _as_in_version_2(spec: Spec, folder: Path) -> Spec:
-    """Up to format 2, a Zoo run's folder stood for its model, and its config was trusted."""
+    """Up to format 2, an RL Zoo run's folder stood for its model, and its config was trusted."""
     if spec.saved and spec.saved.is_dir() and not (spec.saved / "policy.json").exists():
         read = {Path(name).name for name in Config.of(folder).inputs}
-        if archives := [path for path in zoo.models_in(spec.saved) if path.name in read]:
+        if archives := [path for path in rl_zoo.models_in(spec.saved) if path.name in read]:
             spec = _located(replace(spec, source=str(archives[0])), folder)
     if spec.source.endswith(".zip") and "trust" not in spec.options:
         options, written = spec.options | {"trust": True}, spec.written_options + ",trust=true"

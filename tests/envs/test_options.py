@@ -94,14 +94,14 @@ def test_reset_options_set_the_problem_from_then_on():
     ],
 )
 def test_a_bad_reset_option_raises_and_changes_nothing(options, cause):
-    env, twin = (gymnasium.make(ADVERSARY, view="raw", horizon=8) for _ in range(2))
+    env, other = (gymnasium.make(ADVERSARY, view="raw", horizon=8) for _ in range(2))
     env.reset(seed=0)
     with pytest.raises(InputError, match=cause):
         env.reset(seed=1, options=options)
-    twin.reset(seed=0)
-    for each in (env, twin):
+    other.reset(seed=0)
+    for each in (env, other):
         each.reset()
-    np.testing.assert_equal(env.step(np.ones(8)), twin.step(np.ones(8)))
+    np.testing.assert_equal(env.step(np.ones(8)), other.step(np.ones(8)))
 
 
 def test_a_view_that_depends_on_d_cannot_draw_it():

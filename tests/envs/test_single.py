@@ -83,16 +83,16 @@ def test_the_slope_survives_float32():
 
 @pytest.mark.parametrize("name", [ADVERSARY, LEARNER])
 def test_bad_steps_raise_and_leave_the_episode_as_it_was(name):
-    env, twin = make(name).unwrapped, make(name).unwrapped
+    env, other = make(name).unwrapped, make(name).unwrapped
     shape = env.action_space.shape
     with pytest.raises(ResetNeeded):
         env.step(np.zeros(shape))
     env.reset(seed=1)
-    twin.reset(seed=1)
+    other.reset(seed=1)
     for action in (np.full(shape, np.nan), np.zeros(11), np.zeros((1, *shape)), "left", None):
         with pytest.raises(InputError, match="action"):
             env.step(action)
-    assert finish(env)[-1][4] == finish(twin)[-1][4]
+    assert finish(env)[-1][4] == finish(other)[-1][4]
     with pytest.raises(ResetNeeded):
         env.step(np.zeros(shape))
 
@@ -106,8 +106,8 @@ def test_a_copy_made_mid_episode_goes_on_alike(name, options, clone):
     env = make(name, **options)
     env.reset(seed=2)
     env.step(env.action_space.sample())
-    twin = clone(env)
-    assert finish(env)[-1][4] == finish(twin)[-1][4]
+    other = clone(env)
+    assert finish(env)[-1][4] == finish(other)[-1][4]
 
 
 def test_an_opponent_is_swapped_between_episodes():

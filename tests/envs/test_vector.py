@@ -85,11 +85,11 @@ def test_bad_steps_raise_and_a_pickle_goes_on_alike():
     with pytest.raises(ResetNeeded):
         envs.step(np.zeros((2, 2)))
     play(envs, 3)
-    twin = pickle.loads(pickle.dumps(envs))
+    other = pickle.loads(pickle.dumps(envs))
     for actions in ([[0, 1], [np.nan, 0]], [0, 1]):
         with pytest.raises(InputError):
             envs.step(actions)
-    np.testing.assert_equal(envs.step(np.ones((2, 2))), twin.step(np.ones((2, 2))))
+    np.testing.assert_equal(envs.step(np.ones((2, 2))), other.step(np.ones((2, 2))))
 
 
 @pytest.mark.parametrize("learner", [MY_LEARNER, [MY_LEARNER, "shamir"]])

@@ -31,7 +31,7 @@ def copy_of(name, folder="."):
     return own
 
 
-def zoo_run(name, **config):
+def rl_zoo_run(name, **config):
     """The files of a run, where the RL Zoo puts them."""
     own, run = trained(case(name)), Path("logs/algorithm/bco_gym-Env-v1_1")
     (beside := run / "bco_gym-Env-v1").mkdir(parents=True)
@@ -65,16 +65,16 @@ TIMED = {"gymnasium.wrappers.TimeAwareObservation": {"flatten": False, "normaliz
         ),
     ],
 )
-def test_a_zoo_run_brings_its_wrappers_and_statistics(name, config):
+def test_an_rl_zoo_run_brings_its_wrappers_and_statistics(name, config):
     shutil.copy(rig.__file__, "mine.py")
-    run, scores = zoo_run(name, **config)
+    run, scores = rl_zoo_run(name, **config)
     trust = ",trust=true" if "mine." in str(config) else ""
     for given in (f"{run}/{model}{trust}" for model in ("bco_gym-Env-v1.zip", "best_model.zip")):
         assert regrets(**{case(name).seat: given}, **PLAY) == pytest.approx(scores, rel=1e-4)
 
 
-def test_a_zoo_run_that_lost_its_statistics_is_refused():
-    run, _ = zoo_run(RECURRENT, normalize=True)
+def test_an_rl_zoo_run_that_lost_its_statistics_is_refused():
+    run, _ = rl_zoo_run(RECURRENT, normalize=True)
     next(run.glob("*/vecnormalize.pkl")).unlink()
     with pytest.raises(InputError, match=r"vecnormalize\.pkl"):
         regrets(adversary=run / "best_model.zip", **PLAY)
@@ -90,7 +90,7 @@ class Runs:
 
 @pytest.mark.parametrize("name", ["sent", "sent.zip"])
 def test_a_folder_never_stands_for_its_model(name):
-    run = zoo_run(RECURRENT, normalize=True)[0].rename(name)
+    run = rl_zoo_run(RECURRENT, normalize=True)[0].rename(name)
     with zipfile.ZipFile(run / "bco_gym-Env-v1.zip", "w") as archive:
         pickled = base64.b64encode(pickle.dumps(Runs())).decode()
         archive.writestr("data", json.dumps({"policy_class": {":serialized:": pickled}}))
@@ -103,8 +103,8 @@ def test_a_folder_never_stands_for_its_model(name):
 
 
 @pytest.mark.parametrize("file", ["config.yml", "args.yml"])
-def test_an_object_in_a_zoo_config_is_not_made(file):
-    run, scores = zoo_run(RECURRENT, normalize=True)
+def test_an_object_in_an_rl_zoo_config_is_not_made(file):
+    run, scores = rl_zoo_run(RECURRENT, normalize=True)
     config = OrderedDict(normalize=True, callback=Runs(), policy_kwargs={"activation_fn": Runs})
     next(run.glob(f"*/{file}")).write_text(yaml.dump(config))
     assert regrets(adversary=run / "best_model.zip", **PLAY) == pytest.approx(scores, rel=1e-4)
@@ -120,9 +120,9 @@ def test_an_object_in_a_zoo_config_is_not_made(file):
         ({"gymnasium.wrappers.TransformReward": {"func": Runs()}}, "hold a Python object"),
     ],
 )
-def test_a_zoo_config_runs_no_wrapper_but_a_librarys(wrapper, remedy):
+def test_an_rl_zoo_config_runs_no_wrapper_but_a_librarys(wrapper, remedy):
     write("sent.py", RUNS)
-    run, scores = zoo_run(RECURRENT, normalize=True, env_wrapper=[wrapper])
+    run, scores = rl_zoo_run(RECURRENT, normalize=True, env_wrapper=[wrapper])
     with pytest.raises(InputError, match=remedy):
         regrets(adversary=run / "best_model.zip", **PLAY)
     named = f"{run}/best_model.zip,wrap={rig.__file__}:plain"
@@ -131,7 +131,7 @@ def test_a_zoo_config_runs_no_wrapper_but_a_librarys(wrapper, remedy):
 
 
 def test_the_statistics_beside_a_model_are_read_as_data():
-    run, _ = zoo_run(RECURRENT, normalize=True)
+    run, _ = rl_zoo_run(RECURRENT, normalize=True)
     next(run.glob("*/vecnormalize.pkl")).write_bytes(pickle.dumps(Runs()))
     with pytest.raises(InputError, match="takes a VecNormalize"):
         regrets(adversary=run / "best_model.zip", **PLAY)
@@ -151,9 +151,9 @@ def test_the_working_folder_is_searched_for_a_models_classes_and_no_longer(monke
     del sys.modules["extractor"]
 
 
-def test_a_run_of_format_2_that_named_a_zoo_folder_replays():
+def test_a_run_of_format_2_that_named_an_rl_zoo_folder_replays():
     shutil.copy(rig.__file__, "mine.py")
-    run, _ = zoo_run("A2C-learner-rewarded", env_wrapper=["mine.ShowsReward", "mine.Counts"])
+    run, _ = rl_zoo_run("A2C-learner-rewarded", env_wrapper=["mine.ShowsReward", "mine.Counts"])
     model = "/bco_gym-Env-v1.zip,trust=true"
     result = bco_gym.run(learner=f"{run}{model}", out="run", **PLAY, **HERE)
     [path] = Path("run/runs").iterdir()

@@ -34,7 +34,7 @@ _DATA = {
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class LastObservations:
     """The last observations of training. They are all that a model keeps of `VecNormalize`."""
 
     seen: Any
@@ -43,12 +43,12 @@ class Trace:
     off_policy: bool
 
     @classmethod
-    def of(cls, model: dict[str, Any]) -> "Trace":
+    def of(cls, model: dict[str, Any]) -> "LastObservations":
         last = model.get("_last_obs"), model.get("_last_original_obs")
         return cls(*last, model.get("observation_space"), "buffer_size" in model)
 
     def normalised(self, plain_clock: bool) -> bool | None:
-        """Whether the observations were normalised, or None where the trace cannot tell.
+        """Whether the observations were normalised, or None where they cannot tell.
 
         `plain_clock` says that no wrapper changes the first entry of an observation.
         """
@@ -72,7 +72,7 @@ class Trace:
         return not _one_tick(float(original.flat[0]), float(seen.flat[0]))
 
 
-def read_archive(path: Path) -> tuple[Any, Trace]:
+def read_archive(path: Path) -> tuple[Any, LastObservations]:
     """A model's policy. The algorithm that trained it is not needed."""
     if not path.is_file():
         raise InputError(f"There is no model at {path}. Check the path.")
@@ -107,7 +107,7 @@ def read_archive(path: Path) -> tuple[Any, Trace]:
             f"{path} is no model that Stable-Baselines3 can load here: {error}. "
             "Give a file that model.save() wrote."
         ) from error
-    return policy, Trace.of(data)
+    return policy, LastObservations.of(data)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from gymnasium.wrappers import NormalizeObservation, vector
 from bco_gym.errors import InputError, user_frames
 from bco_gym.policies.outside import wrappers
 from bco_gym.policies.outside.stages import Normalise, Stack, Stage
-from bco_gym.policies.outside.wrappers import Env, StandIn, keeps_books, layers
+from bco_gym.policies.outside.wrappers import Env, StandIn, is_bookkeeping, layers
 
 Wrap = Callable[[Any], Any]
 
@@ -124,7 +124,7 @@ def _stage(wrapper: Any) -> list[Stage]:
         return [Normalise.of(wrapper, *spaces)]
     # The game clips actions by itself.
     harmless = isinstance(wrapper, VectorRewardWrapper | vector.NormalizeReward | vector.ClipAction)
-    if harmless or keeps_books(wrapper):
+    if harmless or is_bookkeeping(wrapper):
         return []
     raise InputError(
         f"The model's environment has the vectorised wrapper {kind.__name__}, which cannot be "

@@ -11,11 +11,11 @@ from gymnasium.spaces import Box
 
 from bco_gym.arrays import Array, Shared
 from bco_gym.errors import InputError
-from bco_gym.policies.outside.baselines import Trace, read_archive, read_statistics
+from bco_gym.policies.outside.baselines import LastObservations, read_archive, read_statistics
 from bco_gym.policies.outside.harness import Harness, Wrap, alike
-from bco_gym.policies.outside.networks import Batch, Hidden, Network
+from bco_gym.policies.outside.networks import Batch, FrozenNetwork, Hidden
 from bco_gym.policies.outside.stages import Frames
-from bco_gym.policies.outside.wrappers import StandIn, Wrapped, layers
+from bco_gym.policies.outside.wrappers import StandIn, WrapperCopies, layers
 from bco_gym.problem import Problem
 from bco_gym.streams import Stream
 
@@ -28,10 +28,10 @@ def boxes(sizes: tuple[int, int]) -> tuple[Box, Box]:
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted(Shared):
+class PreparedModel(Shared):
     """A model, ready for one problem."""
 
-    network: Network
+    network: FrozenNetwork
     harness: Harness
     view: str
 
@@ -41,11 +41,11 @@ class Fitted(Shared):
 
 
 @dataclass(eq=False)
-class Playing:
+class ModelState:
     """What a model remembers of each episode."""
 
-    fitted: Fitted
-    wrapped: Wrapped | None
+    prepared: PreparedModel
+    wrapped: WrapperCopies | None
     frames: tuple[Frames, ...]
     hidden: Hidden = ()
 
@@ -55,11 +55,11 @@ class Playing:
         if self.wrapped:
             seen = self.wrapped.observe(shown, rewards, stream)
         kept = []
-        for stage, frames in zip(self.fitted.harness.stages, self.frames, strict=True):
+        for stage, frames in zip(self.prepared.harness.stages, self.frames, strict=True):
             seen, frames = stage(seen, frames)
             kept.append(frames)
         self.frames = tuple(kept)
-        actions, self.hidden = self.fitted.network(seen, self.hidden, stream.episodes)
+        actions, self.hidden = self.prepared.network(seen, self.hidden, stream.episodes)
         return self.wrapped.act(actions) if self.wrapped else actions
 
 
@@ -69,29 +69,29 @@ class Model:
     def __init__(
         self, policy: Any, seat: str, batched: bool, env: Any, wrap: Wrap | None, normalize: Any
     ) -> None:
-        self.seat, self.wrap, self.trace = seat, wrap, None
+        self.seat, self.wrap, self.last_observations = seat, wrap, None
         self.env_is_known = False
         self.name: str = getattr(policy, "__name__", type(policy).__name__)
         if isinstance(policy, str | Path):
             self.name = str(policy)
-            policy, self.trace = read_archive(Path(os.path.expanduser(policy)))
+            policy, self.last_observations = read_archive(Path(os.path.expanduser(policy)))
         elif hasattr(policy, "get_vec_normalize_env"):
             env = policy.env if env is None else env
-            policy, self.trace = policy.policy, Trace.of(vars(policy))
+            policy, self.last_observations = policy.policy, LastObservations.of(vars(policy))
             # Its last observations are from the environment that it holds, which shows the rest.
-            self.env_is_known = env is not None and self.trace.seen is not None
+            self.env_is_known = env is not None and self.last_observations.seen is not None
         if not (hasattr(policy, "predict") or callable(policy)):
             raise InputError(f"A {self.name} is no policy. Give a model, a network or a function.")
         if not (wrap is None or callable(wrap)):
             raise InputError("wrap= takes a function from an environment to the wrapped one.")
-        self.network = Network(policy, batched)
+        self.network = FrozenNetwork(policy, batched)
         self.own = Harness() if env is None else Harness.of(env, single=wrap is None)
         if self.own.seat not in (None, seat):
             raise InputError(f"{self.name} was trained as the {self.own.seat}. It is no {seat}.")
         self.statistics = None if normalize in (None, False) else read_statistics(normalize)
         if normalize is False:
-            self.trace = None
-        self._fitted: dict[Any, Fitted] = {}
+            self.last_observations = None
+        self._prepared: dict[Any, PreparedModel] = {}
 
     def __deepcopy__(self, memo: Any) -> "Model":
         return self
@@ -106,24 +106,24 @@ class Model:
         statistics = self.statistics and self.statistics.fingerprint()
         return self.network.fingerprint(), self.own.fingerprint(), self.wrap, statistics
 
-    def fit(self, problem: Problem, sizes: Sizes) -> Fitted:
-        """In the first of these views that gives the model the spaces that it was trained with."""
+    def prepare(self, problem: Problem, sizes: Sizes) -> PreparedModel:
+        """It takes the first view that gives the model the spaces that it was trained with."""
         key = (*sizes.items(), problem.dim, problem.horizon, problem.lipschitz, problem.mu)
-        if key not in self._fitted:
-            fitted = self._search(problem, sizes)
-            self._check_statistics(fitted.harness)
-            if self.seat == "adversary" and fitted.harness.wrapped is not None:
-                self._check_rewards_are_unseen(fitted.harness.wrapped, problem)
-            self._fitted[key] = fitted
-        return self._fitted[key]
+        if key not in self._prepared:
+            prepared = self._search(problem, sizes)
+            self._check_statistics(prepared.harness)
+            if self.seat == "adversary" and prepared.harness.wrapped is not None:
+                self._check_rewards_are_unseen(prepared.harness.wrapped, problem)
+            self._prepared[key] = prepared
+        return self._prepared[key]
 
-    def start(self, problem: Problem, sizes: Sizes, episodes: int) -> Playing:
-        fitted = self.fit(problem, sizes)
-        wrapped = fitted.harness.wrapped
-        copies = None if wrapped is None else Wrapped.start(wrapped, problem, episodes)
-        return Playing(fitted, copies, ((),) * len(fitted.harness.stages))
+    def start(self, problem: Problem, sizes: Sizes, episodes: int) -> ModelState:
+        prepared = self.prepare(problem, sizes)
+        wrapped = prepared.harness.wrapped
+        copies = None if wrapped is None else WrapperCopies.start(wrapped, problem, episodes)
+        return ModelState(prepared, copies, ((),) * len(prepared.harness.stages))
 
-    def _search(self, problem: Problem, sizes: Sizes) -> Fitted:
+    def _search(self, problem: Problem, sizes: Sizes) -> PreparedModel:
         offers, failures = list[str](), list[InputError]()
         for view, lengths in sizes.items():
             game, harness = boxes(lengths), self.own
@@ -138,14 +138,14 @@ class Model:
             offered = harness.spaces(*game)
             wanted = zip(self.network.spaces, offered or (), strict=False)
             if offered and all(own is None or alike(own, space) for own, space in wanted):
-                twins = [name for name in sizes if sizes[name] == lengths]
+                same_sized = [name for name in sizes if sizes[name] == lengths]
                 # The first view is the default. Between two others, only the user can choose.
-                if len(twins) > 1 and (offers or failures):
+                if len(same_sized) > 1 and (offers or failures):
                     raise InputError(
-                        f"{self.name} fits the views {' and '.join(twins)}. "
+                        f"{self.name} fits the views {' and '.join(same_sized)}. "
                         "Name the one that it was trained with, as view=NAME."
                     )
-                return Fitted(self.network, harness, view)
+                return PreparedModel(self.network, harness, view)
             offer = _shown(offered) if offered else "spaces that its wrappers were not made for"
             offers.append(f"the {view} view gives {offer}")
         if failures:
@@ -158,10 +158,10 @@ class Model:
         )
 
     def _check_statistics(self, harness: Harness) -> None:
-        if self.trace is None or harness.normalises:
+        if self.last_observations is None or harness.normalises:
             return
         changed = any(isinstance(w, gymnasium.ObservationWrapper) for w in layers(harness.wrapped))
-        normalised = self.trace.normalised(plain_clock=not changed)
+        normalised = self.last_observations.normalised(plain_clock=not changed)
         if normalised:
             raise InputError(
                 f"{self.name} was trained under VecNormalize, whose statistics are not in the "
@@ -177,12 +177,15 @@ class Model:
 
     def _check_rewards_are_unseen(self, wrapped: Any, problem: Problem) -> None:
         """An adversary's reward is a change in regret, which a match does not tell its players."""
-        twins, stream = Wrapped.start(wrapped, problem, 2), Stream(0, np.zeros(2, dtype=np.int64))
+        copies, stream = (
+            WrapperCopies.start(wrapped, problem, 2),
+            Stream(0, np.zeros(2, dtype=np.int64)),
+        )
         shown = np.full((2, *wrapped.unwrapped.game_spaces[0].shape), 0.5, np.float32)
         action = np.zeros(wrapped.action_space.shape, wrapped.action_space.dtype)
         for t in range(8):
-            seen = twins.observe(shown, np.array([0.3, -0.7]) * 4.0**t, stream)
-            pairs = [*seen.values(), twins.act([action, action])]
+            seen = copies.observe(shown, np.array([0.3, -0.7]) * 4.0**t, stream)
+            pairs = [*seen.values(), copies.act([action, action])]
             if not all(np.array_equal(one, other, equal_nan=True) for one, other in pairs):
                 raise InputError(
                     f"The wrappers of {self.name} show it its rewards, or draw from a generator "

@@ -26,7 +26,7 @@ _NOT_SETTINGS = (
 )
 
 
-class Network:
+class FrozenNetwork:
     """An object with Stable-Baselines3's `predict`, a torch module, or a function."""
 
     def __init__(self, policy: Any, batched: bool = False) -> None:

@@ -77,7 +77,7 @@ class StandIn(Env):
         return self.observation, self.reward, False, False, {}
 
 
-def keeps_books(wrapper: object) -> bool:
+def is_bookkeeping(wrapper: object) -> bool:
     kind = type(wrapper)
     ours = kind.__module__.startswith(("gymnasium.", "stable_baselines3."))
     return ours and kind.__name__ in BOOKKEEPING
@@ -93,12 +93,12 @@ def layers(env: Env | None) -> Iterator[Any]:
 def detach(env: Env) -> Env | None:
     """A copy of the wrappers that matter, over a stand-in, with running statistics frozen."""
     base, present = env.unwrapped, list(layers(env))
-    if not (kept := [layer for layer in present if not keeps_books(layer)]):
+    if not (kept := [layer for layer in present if not is_bookkeeping(layer)]):
         return None
     game = getattr(base, "core", base)
     spaces = getattr(base, "game_spaces", (game.observation_space, game.action_space))
     swaps: dict[int, Any] = {id(base): StandIn(*spaces)}
-    swaps |= {id(layer): layer.env for layer in present if keeps_books(layer)}
+    swaps |= {id(layer): layer.env for layer in present if is_bookkeeping(layer)}
     try:
         detached: Env = _clone(env, swaps)
     except (TypeError, pickle.PicklingError) as error:
@@ -123,7 +123,7 @@ def fingerprint(wrapped: Env | None) -> Any:
 
 
 @dataclass(eq=False)
-class Wrapped:
+class WrapperCopies:
     """One copy of the wrappers for each episode."""
 
     envs: list[Any]
@@ -132,22 +132,22 @@ class Wrapped:
     rounds: int = 0
 
     @classmethod
-    def start(cls, wrapped: Env, problem: Problem, episodes: int) -> "Wrapped":
+    def start(cls, wrapped: Env, problem: Problem, episodes: int) -> "WrapperCopies":
         envs = [_clone(wrapped) for _ in range(episodes)]
         for env in envs:
             env.unwrapped.problem = problem
         return cls(envs, [])
 
-    def take(self, indices: Indices) -> "Wrapped":
+    def take(self, indices: Indices) -> "WrapperCopies":
         pending = [self.pending[index] for index in indices] if self.pending else []
-        return Wrapped([_clone(self.envs[index]) for index in indices], pending, self.rounds)
+        return WrapperCopies([_clone(self.envs[index]) for index in indices], pending, self.rounds)
 
     def observe(self, observations: Any, rewards: Array, stream: Stream) -> Batch:
         """What the wrappers make of the game's observations."""
         seen, key = [], derive(stream.key, "wrappers")
         for place, env in enumerate(self.envs):
             game, episode = env.unwrapped, int(stream.episodes[place])
-            # A step draws the numbers that its rehearsal drew, unless the episode was copied since.
+            # A step draws the numbers that it drew in `_sent`, unless the episode was copied since.
             game.show(observations[place], float(rewards[place]), game.entropy)
             if self.pending:
                 seen.append(env.step(self.pending[place].copy())[0])
@@ -173,10 +173,10 @@ def _sent(env: Any, action: Any) -> Any:
         if _only_maps_actions(layer):
             action = layer.action(action)
         elif type(layer).step not in _PASS_ACTIONS_ON:
-            rehearsal = _clone(layer)
-            rehearsal.step(action)
-            _expect_steps(rehearsal, 1)
-            return rehearsal.unwrapped.actions[0]
+            throwaway = _clone(layer)
+            throwaway.step(action)
+            _expect_steps(throwaway, 1)
+            return throwaway.unwrapped.actions[0]
     return action
 
 

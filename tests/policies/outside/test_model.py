@@ -19,7 +19,7 @@ from trained import CASES, HORIZON, PLAY, SEED, case, trained
 import bco_gym
 from bco_gym import InputError, PolicyAdversary, PolicyLearner
 from bco_gym.loading.players import load_player
-from bco_gym.policies.outside.baselines import Trace
+from bco_gym.policies.outside.baselines import LastObservations
 from bco_gym.policies.views.gambling import GamblingView
 from bco_gym.runs.workers import Workers
 
@@ -158,7 +158,7 @@ def test_a_new_vec_normalize_does_not_pass_for_the_statistics():
 def test_a_stored_run_replays_without_being_asked_about_its_statistics(monkeypatch):
     own = trained(case("SAC-adversary-mirrored"))
     with monkeypatch.context() as patch:  # As a release that did not ask.
-        patch.setattr(Trace, "normalised", lambda *_, **__: False)
+        patch.setattr(LastObservations, "normalised", lambda *_, **__: False)
         unsaid = own.spec.removesuffix(",normalize=false")
         result = bco_gym.run(adversary=unsaid, out="run", **PLAY, **HERE)
     assert bco_gym.replay("run").regret.hindsight == result.regret.hindsight.max
@@ -215,9 +215,9 @@ def test_a_random_wrapper_draws_from_the_episodes_own_stream():
     among = regrets("idle", sticky, horizon=HORIZON, episodes=4)
     assert among[2] == regrets("idle", sticky, horizon=HORIZON, episodes=[2])[0]
     stepper = PolicyLearner(lambda seen: seen[:1], "step", wrap=sticky.actor.policy.wrap)
-    twins = match(stepper, "constant", dim=1, episodes=2).play(1)
-    twins.resample(np.zeros(2, dtype=np.int64))
-    assert len(set(final_regrets(twins))) == 2
+    copies = match(stepper, "constant", dim=1, episodes=2).play(1)
+    copies.resample(np.zeros(2, dtype=np.int64))
+    assert len(set(final_regrets(copies))) == 2
 
 
 def test_an_opponent_is_a_snapshot_and_its_environment_can_be_copied():

@@ -26,7 +26,7 @@ _TAG = "tag:yaml.org,2002:python/"
 
 @dataclass(frozen=True)
 class ZooWrappers:
-    """A config's wrappers, in the order in which the Zoo applies them."""
+    """A config's wrappers, in the order in which the RL Zoo applies them."""
 
     single: list[tuple[Any, dict[str, Any]]]
     vectorised: list[tuple[Any, dict[str, Any]]]
@@ -45,7 +45,7 @@ class ZooWrappers:
 
 @dataclass(frozen=True)
 class _Unread:
-    """Stands where the Zoo wrote a Python object, which only running code could make again."""
+    """Stands where the RL Zoo wrote a Python object, which only running code could make again."""
 
     tag: str
 
@@ -80,7 +80,7 @@ def options_for(model: Path, wrappers: bool, trusted: bool) -> dict[str, Any]:
             options["wrap"] = wrap
     except (InputError, AttributeError, ImportError, TypeError, ValueError) as error:
         raise InputError(f"{folder / 'config.yml'} cannot be followed: {error}") from error
-    # A checkpoint may have statistics of its own, which the Zoo's last ones are not.
+    # A checkpoint may have statistics of its own, which the RL Zoo's last ones are not.
     own = model.with_name(model.stem.replace("rl_model_", "rl_model_vecnormalize_") + ".pkl")
     statistics = own if model.match("rl_model_*") and own.is_file() else folder / _STATISTICS
     if statistics.is_file() or config.get("normalize"):
@@ -103,7 +103,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _construct(loader: Any, tag: str, node: Any) -> Any:
-    """The two Python containers that the Zoo writes are data. Any other object stays unread."""
+    """The two Python containers that the RL Zoo writes are data. Any other object stays unread."""
     if tag == "object/apply:collections.OrderedDict":
         return dict(loader.construct_sequence(node, deep=True)[0])
     return tuple(loader.construct_sequence(node, deep=True)) if tag == "tuple" else _Unread(tag)
