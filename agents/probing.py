@@ -48,27 +48,27 @@ class Probing:
         return problem.noise if self.assumed_noise is None else self.assumed_noise
 
     def noise_gain(self, dim: int) -> float:
-        """That of a central difference along a unit direction."""
+        """The factor on σ/α, here for a central difference along a unit direction."""
         return dim / math.sqrt(2)
 
     def convex_radius(self, problem: Problem, exact: float, rounds: int) -> float:
-        """For steps like 1/√t. `exact` is the radius for values without noise."""
-        shake = self.noise(problem) * self.noise_gain(problem.dim)
-        square = shake * problem.domain.inner_radius / (problem.lipschitz * math.sqrt(rounds))
+        """The radius for steps like 1/√t. `exact` is the one for values without noise."""
+        spread = self.noise(problem) * self.noise_gain(problem.dim)
+        square = spread * problem.domain.inner_radius / (problem.lipschitz * math.sqrt(rounds))
         return self._radius(problem, exact, math.sqrt(square))
 
     def strongly_convex_radius(self, problem: Problem, exact: float) -> float:
-        """For steps like 1/(μt)."""
+        """The radius for steps like 1/(μt)."""
         domain, rounds = problem.domain, problem.horizon
-        shake = self.noise(problem) * self.noise_gain(problem.dim)
+        spread = self.noise(problem) * self.noise_gain(problem.dim)
         wall = problem.lipschitz * domain.outer_radius / domain.inner_radius
-        cube = shake**2 * math.log(rounds) / (problem.mu * wall * rounds)
+        cube = spread**2 * math.log(rounds) / (problem.mu * wall * rounds)
         return self._radius(problem, exact, cube ** (1 / 3))
 
     def steepness(self, problem: Problem, radius: float) -> float:
         """G, raised so that d·G² is still the mean square of the gradient's estimate."""
-        shake = self.noise(problem) * self.noise_gain(problem.dim) / radius
-        return math.hypot(problem.lipschitz, shake / math.sqrt(problem.dim))
+        spread = self.noise(problem) * self.noise_gain(problem.dim) / radius
+        return math.hypot(problem.lipschitz, spread / math.sqrt(problem.dim))
 
     def _radius(self, problem: Problem, exact: float, noisy: float) -> float:
         if self.radius is not None:

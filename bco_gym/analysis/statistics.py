@@ -89,7 +89,7 @@ def clopper_pearson(hits: int, size: int, below: float, above: float) -> tuple[f
 
 
 def half_width(se: float, size: int) -> float:
-    """Of Student's 95% interval."""
+    """Half the width of Student's 95% interval."""
     from scipy.special import stdtrit
 
     return float(stdtrit(size - 1, 0.975)) * se

@@ -56,7 +56,7 @@ class Sampling:
 
     @staticmethod
     def usual_episodes(delta: float) -> int:
-        """A little over the 3/δ that a clean sheet needs, to leave some risk for later looks."""
+        """`within` needs 3/δ episodes without a breach. A few more leave risk for later looks."""
         return math.ceil(3.5 / delta)
 
     @cached_property
@@ -67,7 +67,7 @@ class Sampling:
         return [*([self.glance] if self.glance else []), self.episodes, *later]
 
     def weigh(self, above: int, episodes: int) -> Evidence:
-        """At the look that has this many episodes."""
+        """The evidence at the look that has this many episodes, of which `above` are breaches."""
         below = (RISK - _FRESH_RISK) / (self.tests * len(self.looks))
         if episodes > self.episodes:
             later = sum(size > self.episodes for size in self.looks)

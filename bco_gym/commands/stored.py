@@ -20,7 +20,7 @@ from bco_gym.runs.workers import Workers
 from bco_gym.vectoriser import NotVectorisable
 
 R = TypeVar("R", bound=Result)
-_GIVEN_UP = ".vectorised"
+_DISCARDED_BATCHES = ".vectorised"
 
 
 @contextlib.contextmanager
@@ -30,7 +30,7 @@ def open_run(name: str, options: Stored, config: dict[str, Any]) -> Iterator[Run
     if (
         options.vectorise
         and options.out
-        and (reason := Path(options.out, _GIVEN_UP, "why")).exists()
+        and (reason := Path(options.out, _DISCARDED_BATCHES, "why")).exists()
     ):
         raise NotVectorisable(reason.read_bytes().decode())
     with (
@@ -41,10 +41,10 @@ def open_run(name: str, options: Stored, config: dict[str, Any]) -> Iterator[Run
             yield Runner(folder, workers)
         except NotVectorisable as refusal:
             # What the batches gave so far is in doubt, and the command will begin again.
-            files.write(folder / _GIVEN_UP / "why", str(refusal).encode())
+            files.write(folder / _DISCARDED_BATCHES / "why", str(refusal).encode())
             for entry in list(folder.glob("[!.]*")):
                 if entry.name != "config.json":
-                    entry.rename(folder / _GIVEN_UP / entry.name)
+                    entry.rename(folder / _DISCARDED_BATCHES / entry.name)
             raise
 
 

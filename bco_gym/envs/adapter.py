@@ -15,7 +15,7 @@ class Adapter:
 
     @property
     def problem(self) -> Problem:
-        """That of the episode under way."""
+        """The problem of the episode under way."""
         return self.core.problem
 
     @property

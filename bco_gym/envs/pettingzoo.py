@@ -68,7 +68,7 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
 
     @property
     def problem(self) -> Problem:
-        """That of the episode under way."""
+        """The problem of the episode under way."""
         return self.core.problem
 
     def observation_space(self, agent: str) -> Box:

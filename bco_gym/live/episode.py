@@ -24,9 +24,9 @@ class Episode:
         self.learner, self.problem, self.rounds = learner, problem, 0
         self.queries = queries_per_round(learner.feedback, problem.dim)
         self.probe: Probe | None = None
-        """The round's, once it was asked for."""
+        """The open round's queries, once they have been asked for."""
         self._stream = Stream.of(seed, "play", "learner", np.arange(1))
-        with self._blamed():
+        with self._blaming_the_learner():
             self._state = learner.start(problem, self._stream)
             if start is not None and learner.short_form:
                 self._state.members[0].center = start.copy()
@@ -36,7 +36,7 @@ class Episode:
 
     def ask(self) -> Array:
         """The queries, as rows. None is let out unless it lies in K."""
-        with self._blamed():
+        with self._blaming_the_learner():
             self.probe = self.probe or self.learner.probe(self._state, self.t, self._stream)
             points = batch(np.concatenate(self.probe.points))
         tolerance = getattr(self.probe, "tolerance", TOLERANCE)
@@ -52,7 +52,7 @@ class Episode:
         return centers
 
     def tell(self, values: Array) -> None:
-        with self._blamed():
+        with self._blaming_the_learner():
             self.probe = self.probe or self.learner.probe(self._state, self.t, self._stream)
             self._state = self.learner.update(self._state, self.t, self.probe, batch([values]))
             self.rounds, self.probe = self.rounds + 1, None
@@ -71,7 +71,7 @@ class Episode:
         return own if all(isinstance(p, np.ndarray | float) for p in own.values()) else None
 
     def resume(self, rounds: int, numbers: dict[str, Any]) -> None:
-        """From what `numbers` gave after so many rounds."""
+        """Go on from the state that `numbers` gave after so many rounds."""
         if rounds:  # A state may gain fields in its first round.
             self.tell(np.zeros(self.queries))
         for name, saved in numbers.items():
@@ -89,7 +89,7 @@ class Episode:
         return PlayerError(f"The learner {self.learner.name}, round {self.t}: {fault}")
 
     @contextmanager
-    def _blamed(self) -> Iterator[None]:
+    def _blaming_the_learner(self) -> Iterator[None]:
         try:
             yield
         except InputError:

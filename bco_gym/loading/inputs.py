@@ -17,7 +17,7 @@ from bco_gym.errors import InputError
 from bco_gym.plumbing.authors import is_installed, is_users
 
 WRITTEN = "written by the player"
-"""Stands for the digest of a log or a cache, which is no input."""
+"""Takes the place of the digest for a file that is written, such as a log or a cache."""
 _SYSTEM = ("/proc/", "/sys/", "/dev/")
 
 

@@ -43,7 +43,7 @@ class Project:
     """Its own `sys.path`, or another project would find what this one adds."""
 
     def __post_init__(self) -> None:
-        # Its name marks the folder's place at the front, where no library must look.
+        # The name is a placeholder, so that only the project's imports try its folder first.
         self.path = [self.name, *sys.path, self.folder]
 
     @property

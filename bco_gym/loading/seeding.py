@@ -19,7 +19,7 @@ _SEEDERS = {"generate_state", "seed", "manual_seed", "PRNGKey"}
 
 
 def generator_states(holder: Any) -> set[bytes]:
-    """Of all the generators that can be reached from this object's own state."""
+    """The states of all generators that can be reached from this object's own state."""
     states, pending, seen = set(), [holder], set()
     while pending:
         value = pending.pop()
@@ -68,7 +68,7 @@ def seeding_in(play: Callable[[], object]) -> str | None:
 
 
 def _function_name(frame: FrameType) -> str:
-    """Through NumPy's wrapper, and empty where that takes its seed from the system."""
+    """The function's name, seen through NumPy's wrapper. Empty if the system gives its seed."""
     if "func" not in frame.f_code.co_freevars:
         return frame.f_code.co_name
     entropy = getattr(next(iter(frame.f_locals.get("args") or ()), None), "entropy", 0)

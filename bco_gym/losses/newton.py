@@ -1,4 +1,4 @@
-"""Newton's method on an augmented Lagrangian, for totals that have no μ to lean on.
+"""Newton's method on an augmented Lagrangian, for totals that are not strongly convex.
 
 First-order methods stall on such a total when it is nearly flat in some directions, as a table
 with correlated columns is. This one only proposes points: `solvers.py` certifies them.
@@ -15,7 +15,7 @@ from bco_gym.errors import InputError
 from bco_gym.problem import Problem
 
 MAX_DIM = 1000
-"""A step costs d³."""
+"""The largest d that is solved, as one step costs d³."""
 
 
 class SoftenedTotal(Protocol):
@@ -141,7 +141,7 @@ class _Subproblem:
 
 
 def _jacobian(field: Callable[[Array], Array], x: Array, spacing: float) -> Array:
-    """Of a gradient, by forward differences."""
+    """The Jacobian of a gradient field, by forward differences, and made symmetric."""
     values = field(batch(x + spacing * np.eye(len(x) + 1, len(x))))
     differences = (values[:-1] - values[-1]) / spacing
     return np.asarray((differences + differences.T) / 2)

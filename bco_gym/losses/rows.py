@@ -118,14 +118,16 @@ class Candidates(Shared):
     def rows(self, places: Indices) -> Indices:
         return places if self.sample is None else self.sample[places]
 
-    def runs(self, episodes: int, scores: int = _SCORES_AT_ONCE) -> list[slice]:
+    def parts(self, episodes: int, scores: int = _SCORES_AT_ONCE) -> list[slice]:
         """The batch, in parts that have about so many scores."""
         run = max(1, scores // len(self.targets))
         return [slice(start, start + run) for start in range(0, episodes, run)]
 
     def hardest(self, points: Array) -> Indices:
         """For each point, the row with the largest ℓ(x) - ℓ(z)."""
-        return self.rows(np.concatenate([self._hardest(points[r]) for r in self.runs(len(points))]))
+        return self.rows(
+            np.concatenate([self._hardest(points[r]) for r in self.parts(len(points))])
+        )
 
     def _hardest(self, points: Array) -> Indices:
         if self.family.classifies and not self.comparator.any():  # All rows then cost z the same.

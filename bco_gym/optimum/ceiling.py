@@ -19,8 +19,8 @@ LIMITS = (
     f"T ≤ {MAX_HORIZON['tail']['hindsight']:,} for hindsight. For fixed regret it needs T ≤ "
     f"{MAX_HORIZON['tail']['fixed']:,} and a comparator at the origin."
 )
-# For the grids' errors, as shares of the median and of the quantile's distance from it.
-_MARGINS = 0.003, 0.02
+# The margin for the grids' errors has a share of the median, and of the distance from the median.
+_MEDIAN_MARGIN, _DISTANCE_MARGIN = 0.003, 0.02
 _CHECKED_DELTA, _CHECKED_EPISODES = 0.05, 256
 
 
@@ -39,7 +39,7 @@ def ceiling(problem: Problem, learner: Learner[Any], regret: Regret, delta: floa
 def ceilings(
     problem: Problem, learner: Learner[Any], regret: Regret, deltas: Sequence[float]
 ) -> list[float | None]:
-    """The `ceiling` at each δ, for the price of one."""
+    """The `ceiling` at each δ. The program is solved only once."""
     wanted = [probability("delta", delta) >= LEAST_DELTA for delta in deltas]
     tilts_only = type(problem.family) in (Quadratic, IllConditioned)
     if not (tilts_only and any(wanted)) or obstacle(problem, learner, regret, "tail"):
@@ -49,10 +49,10 @@ def ceilings(
 
     def at(delta: float) -> float:
         value = tail.quantile(delta)
-        margin = _MARGINS[0] * abs(median) + _MARGINS[1] * abs(value - median)
+        margin = _MEDIAN_MARGIN * abs(median) + _DISTANCE_MARGIN * abs(value - median)
         return min(from_units(problem, value + margin), trivial)
 
-    # A program that its own attack refutes has grids too coarse for this problem.
+    # If the program's own attack passes its ceiling, the grids are too coarse for this problem.
     attack = BestForTail.solved(problem, learner, regret, _CHECKED_DELTA)
     played = pilot(problem, learner, attack, regret, _CHECKED_EPISODES)
     _, (reached, _) = quantile(played, _CHECKED_DELTA)

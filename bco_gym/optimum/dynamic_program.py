@@ -20,15 +20,19 @@ from bco_gym.kernels import inlined, kernel
 from bco_gym.plumbing.progress import progress
 from bco_gym.problem import Regret
 
+ALONG, ACROSS, OFF_PLANE, WEIGHT = range(4)
+"""The rows of `gauss_nodes`. Kernels take plain arrays, so these stand in for fields."""
+
 
 @dataclass(frozen=True)
 class Resolution:
     grid: tuple[int, int, int]
+    """The number of points for m, for |x| and for θ."""
     angles: int = 7
     refinements: int = 6
     """Further tries around the best of the `angles`."""
     nodes: tuple[int, int] = (6, 6)
-    """For the size of ⟨v, u⟩, and for u's bearing around v."""
+    """The number of Gauss nodes for the size of ⟨v, u⟩, and for u's angle around v."""
 
 
 _FOR_THE_MEAN = {
@@ -103,7 +107,11 @@ def backwards(
 
 
 def gauss_nodes(dim: int, sizes: int, bearings: int) -> Array:
-    """Gauss nodes for ⟨v, u⟩·u with |v| = 1: its parts along, across, off the plane; weights."""
+    """Gauss nodes for the learner's step ⟨v, u⟩·u, where |v| = 1 and u is uniform on the sphere.
+
+    Each column has the step's parts along v, across v in the plane of play and off that plane, and
+    then the node's weight.
+    """
     from scipy.special import roots_jacobi
 
     if dim == 1:
@@ -161,9 +169,9 @@ def _expectation(
     """The mean value after the learner's step. `gradient` is already scaled by d·η."""
     (pulls, sizes, turns), (along, across) = values.shape, gradient
     for n in range(nodes.shape[1]):
-        x = size - nodes[0, n] * along + nodes[1, n] * across
-        y = -nodes[0, n] * across - nodes[1, n] * along
-        length = np.sqrt(x * x + y * y + nodes[2, n] ** 2 * (along**2 + across**2))
+        x = size - nodes[ALONG, n] * along + nodes[ACROSS, n] * across
+        y = -nodes[ALONG, n] * across - nodes[ACROSS, n] * along
+        length = np.sqrt(x * x + y * y + nodes[OFF_PLANE, n] ** 2 * (along**2 + across**2))
         cosine = (x * bearing[0] + y * bearing[1]) / (length + 1e-300)
         work[0, n], work[1, n] = length / reach, np.sqrt(max(0.0, (1 + cosine) / 2))
     i, p0, p1, p2, p3 = _stencil(pull, pulls)
@@ -180,9 +188,9 @@ def _expectation(
             value += weight * (
                 a * slab[at] + b * slab[at + 1] + c * slab[at + 2] + d * slab[at + 3]
             )
-        mean += nodes[3, n] * value
+        mean += nodes[WEIGHT, n] * value
         work[0, n] = value
-    return _soft_maximum(work[0], nodes[3], risk) if risk else mean
+    return _soft_maximum(work[0], nodes[WEIGHT], risk) if risk else mean
 
 
 @kernel

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bco_gym.arrays import Array, Indices
 from bco_gym.kernels import kernel
-from bco_gym.optimum.dynamic_program import UnitGame, gauss_nodes
+from bco_gym.optimum.dynamic_program import ACROSS, ALONG, OFF_PLANE, WEIGHT, UnitGame, gauss_nodes
 from bco_gym.optimum.tail_plan import LEAST_DELTA, TailPlan, WorstTail, kept_rounds
 from bco_gym.plumbing.progress import progress
 
@@ -29,7 +29,7 @@ def solve_fixed_tail(game: UnitGame) -> WorstTail:
     from scipy.interpolate import CubicSpline
 
     horizon, nodes, reach = len(game.steps), gauss_nodes(game.dim, 6, 6), game.reach + 1e-300
-    # Closest near 0, where the centre ends up within a step of the comparator.
+    # The grid is finest near 0, where the centre ends up within a step of the comparator.
     sizes = np.linspace(0, 1, _SIZES) ** 2
     angles = np.linspace(0, np.pi, _ANGLES if game.dim > 1 else 2)
     lengths, tilts = reach * sizes[:, None], game.budget * np.exp(1j * angles)
@@ -45,13 +45,13 @@ def solve_fixed_tail(game: UnitGame) -> WorstTail:
             step = game.dim * game.steps[t - 1] * (lengths + tilts)
             landings = np.minimum(_lengths_after(lengths, step, nodes) / reach, 1)
             outcomes = gains[..., None] + CubicSpline(sizes, means)(landings)
-            scores = (outcomes * nodes[3]).sum(axis=2)
+            scores = (outcomes * nodes[WEIGHT]).sum(axis=2)
             means, safest = scores.max(axis=1), scores.argmax(axis=1)
-            luck = outcomes - means[:, None, None]
-            while _highest_need(chances) + luck.max() / spacing >= _NEEDS:
+            deviations = outcomes - means[:, None, None]
+            while _highest_need(chances) + deviations.max() / spacing >= _NEEDS:
                 chances, spacing = _coarser(chances), _GROWTH * spacing
             chances, best = _back_up(
-                _padded(chances), sizes, landings, luck / spacing, nodes[3], safest
+                _padded(chances), sizes, landings, deviations / spacing, nodes[WEIGHT], safest
             )
             if t in rounds:
                 needs.append(means[:, None] + spacing * (rungs - _ZERO - 0.5))
@@ -59,10 +59,10 @@ def solve_fixed_tail(game: UnitGame) -> WorstTail:
             advance(1)
 
     plan = TailPlan(rounds, _table(needs, np.float32), _table(moves, np.float16), warp=0.5)
-    surprises = -np.log(np.maximum.accumulate(chances[0, ::-1])[::-1] + 1e-300)
+    taus = -np.log(np.maximum.accumulate(chances[0, ::-1])[::-1] + 1e-300)
     # The plan is coarser than the table, and loses a little to it in every round.
     slack = 0.15 + 0.085 * math.log(max(horizon / 256, 1))
-    return WorstTail(surprises, means[0] + spacing * _COLUMNS, slack, plan)
+    return WorstTail(taus, means[0] + spacing * _COLUMNS, slack, plan)
 
 
 def _table(rounds: list[Array], kind: type) -> NDArray[Any]:
@@ -72,8 +72,10 @@ def _table(rounds: list[Array], kind: type) -> NDArray[Any]:
 
 def _lengths_after(lengths: Array, steps: NDArray[np.complex128], nodes: Array) -> Array:
     """|x - ⟨v, u⟩·u| at each node, for v = `steps` in the complex plane whose real axis is x."""
-    in_plane = lengths[..., None] - steps[..., None] * (nodes[0] + 1j * nodes[1])
-    squares = in_plane.real**2 + in_plane.imag**2 + (np.abs(steps)[..., None] * nodes[2]) ** 2
+    in_plane = lengths[..., None] - steps[..., None] * (nodes[ALONG] + 1j * nodes[ACROSS])
+    squares = (
+        in_plane.real**2 + in_plane.imag**2 + (np.abs(steps)[..., None] * nodes[OFF_PLANE]) ** 2
+    )
     return np.asarray(np.sqrt(squares))
 
 
@@ -93,7 +95,7 @@ def _coarser(chances: Array) -> Array:
 
 @kernel
 def _back_up(
-    padded: Array, sizes: Array, landings: Array, luck: Array, weights: Array, safest: Indices
+    padded: Array, sizes: Array, landings: Array, deviations: Array, weights: Array, safest: Indices
 ) -> tuple[Array, Indices]:
     """This round's chances and best moves, from the next round's chances."""
     moves, width = landings.shape[1], padded.shape[1] // 3
@@ -103,7 +105,9 @@ def _back_up(
         chosen[row] = safest[row]
         for turn in range(moves):
             move = (safest[row] + turn) % moves
-            _mean_chance(chance, taps, padded, sizes, landings[row, move], luck[row, move], weights)
+            _mean_chance(
+                chance, taps, padded, sizes, landings[row, move], deviations[row, move], weights
+            )
             for y in range(width):
                 value = min(chance[y], 1.0)
                 # Where the game is all but won or lost, the safest move stays.
@@ -120,19 +124,19 @@ def _mean_chance(
     padded: Array,
     sizes: Array,
     landings: Array,
-    luck: Array,
+    deviations: Array,
     weights: Array,
 ) -> None:
     """Fill `chance` with the mean over u, for every need. `taps` is zero before and after.
 
-    Interpolation is linear in |x|, and cubic in the need: linear would add variance for free.
+    Interpolation is linear in |x|, and cubic in the need: a linear one would add false variance.
     """
     width = len(chance)
     first_row, last_row, first, last = len(sizes), 0, 2 * width, 0
     for n in range(len(weights)):
         row = min(int(np.sqrt(landings[n]) * (len(sizes) - 1)), len(sizes) - 2)
         share = (landings[n] - sizes[row]) / (sizes[row + 1] - sizes[row])
-        position = min(max(width - luck[n], 1.0), 2.0 * width - 6)
+        position = min(max(width - deviations[n], 1.0), 2.0 * width - 6)
         column, s = int(position) - 1, position - int(position)
         low, high = s * (s + 1), (s - 1) * (s - 2)
         cubic = -s * high / 6, (s + 1) * high / 2, low * (2 - s) / 2, low * (s - 1) / 6

@@ -14,12 +14,12 @@ from bco_gym.optimum.dynamic_program import Resolution, UnitGame, backwards
 from bco_gym.optimum.tail_plan import LEAST_DELTA, TailPlan, WorstTail, kept_rounds
 from bco_gym.plumbing.progress import progress
 
-_SURPRISES = 1.0, -math.log(LEAST_DELTA)
-"""The range of τ for which the ladder is made tight."""
+_LEAST_TAU, _MOST_TAU = 1.0, -math.log(LEAST_DELTA)
+"""The range of τ = log(1/δ) for which the ladder is made tight."""
 _MOST_RUNGS = 10
 _TOLERANCE = 0.003
 _SLACK, _EXCESS_A_ROUND = 1.0, 0.008
-"""Measured, by playing the plans."""
+"""The `slack` of the `WorstTail`, and its `excess` for each round, as measured in play."""
 
 
 def solve_hindsight_tail(game: UnitGame) -> WorstTail:
@@ -39,9 +39,9 @@ def solve_hindsight_tail(game: UnitGame) -> WorstTail:
     ties = np.diff(risks * values) / np.diff(risks)
     needs = np.concatenate([values[..., :1], ties], axis=-1)
     plan = TailPlan(rounds, needs.astype(np.float32), angles.astype(np.float16))
-    surprises = np.linspace(0, _SURPRISES[1], 512)
-    regrets = (values[0, 0, 0, 0, 1:] + surprises[:, None] / risks[1:]).min(axis=1)
-    return WorstTail(surprises, regrets, _SLACK, plan, _EXCESS_A_ROUND * len(game.steps))
+    taus = np.linspace(0, _MOST_TAU, 512)
+    regrets = (values[0, 0, 0, 0, 1:] + taus[:, None] / risks[1:]).min(axis=1)
+    return WorstTail(taus, regrets, _SLACK, plan, _EXCESS_A_ROUND * len(game.steps))
 
 
 def _tables(game: UnitGame, risk: float, rounds: Indices) -> Array:
@@ -59,7 +59,7 @@ def _next_risk(starts: dict[float, float], first: float) -> float | None:
     if len(risks) < 2:
         return first * 2.0 ** len(risks)
     values = np.array([starts[risk] for risk in risks])
-    (least, most), tolerance = _SURPRISES, _TOLERANCE * abs(values[0])
+    least, most, tolerance = _LEAST_TAU, _MOST_TAU, _TOLERANCE * abs(values[0])
     widths = -np.diff(1 / risks)
     ties = np.diff(values) / widths  # The τ at which two rungs give the same ceiling.
     if ties[-1] < most and most / risks[-1] > tolerance:

@@ -12,7 +12,7 @@ LEAST_DELTA = 1e-12
 
 
 def kept_rounds(horizon: int, count: int) -> Indices:
-    """The rounds whose tables are kept: closest at both ends, where the attack changes fastest."""
+    """The rounds whose tables are kept. They are densest at both ends, where play changes fast."""
     early = np.geomspace(1, horizon, count)
     rounds = np.concatenate([early, horizon + 1 - early, np.linspace(1, horizon, count)])
     return np.unique(rounds.round().astype(np.int64))
@@ -37,23 +37,23 @@ class TailPlan:
         needs = (1 - share) * self.needs[after - 1] + share * self.needs[after]
         angles = self.angles[after - (share < 0.5)].astype(np.float64)
         places = np.array([places[0], places[1] ** self.warp, places[2]])
-        return _climb(needs, np.cos(angles), np.sin(angles), places, needed)
+        return _choose_rungs(needs, np.cos(angles), np.sin(angles), places, needed)
 
 
 @dataclass(frozen=True, eq=False)
 class WorstTail:
-    """No tilts take the regret past `regrets[i]` with a chance above exp(-`surprises[i]`)."""
+    """No tilts take the regret past `regrets[i]` with a chance above exp(-`taus[i]`)."""
 
-    surprises: Array
+    taus: Array
     regrets: Array
     slack: float
-    """How far `plan` stays below this curve: at a surprise of τ, by `slack`·√τ."""
+    """Where this curve has the chance exp(-τ), `plan` gets about exp(-τ - `slack`·√τ)."""
     plan: TailPlan
     excess: float = 0.0
     """How much the grid's errors tend to add to `regrets`."""
 
     def quantile(self, delta: float) -> float:
-        return float(np.interp(-np.log(delta), self.surprises, self.regrets))
+        return float(np.interp(-np.log(delta), self.taus, self.regrets))
 
     def target(self, delta: float) -> float:
         """A regret that `plan` passes with a chance a little above δ."""
@@ -70,7 +70,7 @@ def _cell(place: float, size: int) -> tuple[int, float]:
 
 
 @kernel
-def _climb(
+def _choose_rungs(
     needs: Array, cosines: Array, sines: Array, places: Array, needed: Array
 ) -> tuple[Array, Array]:
     """The highest rung that each episode needs, with linear interpolation between states."""

@@ -127,7 +127,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def _checksum(document: dict[str, Any]) -> str:
-    """Of the content, so that other line ends or another indent do not count as damage."""
+    """It covers only the content, so that other line ends or indents do not count as damage."""
     return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:32]
 
 

@@ -38,7 +38,7 @@ class Config:
         return str(self.config.get("command"))
 
     def changed(self, read: dict[Path, str]) -> list[str]:
-        """Files just read that have the name of an input, wherever they lie, and other content."""
+        """The files just read that have the name of a stored input, but not its content."""
         known: dict[str, set[str]] = {}
         for name, digest in self.inputs.items():
             known.setdefault(Path(name).name, set()).add(digest)

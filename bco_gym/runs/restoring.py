@@ -56,7 +56,7 @@ def restore(
 
 
 def check_inputs(folder: Path) -> None:
-    """Of the files that this command has read so far."""
+    """Refuse to go on if a file that this command has read differs from the stored run's."""
     if changed := Config.of(folder).changed(inputs.current().digests):
         refuse(changed[0])
 

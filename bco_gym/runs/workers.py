@@ -95,14 +95,14 @@ class Workers:
 
         if self._cluster is not None:
             return self._cluster.executor()
-        settings = _lifeline(os.getpid())[0], _SAFE_PATH in os.environ, _edits()
+        settings = _lifeline(os.getpid())[0], _SAFE_PATH in os.environ, _module_digests()
         with _safe_path():  # The helpers that track resources start now, and workers later.
             if os.name == "posix":
                 resource_tracker.ensure_running()
             return get_reusable_executor(
                 self.count,
                 timeout=120,
-                initializer=_settle,
+                initializer=_start_worker,
                 initargs=settings,
                 env=_ONE_THREAD | {_SAFE_PATH: "1"},
             )
@@ -127,7 +127,7 @@ def _unpack_and_run(
         return _on_one_thread(packing.unpack(packed)), read.digests
 
 
-def _edits() -> list[str | None]:
+def _module_digests() -> list[str | None]:
     """Local workers start afresh when this changes, as they may have imported the old modules."""
     files = (getattr(module, "__file__", None) for module in packing.imported_modules())
     return [inputs.digest_of(Path(file)) for file in files if file]
@@ -167,7 +167,7 @@ def _safe_path() -> Iterator[None]:
             os.environ.pop(_SAFE_PATH, None)
 
 
-def _settle(lifeline: Any, safe_path: bool, edits: object) -> None:
+def _start_worker(lifeline: Any, safe_path: bool, module_digests: object) -> None:
     """Leave Ctrl-C to the parent, keep users' prints off its stdout, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)

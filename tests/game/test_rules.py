@@ -21,10 +21,10 @@ class Copycat:
     """Draws as `Plain` does, and would know its direction if the two shared a seed."""
 
     def __init__(self, problem, rng):
-        self.stand_in = Plain(problem, rng)
+        self.inner = Plain(problem, rng)
 
     def choose(self, t, x):
-        return 3 * self.stand_in.direction()
+        return 3 * self.inner.direction()
 
 
 class Peeker(Clairvoyant):

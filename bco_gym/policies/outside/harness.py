@@ -27,7 +27,7 @@ class Harness:
     """The vectorised wrappers around those, from the inside out."""
     seat: str | None = None
     view: Any = None
-    """With `seat`: as the model's own environment had them."""
+    """The `seat` and the `view` are those of the model's own environment, if it has one."""
 
     @classmethod
     def of(cls, env: Any, single: bool = True) -> "Harness":

@@ -62,7 +62,7 @@ def tilted(situation: Situation, tilts: Array, action: Array) -> Loss:
 
 @dataclass(eq=False)
 class LearnerMemory:
-    """What an agent knows as the learner: its last round, and a running mean of its gradient estimates."""
+    """What a learning agent knows: its last round, and a running mean of its gradient estimates."""
 
     problem: Problem
     center: Array

@@ -1,8 +1,9 @@
 """The invariant view, with the regret so far and a target, so that a policy can gamble.
 
 Against gradient descent, an attack gambles by holding the centre at a distance from the comparator.
-Each round then adds luck in proportion to that distance, at a price in its square. Once the luck is
-enough, the attack draws the centre back in, and plays safe.
+Each round then adds a random term to the regret, in proportion to that distance, and lowers its
+mean in proportion to the square. Once the random terms add up to enough, the attack draws the
+centre back in and plays safe, which means that it plays for the best mean.
 """
 
 from collections.abc import Callable
@@ -26,9 +27,14 @@ ADDED = (
     *("target", "regret", "shortfall", "distance", "hold", "hold's share", "steps to hold"),
     *("reach left", "dimension", "budget"),
 )
-PUSH = 3.0  # Lets the push outweigh what a policy does in the plane.
-_LEEWAY = 3.0  # Aims low enough that the quantile of a few thousand episodes lies among the wins.
-_BOLDEST = 3.0  # An episode that is far behind gambles this much harder than it began, and no more.
+"""The entries that follow the invariant view's. "hold" is the distance to keep the centre at."""
+_TARGET, _REGRET, _SHORTFALL, _DISTANCE, _HOLD, _HOLD_SHARE, _STEPS_TO_HOLD, _REACH_LEFT = range(8)
+PUSH = 3.0
+"""The weight of the third action, so that it can outweigh the first two."""
+_LEEWAY = 3.0
+"""The target is passed with this many times δ, so that a sample's quantile lies above it."""
+_BOLDEST = 3.0
+"""An episode that is far behind takes at most this many times its first risk in a round."""
 
 _FROM_COMPARATOR: dict[Regret, Callable[[Situation], Array]] = {
     "fixed": Situation.offset,
@@ -43,7 +49,7 @@ class Aim:
     pace: float
     """What safe play gains from this learner, over what it gains from Algorithm 1."""
     scale: float
-    """A typical stake on this problem."""
+    """A typical distance between par and the target, which scales the observations."""
     boldest: float
     """The most of a shortfall that one round is meant to make up."""
 
@@ -132,18 +138,19 @@ def _describe(
     for row in range(known):
         for i in range(episodes):
             seen[row, i] = basics[i, row]
-    seen[known], seen[known + 7] = target / (abs(target) + 4 * scale), reach / (reach + 1)
+    seen[known + _TARGET] = target / (abs(target) + 4 * scale)
+    seen[known + _REACH_LEFT] = reach / (reach + 1)
     for i in range(episodes):
         distance, stranded = distances[i], max(distances[i] - reach, 0.0)
         shortfall = target - regrets[i] - to_come - payout * (distance**2 - stranded**2)
-        # The likeliest way to make up a shortfall pays as much again for its luck, at an even pace.
+        # A shortfall is likeliest to be made up at an even pace, giving up as much again in mean.
         # The wall and the rounds that are left to draw the centre in both set limits to that.
         square = min(max(shortfall, 0.0) / (left + 1), boldest) / price
         hold = min(np.sqrt(square / (1 + 2 * square)), reach / 2)
-        seen[known + 1, i] = regrets[i] / (abs(regrets[i]) + abs(target) + scale)
-        seen[known + 2, i] = shortfall / (abs(shortfall) + scale)
-        seen[known + 3, i] = min(distance / 2, 1.0)
-        seen[known + 4, i] = hold
-        seen[known + 5, i] = hold / (hold + distance + 1e-12)
-        seen[known + 6, i] = min(max(hold - distance, 0.0) / (step + 1e-12), 1.0)
+        seen[known + _REGRET, i] = regrets[i] / (abs(regrets[i]) + abs(target) + scale)
+        seen[known + _SHORTFALL, i] = shortfall / (abs(shortfall) + scale)
+        seen[known + _DISTANCE, i] = min(distance / 2, 1.0)
+        seen[known + _HOLD, i] = hold
+        seen[known + _HOLD_SHARE, i] = hold / (hold + distance + 1e-12)
+        seen[known + _STEPS_TO_HOLD, i] = min(max(hold - distance, 0.0) / (step + 1e-12), 1.0)
     return seen.T

@@ -1,4 +1,4 @@
-"""Rough figures for Algorithm 1, which give a gamble its default target and its pace.
+"""Rough figures for Algorithm 1, from which `gambler` gets its default target.
 
 The forms follow from the analysis of gradient descent. The numbers marked as fitted come from the
 dynamic programs of `optimal`, which the formulas meet to within about 5% of the regret.
@@ -22,7 +22,7 @@ class Odds:
     speed: float
     """A round draws it in by this many β/(μt)."""
     room: float
-    """Fitted: how much luck K has room for in a round."""
+    """A fitted factor on the variance that a round can add while the centre stays in K."""
 
 
 ODDS = PerRegret(fixed=Odds(0.25, 0.25, 2.0, 0.6), hindsight=Odds(1.0, 0.5, 1.0, 1.4))
@@ -44,19 +44,19 @@ def safe_gain(problem: Problem, regret: Regret, t: int) -> float:
 
 
 def stake(problem: Problem, regret: Regret, chance: float) -> float:
-    """How far above the best mean a gamble ends with this chance."""
+    """How far above the best mean regret a risky attack can end, with this probability."""
     chance = min(chance, 0.5)
     variance = 2 * (problem.dim - 1) / (problem.dim + 2) * problem.tilt_budget**2
     rounds = problem.horizon * (1 - _free_from(problem) / (problem.horizon + 1)) ** 3
     spread = problem.domain.outer_radius * math.sqrt(variance * ODDS[regret].room * rounds)
-    # With time to spare the tail is exponential, and without it Gaussian.
-    unhurried = -2 * math.log(chance) * variance / problem.mu
-    hurried = -NormalDist().inv_cdf(chance) * spread
-    return unhurried * hurried / (math.hypot(unhurried, hurried) or 1.0)
+    # The tail is exponential in a long game, and Gaussian in a short one.
+    exponential = -2 * math.log(chance) * variance / problem.mu
+    gaussian = -NormalDist().inv_cdf(chance) * spread
+    return exponential * gaussian / (math.hypot(exponential, gaussian) or 1.0)
 
 
 def _noise_rate(problem: Problem) -> float:
-    """Away from the wall, the noise of round t's step costs the learner this much over t."""
+    """Away from the wall, the noise in round t's step costs the learner this much, divided by t."""
     return problem.dim * problem.tilt_budget**2 / problem.mu
 
 

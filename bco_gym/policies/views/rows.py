@@ -37,7 +37,7 @@ class Follower:
 class RowsView(AdversaryView):
     """Plays the row on which the learner does worst, compared with z and the leader.
 
-    a_1 is the leader's share of that comparison. a_2 is a bonus for long rows, which shake the
+    a_1 is the leader's share of that comparison. a_2 is a bonus for long rows, which move the
     learner most. The action (0, 0) is `data-hardest`. With `among`, it chooses from a sample of
     so many rows, which it draws again whenever it refreshes the leader's losses.
     """
@@ -67,7 +67,7 @@ class RowsView(AdversaryView):
         candidates = self._refresh(state, problem, t)
         bonuses = actions[:, 1] * norm(center - z - actions[:, :1] * (state.point - z)) / 4
         places = np.empty(len(center), dtype=np.int64)
-        for part in candidates.runs(len(center), _CACHED_SCORES):
+        for part in candidates.parts(len(center), _CACHED_SCORES):
             scores = candidates.fits(center[part]) - candidates.at_comparator
             scores += actions[part, :1] * state.gains_in(part)
             places[part] = (scores + bonuses[part, None] * candidates.lengths).argmax(axis=1)
@@ -77,7 +77,7 @@ class RowsView(AdversaryView):
         return loss
 
     def _refresh(self, state: Follower, problem: Problem, t: int) -> Candidates:
-        """The follower's steps shrink like 1/t, so its gains keep ever longer."""
+        """The follower's steps shrink like 1/t, so its gains are refreshed ever more rarely."""
         if state.candidates is None or t >= state.due:
             family = family_of(problem)
             state.candidates = family.candidates(problem.comparator, t, self.among)
