@@ -44,17 +44,53 @@ LATE = '''
         def regret(self, state, totals):
             return totals.fixed - state
 '''
+ONE_SWITCH = '''
+    from dataclasses import dataclass
+
+    import numpy as np
+
+    from bco_gym.game.accounts import Account
+    from bco_gym.losses.quadratic import TiltTotal
+
+
+    @dataclass(frozen=True)
+    class OneSwitch(Account):
+        """Against a comparator that moves once, after a multiple of `every` rounds."""
+
+        every: int = 1
+
+        def start(self, problem, episodes):
+            return np.zeros((episodes, problem.dim, problem.horizon + 1), order="F")
+
+        def record(self, state, totals, loss, values):
+            state[:, :, totals.total.rounds] = totals.total.tilt_sum
+
+        def footprint(self, problem):
+            return 8 * problem.dim * (problem.horizon + 1)
+
+        def regret(self, state, totals):
+            def gain(start, stop):
+                tilt_sum = state[:, :, stop] - state[:, :, start]
+                return TiltTotal(totals.problem, stop - start, tilt_sum).leader_gain()
+
+            t = totals.total.rounds
+            gains = [gain(0, cut) + gain(cut, t) for cut in range(0, t, self.every)]
+            return totals.fixed + np.max(gains, axis=0)
+'''
 GAME = {"dim": 2, "horizon": 24}
 REGRET = "late,after=10"
 
 
 @pytest.fixture(autouse=True)
-def _late_regret(_own_folder, monkeypatch):
+def _new_regrets(_own_folder, monkeypatch):
     write("accounts/late.py", LATE)
+    write("accounts/one_switch.py", ONE_SWITCH)
     monkeypatch.setattr(accounts, "__path__", [*accounts.__path__, str(Path("accounts").resolve())])
     monkeypatch.setitem(accounts.ACCOUNTS, "late", "late:Late")
+    monkeypatch.setitem(accounts.ACCOUNTS, "one_switch", "one_switch:OneSwitch")
     yield
-    sys.modules.pop("bco_gym.game.accounts.late", None)
+    for name in ("late", "one_switch"):
+        sys.modules.pop(f"bco_gym.game.accounts.{name}", None)
 
 
 def by_definition(episodes):
@@ -84,6 +120,25 @@ def test_it_goes_through_run_its_files_and_replay():
     assert resumed.regret == result.regret
     with pytest.raises(InputError, match="late"):
         bco_gym.run(regret="late,after=11", episodes=8, out="late", **GAME, **HERE)
+
+
+def test_an_account_can_keep_the_whole_sequence_of_losses():
+    game, charges, tilts = match(adversary="switch", **GAME), 0.0, []
+    for t in range(1, GAME["horizon"] + 1):
+        charges += game.play(t).values.mean(axis=1)
+        tilts.append(game.loss.tilts[0])
+
+    def least_loss(stretch):
+        """Of Σ |x|²/2 + ⟨b, x⟩ on the unit ball."""
+        best = game.problem.domain.project(-np.mean(stretch, axis=0))
+        return sum(best @ best / 2 + tilt @ best for tilt in stretch)
+
+    least = min(least_loss(tilts[:cut]) + least_loss(tilts[cut:]) for cut in range(4, 24, 4))
+    options = {"adversary": "switch", "regret": "one_switch,every=4", **GAME}
+    regret = bco_gym.run(episodes=8, **options, **HERE).regret
+    assert regret.one_switch.mean == pytest.approx(charges.mean() - least)
+    assert regret.one_switch.mean > regret.hindsight.mean + 1
+    assert match(**options).play(1).capacity() < match(**GAME).play(1).capacity() / 2
 
 
 def test_a_run_that_does_not_ask_for_it_does_not_keep_it():
