@@ -38,6 +38,11 @@ class Gambler(Attack):
     def aims_at_delta(self) -> bool:
         return self.target is None
 
+    @property
+    def policy(self) -> Policy:
+        """The shipped policy, from which training can start."""
+        return _shipped(self.regret)
+
     def against(self, problem: Problem, learner: Learner[Any]) -> "AimedGambler":
         self.check_fits(problem)
         given = GamblingView(self.regret, self.delta, self.target, self.par)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from bco_gym.adversaries.gambler import Gambler
 from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO
 from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Stored, budget, changed_options, command_line, several
@@ -13,6 +14,7 @@ from bco_gym.commands.train.result import Charts, TrainResult, summary
 from bco_gym.errors import InputError, count, one_of
 from bco_gym.game.cost import is_quick
 from bco_gym.loading.players import Loaded, load_player
+from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.saved import Policy
 from bco_gym.policies.views import adversary_view, learner_view
 from bco_gym.problem import Problem, regret_named
@@ -152,12 +154,7 @@ def _task(options: TrainOptions, problem: Problem, opponent: Loaded[Any]) -> Tas
     view = options.view or recipes.default_view(options.seat, problem, opponent.player)
     start = Policy(options.seat, view, ())
     if options.start is not None:
-        role: Any = options.seat
-        saved = getattr(
-            getattr(load_player(role, options.start).player, "actor", None), "policy", None
-        )
-        if not isinstance(saved, Policy):
-            raise InputError(f"--start takes a saved policy or `learned`, not {options.start!r}.")
+        saved = _saved_policy(options.seat, options.start)
         widened = saved.view == "invariant" and view == "extended"
         if options.view not in (None, saved.view) and not widened:
             raise InputError(f"The policy to start from has the view {saved.view!r}. Drop --view.")
@@ -168,3 +165,12 @@ def _task(options: TrainOptions, problem: Problem, opponent: Loaded[Any]) -> Tas
         learner_view(start.view)
     problems = recipes.mixed_problems() if options.mix else (problem,)
     return Task(start, problems, opponent.player, options.seed, regret_named(options.regret), tail)
+
+
+def _saved_policy(seat: Any, given: object) -> Policy:
+    player = load_player(seat, given).player
+    if isinstance(player, Gambler):
+        return player.policy
+    if isinstance(player, PolicyPlayer) and isinstance(player.actor.policy, Policy):
+        return player.actor.policy
+    raise InputError(f"--start takes a saved policy, `learned` or `gambler`, not {given!r}.")
