@@ -21,9 +21,9 @@ LONG_HORIZON = 2048
 class Gambler(Attack):
     """A shipped policy that gives up its mean for the (1 - δ)-quantile of the `regret`.
 
-    It takes risks until it has gained so much that safe play will end above the `target`. `par` is
-    the regret that safe play ends with, which by default comes from a formula or from a few
-    practice episodes.
+    It first plays moves with a high variance. Once the `target` is within reach, it switches to
+    safe play: the moves with the best mean. `par` is the mean regret of a whole game of safe play.
+    By default it comes from a formula or from a few practice episodes.
     """
 
     regret: Regret = "hindsight"
