@@ -1,5 +1,6 @@
 """From a stored run back to its job, which must be of the same code, table and files."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,6 +18,7 @@ from bco_gym.runs.jobs import Job
 from bco_gym.runs.records import PlayerRecord, RunRecord
 from bco_gym.runs.witness import EARLY
 from bco_gym.tables.options import IN_MEMORY, as_in_version_1
+from bco_gym.tables.table import DIGEST_PREFIX
 
 
 def restore(
@@ -36,9 +38,15 @@ def restore(
     elif options.get("data", IN_MEMORY) != IN_MEMORY:
         options["data"] = locate(Path(options["data"]), folder)
     setting = RegretSetting(**(as_in_version_1(options) if old else options))
+    digest, unchecked = stored["problem"].get("data"), {"domain", "loss"} if old else set()
+    if digest and not digest.startswith(DIGEST_PREFIX):
+        setting, unchecked = _as_played(setting, digest), unchecked | {"data"}
     problem = setting.problem()
-    for name, value in setting.identity(problem).items():
-        if value != stored["problem"].get(name) and not (old and name in ("domain", "loss")):
+    if digest and math.isclose(problem.lipschitz, stored["problem"]["lipschitz"], rel_tol=1e-12):
+        unchecked.add("lipschitz")  # A table's G comes from sums, whose last bits may differ.
+    identity = setting.identity(problem)
+    for name in sorted(identity.keys() - unchecked, key=lambda name: name != "data"):
+        if identity[name] != stored["problem"].get(name):
             refuse(f"The problem's {name}")
     loaded = _player("learner", folder, record.learner, learner, stored["learner"], version)
     if record.vectorised:
@@ -53,6 +61,16 @@ def restore(
     if divergence and divergence.beyond_rounding:
         refuse(f"Round {divergence.round} plays differently. Something that the game depends on")
     return job
+
+
+def _as_played(setting: RegretSetting, digest: str) -> RegretSetting:
+    """For a table whose digest is that of format 1 or 2."""
+    from bco_gym.tables.stored import as_played
+
+    if (options := as_played(setting, digest)) is None:
+        setting.problem()  # If the table cannot be read at all, this says why.
+        refuse("The problem's data")
+    return replace(setting, **options)
 
 
 def check_inputs(folder: Path) -> None:

@@ -1,8 +1,7 @@
 """What each cell of a column is: a number, a gap or a word."""
 
-import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -10,14 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bco_gym.arrays import Array, Indices, Mask
+from bco_gym.arrays import Array, Mask
 from bco_gym.tables import numerals
 from bco_gym.tables.numerals import COMMA, POINT, Notation, holds, matches
-from bco_gym.tables.sheet import plain
 
 Kind = Literal["numbers", "strays", "text"]
 """Numbers alone, numbers with stray words among them, or text."""
 _SOME = 10
+_NAMES = ("Na", "Nan")
+"""Among text these are sodium and a person, and no gaps."""
 _LIKE_A_NUMBER = rf"[^\pL0-9]*(?:{numerals.NUMERAL}|(?i:inf|infinity))[^\pL0-9]*"
 
 
@@ -37,12 +37,11 @@ class Column:
     """Whether the source says that the column holds categories."""
 
     @classmethod
-    def of(cls, cells: pa.Array, missing: list[str]) -> "Column":
+    def of(cls, cells: pa.Array) -> "Column":
         if pa.types.is_floating(cells.type) or pa.types.is_null(cells.type):
-            cells = cells.cast(pa.float64())
-            numbers = np.asarray(cells)
-            gaps = np.isnan(numbers) | np.isin(numbers, list(map(numerals.number, missing)))
-            return cls(cells, _without(gaps, numbers), None, ~gaps, np.zeros_like(gaps), gaps)
+            numbers = np.asarray(cells.cast(pa.float64()))
+            gaps = np.isnan(numbers)
+            return cls(cells, numbers, None, ~gaps, np.zeros_like(gaps), gaps)
         declared = pa.types.is_dictionary(cells.type)
         cells = amounts = cells.dictionary_decode() if declared else cells
         numbers = POINT.read(cells)
@@ -53,14 +52,33 @@ class Column:
         found, gaps, words = ~others, np.zeros_like(others), np.zeros_like(others)
         lowered = pc.utf8_lower(cells.filter(others))
         found[others] = matches(amounts.filter(others), COMMA.pattern)
-        gaps[others] = _among(lowered, numerals.GAPS)
+        gaps[others] = _among(lowered, numerals.GAPS) & ~_among(cells.filter(others), _NAMES)
         words[others] = ~found[others] & ~_among(lowered, numerals.GAPS_AMONG_NUMBERS)
-        if missing:
-            gaps |= _among(pc.utf8_lower(cells), [entry.strip().lower() for entry in missing])
-            gaps |= np.isin(numbers, list(map(numerals.number, missing)))
         marked = amounts if holds(amounts, ".") or holds(amounts, ",") else None
-        masks = found & ~gaps, words & ~gaps, gaps
-        return cls(cells, _without(gaps, numbers), marked, *masks, declared)
+        return cls(cells, numbers, marked, found, words, gaps, declared)
+
+    def with_gaps(self, missing: list[str], notation: Notation) -> "Column":
+        """With the gaps that the user named. A number matches however the table spells it."""
+        if not missing:
+            return self
+        sentinels = np.array([notation.number(entry) for entry in missing])
+        if pa.types.is_float32(self.cells.type):
+            sentinels = np.asarray(pa.array(sentinels).cast(pa.float32()))
+        other = COMMA if notation is POINT else POINT
+        numbers = np.where(self.misfits(notation), self.numbers(other), self.numbers(notation))
+        gaps = self.gaps | self.spelt_as(missing) | np.isin(numbers, sentinels)
+        return replace(
+            self,
+            with_point=_without(gaps, self.with_point),
+            numerals=self.numerals & ~gaps,
+            words=self.words & ~gaps,
+            gaps=gaps,
+        )
+
+    def spelt_as(self, words: list[str]) -> Mask:
+        if pa.types.is_floating(self.cells.type):
+            return np.zeros_like(self.gaps)
+        return _among(pc.utf8_lower(self.cells), [word.strip().lower() for word in words])
 
     @cached_property
     def with_comma(self) -> Array:
@@ -86,6 +104,9 @@ class Column:
         cell = self.cells[int(row)].as_py()
         return cell if isinstance(cell, str) else "" if cell is None else numerals.spell(cell)
 
+    def mostly_numbers(self) -> bool:
+        return bool(self.numerals.sum() > self.words.sum())
+
     def kind(self) -> Kind:
         numbers, words = int(self.numerals.sum()), int(self.words.sum())
         if not words:
@@ -97,24 +118,6 @@ class Column:
         categories = few_numbers and (common or numbers < words) and damaged.sum() <= 2
         codes = common and (~damaged).sum() > _SOME
         return "text" if not numbers or categories or codes else "strays"
-
-    def levels(self, most: int) -> tuple[list[str], Indices] | None:
-        """The sorted values, and each row's place among them or -1. None if they are too many."""
-        encoded = self.cells.filter(~self.gaps).cast(pa.large_string()).dictionary_encode()
-        if len(encoded.dictionary) > 10 * most:  # Too many to be mere spellings of `most` values.
-            return None
-        spellings = [plain(cell) for cell in encoded.dictionary.to_pylist()]
-        names = {label(spelling): spelling for spelling in sorted(spellings, reverse=True)}
-        places = {name: place for place, name in enumerate(sorted(names.values()))}
-        codes = np.full(len(self.gaps), -1)
-        lookup = np.array([places[names[label(spelling)]] for spelling in spellings], np.int64)
-        codes[~self.gaps] = lookup[np.asarray(encoded.indices)]
-        return (list(places), codes) if len(places) <= most else None
-
-
-def label(value: str) -> str:
-    """A value as it is compared. Full-width letters and a closing full stop do not count either."""
-    return plain(unicodedata.normalize("NFKC", value)).removesuffix(".")
 
 
 def _without(gaps: Mask, numbers: Array) -> Array:

@@ -2,9 +2,8 @@
 
 import csv
 import io
-from collections import Counter
+import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from bco_gym.errors import InputError
 from bco_gym.tables.grid import Grid
@@ -12,7 +11,7 @@ from bco_gym.tables.numerals import is_numeral
 from bco_gym.tables.options import SEPARATORS, TableOptions
 from bco_gym.tables.sheet import Sheet
 
-_MARKS = ",;\t|"
+_MARKS = "".join(SEPARATORS.values())
 
 
 def from_delimited(text: bytes, options: TableOptions) -> Sheet:
@@ -22,7 +21,9 @@ def from_delimited(text: bytes, options: TableOptions) -> Sheet:
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader, line = _reader(lines, separator, strict=True), 0
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 0
     try:
         for cells in reader:
             yield line + 1, cells
@@ -31,33 +32,26 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
         raise InputError(f"Line {line + 1} has a stray quotation mark: {error}.") from None
 
 
-def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
 def _separator(text: bytes) -> str:
     from clevercsv import Sniffer
 
-    # The last lines, so that no title is among them.
-    ending = text.rstrip(b" \r\n" + _MARKS.encode())[-50_000:].decode(errors="ignore")
-    sample = [line for line in ending.splitlines() if line.strip(" " + _MARKS)][-200:]
-    if not sample:
+    dialect = Sniffer().sniff(_sample(text), delimiters=list(_MARKS))
+    return str(dialect.delimiter) if dialect and dialect.delimiter else " "
+
+
+def _sample(text: bytes) -> str:
+    """The first lines, which have the names, and the last, which have no title among them."""
+    text = text.rstrip(b"\n" + _MARKS.encode())
+    ends = text if len(text) <= 100_000 else text[:50_000] + b"\n" + text[-50_000:]
+    lines = [line for line in ends.decode(errors="ignore").split("\n") if line.strip(_MARKS)]
+    if not lines:
         raise InputError("It is empty. Check that it was saved whole.")
-    dialect = Sniffer().sniff("\n".join(sample[-20:]), delimiters=list(_MARKS))
-    mark = dialect.delimiter if dialect else None
-    if not mark:
-        return " "
-    # A tab or a comma may also stand here and there in a table that is laid out with spaces.
-    (even, numeric), (even_by_mark, numeric_by_mark) = _fit(sample, " "), _fit(sample, mark)
-    better = even > even_by_mark or (even == even_by_mark and numeric > 1.6 * numeric_by_mark)
-    return " " if numeric > 0.5 and (better or not numeric_by_mark) else str(mark)
+    lines = lines[:5] + lines[5:][-15:]
+    # Blanks that line columns up count as one space. So do tabs, if spaces part numbers too.
+    blanks = "[ \t]+" if all(map(_has_spaced_numbers, lines[1:][-10:])) else " +"
+    return "\n".join(re.sub(blanks, " ", line.strip(" ")) for line in lines)
 
 
-def _fit(sample: list[str], separator: str) -> tuple[float, float]:
-    """The share of lines that have the usual number of cells, and of cells that are numerals."""
-    rows = list(_reader(sample, separator))
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    numerals = [is_numeral(cell) and not cell.endswith(",") for row in rows for cell in row]
-    return max(widths.values(), default=0) / len(rows), sum(numerals) / max(1, len(numerals))
+def _has_spaced_numbers(line: str) -> bool:
+    cells = (cell.split() for cell in line.split("\t") if not is_numeral(cell.strip()))
+    return any(len(parts) > 1 and all(map(is_numeral, parts[:2])) for parts in cells)

@@ -36,6 +36,8 @@ class TableFacts:
     encoded: dict[str, list[str]] = field(default_factory=dict)
     """For each column of text, the values that became a feature of 0 and 1."""
     rows_left_out: list[RowsLeftOut] = field(default_factory=list)
+    merged: dict[str, list[list[str]]] = field(default_factory=dict)
+    """For each column of text, the groups of spellings that were read as one value."""
 
     def sentences(self) -> list[str]:
         """What was used, filled, encoded and left out."""
@@ -43,6 +45,10 @@ class TableFacts:
         lists = {
             f"{len(self.columns):,} column{'s' * (len(self.columns) != 1)} used": self.columns,
             "Encoded as 0 and 1": [f"{n} ({_listed(v)})" for n, v in self.encoded.items()],
+            "Spellings read as one value": [
+                f"{name} ({_listed(map(' = '.join, groups))})"
+                for name, groups in self.merged.items()
+            ],
             "Gaps filled with the column's mean": [f"{n} ({k:,})" for n, k in self.filled.items()],
             "Columns left out": [f"{name} ({reason})" for name, reason in self.left_out.items()],
             "Rows left out": [str(rows) for rows in self.rows_left_out],

@@ -1,5 +1,7 @@
 """From columns to features: gaps are filled, categories encoded, and the rest is left out."""
 
+import hashlib
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,14 +10,10 @@ import numpy as np
 from bco_gym.arrays import Array, Indices
 from bco_gym.errors import InputError
 from bco_gym.tables import limits
-from bco_gym.tables.columns import Column
-from bco_gym.tables.numerals import matches
-from bco_gym.tables.table import standardise
+from bco_gym.tables.levels import FALSE, TRUE, Levels, are_truths
+from bco_gym.tables.table import DIGEST_PREFIX, Sum, pairwise_sum, standardise
 
 MAX_LEVELS = 64
-_DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T]\d.*)?"
-_TRUE = {"true", "yes", "t", "y", "1", "wahr", "ja", "vrai", "oui", "verdadero", "sí"}
-_FALSE = {"false", "no", "f", "n", "0", "falsch", "nein", "faux", "non", "falso"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,31 +61,16 @@ def from_numbers(name: str, values: Array) -> Numbers | str:
     return "constant" if np.nanmin(values) == np.nanmax(values) else Numbers(name, values)
 
 
-def from_text(name: str, column: Column, kept: bool) -> Categories | str:
-    """The same for text, which is a category if it has few values that come again and again."""
-    filled = int((~column.gaps).sum())
-    if not kept and filled and matches(column.cells.filter(~column.gaps), _DATE).all():
-        return "dates"
-    few = MAX_LEVELS if column.declared else min(MAX_LEVELS, max(2, filled // 2))
-    found = column.levels(limits.MAX_COLUMNS if kept else few)
-    if found is None:
-        if kept:
-            raise InputError(
-                f"Column {name!r} has too many values to encode. Take it out of --keep."
-            )
-        return "text with many values"
-    levels, codes = found
-    if set(levels) <= _TRUE | _FALSE and set(levels) & _TRUE and set(levels) & _FALSE:
-        truths = [level for level in levels if level in _TRUE]
-        # Letters such as f, n and t may be anything, unless there are just two.
-        if len(levels) == 2 or all(len(level) > 1 or level.isdigit() for level in levels):
-            false = np.array([level in _FALSE for level in levels], dtype=np.int64)
-            return Categories(
-                name, [" or ".join(truths)], np.where(codes < 0, -1, false[codes]), True
-            )
-    if len(levels) == 2:
-        return Categories(name, levels[1:], np.where(codes < 0, -1, 1 - codes))
-    return Categories(name, levels, codes) if len(levels) > 2 else "constant" if levels else "empty"
+def from_levels(name: str, levels: Levels) -> Categories | str:
+    """The same for categories."""
+    names, codes = levels.names, levels.codes
+    if are_truths(set(names)):
+        false = np.array([value in FALSE for value in names], dtype=np.int64)
+        truths = " or ".join(value for value in names if value in TRUE)
+        return Categories(name, [truths], np.where(codes < 0, -1, false[codes]), boolean=True)
+    if len(names) == 2:
+        return Categories(name, names[1:], np.where(codes < 0, -1, 1 - codes))
+    return Categories(name, names, codes) if len(names) > 2 else "constant" if names else "empty"
 
 
 def counts_rows(values: Array) -> bool:
@@ -96,7 +79,7 @@ def counts_rows(values: Array) -> bool:
     return steps > 1 and values[0] in (0, 1) and breaks <= max(steps // 10, min(2, steps // 4))
 
 
-def matrix(features: list[Feature], rows: int) -> Array:
+def matrix(features: list[Feature], rows: int, total: Sum = pairwise_sum) -> Array:
     """Standardised, with the mean in each gap."""
     width = sum(len(feature.names()) for feature in features)
     if rows * width > limits.MAX_CELLS or width > limits.MAX_COLUMNS:
@@ -107,7 +90,21 @@ def matrix(features: list[Feature], rows: int) -> Array:
             f"{len(widest.names()):,} come from {widest.name!r}: leave some out with --ignore."
         )
     result = np.empty((rows, width))
-    for index, values in enumerate(column for feature in features for column in feature.expand()):
-        gaps = np.isnan(values)
-        result[:, index] = standardise(np.where(gaps, values[~gaps].mean(), values))
+    for index, values in enumerate(_columns(features)):
+        if (gaps := np.isnan(values)).any():
+            values = np.where(gaps, total(values[~gaps]) / (rows - gaps.sum()), values)
+        result[:, index] = standardise(values, total)
     return result
+
+
+def digest(features: list[Feature], target: Array) -> str:
+    """Of the values before gaps are filled and columns standardised."""
+    found = hashlib.sha256(str(len(target)).encode())
+    for values in itertools.chain(_columns(features), [target]):
+        # Zero and NaN each have several patterns of bits. No cell is infinite, so that marks a gap.
+        found.update(np.where(np.isnan(values), np.inf, values + 0.0).astype("<f8", copy=False))
+    return DIGEST_PREFIX + found.hexdigest()
+
+
+def _columns(features: list[Feature]) -> Iterator[Array]:
+    return (column for feature in features for column in feature.expand())

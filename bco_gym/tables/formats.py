@@ -10,35 +10,32 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 
 from bco_gym.errors import InputError, one_of
 from bco_gym.tables import frames, limits
+from bco_gym.tables.arff import from_arff
 from bco_gym.tables.delimited import from_delimited
 from bco_gym.tables.grid import Grid
 from bco_gym.tables.numerals import spell
 from bco_gym.tables.options import TableOptions
 from bco_gym.tables.sheet import Sheet, plain
+from bco_gym.tables.text import decode
 
 _PACKINGS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"),
-]
-_ARFF = re.compile(rb"(?:\s|%.*)*+@relation\s", re.IGNORECASE)
-# Rows of zeros are a bare label, and may come first.
-_LIBSVM = re.compile(rb"(?:\s|#.*|[-+.\deE]+[ \t]*\n)*+[-+.,\deE]+[ \t]+(?:qid|[1-9]\d*|0):[-+.\d]")
+_PREAMBLE = re.compile(rb"[%#].*|[-+.\deE]*")
+"""A line that does not tell the format: a comment, or the bare label of a row of zeros."""
+_ARFF = re.compile(rb"@relation\s", re.IGNORECASE)
+_LIBSVM = re.compile(rb"[-+.,\deE]+[ \t]+(?:qid|[1-9]\d*|0):[-+.\d]")
 _ENDS = b",;|\t\n"
 """What may end a cell. The last ends a row."""
-_HEAD = 100_000
-_READABLE = "Save it as CSV, LIBSVM, ARFF, Parquet, xlsx or npy."
 
 
 def from_file(path: Path, options: TableOptions) -> Sheet:
@@ -51,13 +48,23 @@ def from_file(path: Path, options: TableOptions) -> Sheet:
     if opening.startswith(b"\x93NUMPY"):
         with _reading("an array of numbers"):
             return frames.from_array(np.load(path, mmap_mode="r", allow_pickle=False))
-    if opening.startswith(b"PK\x03\x04"):
+    if opening.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("It is an xls workbook, or one with a password. Save it as xlsx or CSV.")
+    zipped = opening.startswith(b"PK\x03\x04")
+    if zipped and _is_workbook(path):
         return _workbook(path, options)
     opener = next((o for magic, o in _PACKINGS.items() if opening.startswith(magic)), open)
-    text = _decode(_unpack(path, opener), options)
-    if _ARFF.match(text):
-        return _arff(text)
-    if _LIBSVM.match(text):
+    return _from_text(
+        decode(_unpack(path, _open_only_file if zipped else opener), options.encoding), options
+    )
+
+
+def _from_text(text: bytes, options: TableOptions) -> Sheet:
+    lines = map(bytes.strip, io.BytesIO(text))
+    first = next(itertools.filterfalse(_PREAMBLE.fullmatch, lines), b"")
+    if _ARFF.match(first):
+        return from_arff(text)
+    if _LIBSVM.match(first):
         return _libsvm(text)
     return from_delimited(text, options)
 
@@ -72,6 +79,30 @@ def _reading(kind: str) -> Iterator[None]:
     except Exception as error:
         cause = str(error).rstrip(".")
         raise InputError(f"It cannot be read as {kind}: {cause}. Save it again.") from None
+
+
+def _is_workbook(path: Path) -> bool:
+    with _reading("a zip archive or an xlsx workbook"), zipfile.ZipFile(path) as archive:
+        limits.check_bytes(sum(part.file_size for part in archive.infolist()))
+        return "[Content_Types].xml" in archive.namelist()
+
+
+def _open_only_file(path: Path, _mode: str) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:  # The archive stays open until its file is closed.
+        return archive.open(_only_name(archive))
+
+
+def _only_name(archive: zipfile.ZipFile) -> str:
+    # macOS and Windows add folders and hidden files of their own to an archive.
+    names = [n for n in archive.namelist() if not re.search(r"(^|/)(\.[^/]*|Thumbs\.db|)$", n)]
+    if "mimetype" in names:
+        raise InputError("It is an OpenDocument file. Save it as xlsx or CSV.")
+    if len(names) != 1:
+        raise InputError(
+            f"It is a zip archive of {len(names):,} files, such as {', '.join(names[:5])!r}. "
+            "Unpack it, and give the table itself."
+        )
+    return names[0]
 
 
 def _unpack(path: Path, opener: Callable[..., Any]) -> bytes:
@@ -89,27 +120,6 @@ def _unpack(path: Path, opener: Callable[..., Any]) -> bytes:
     return content.getvalue()
 
 
-def _decode(content: bytes, options: TableOptions) -> bytes:
-    """The text in UTF-8, with one kind of line end."""
-    from charset_normalizer import from_bytes
-
-    names = [plain(name) for key in ("target", "ignore", "keep") for name in options.texts(key)]
-
-    def merit(reading: Any) -> tuple[bool, int]:
-        """A table has few letters to tell code pages by, but the user has spelt some of them."""
-        head = plain(content[:_HEAD].decode(reading.encoding, errors="ignore"))
-        return reading.encoding == "utf_8" and "\0" not in head, sum(n in head for n in names)
-
-    readings = from_bytes(
-        content, cp_isolation=options.texts("encoding") or _ENCODINGS, threshold=1
-    )
-    text = str(max(readings, key=merit, default="\0"))
-    if "\0" in text:
-        encoded = f" in the encoding {options.encoding!r}" if options.encoding else ""
-        raise InputError(f"It is not a table of text{encoded}. {_READABLE}")
-    return text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-
-
 def _libsvm(text: bytes) -> Sheet:
     from sklearn.datasets import load_svmlight_file
 
@@ -119,31 +129,6 @@ def _libsvm(text: bytes) -> Sheet:
     limits.check_shape(len(labels), sparse.shape[1] - first + 1)
     names = ["label", *(f"feature {index}" for index in range(first, sparse.shape[1]))]
     return frames.from_columns(names, [labels, *sparse.toarray(order="F").T[first:]], target=0)
-
-
-def _arff(text: bytes) -> Sheet:
-    import arff
-
-    # The library knows no dates and no comment after a type, and it would truncate an `integer`.
-    declaration = rb"""(?im)^([ \t]*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)"""
-    start = re.search(rb"(?im)^[ \t]*@data\b|\Z", text)
-    head, body = text[: start.start()], text[start.start() :]  # type: ignore[union-attr]
-    head = re.sub(declaration + rb"date\b.*", rb"\1string", head)
-    head = re.sub(declaration + rb"integer\b", rb"\1numeric", head)
-    head = re.sub(declaration + rb"(\w+|\{.*\})[ \t]*%.*", rb"\1\2", head)
-    lines = io.TextIOWrapper(io.BytesIO(head + body), encoding="utf-8")
-    with _reading("ARFF"):
-        document = arff.load(lines, return_type=arff.DENSE_GEN)
-        names, kinds = zip(*document["attributes"], strict=True)
-        limits.check_shape(body.count(b"\n") - 1, len(names))
-        types = [pa.float64() if kind in ("NUMERIC", "REAL") else pa.string() for kind in kinds]
-        row_type = pa.struct([(str(index), kind) for index, kind in enumerate(types)])
-        rows = pa.array(map(tuple, document["data"]), row_type)
-    columns = [
-        column.dictionary_encode() if isinstance(kind, list) else column
-        for column, kind in zip(rows.flatten(), kinds, strict=True)
-    ]
-    return frames.from_columns(list(names), columns)
 
 
 def _parquet(path: Path) -> Sheet:
@@ -169,7 +154,6 @@ def _workbook(path: Path, options: TableOptions) -> Sheet:
     import openpyxl
 
     with _reading("an xlsx workbook"), path.open("rb") as file:
-        limits.check_bytes(sum(part.file_size for part in zipfile.ZipFile(file).infolist()))
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         grid = Grid.of(_rows(book[_sheet_name(book, options)]))
     return grid.sheet(options, separator=None)

@@ -68,7 +68,8 @@ def _arrow(column: Any) -> pa.Array:
     if isinstance(column, pa.Array):
         return column
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-        return pa.array(np.ma.filled(np.ma.asarray(column, dtype=np.float64), np.nan))
+        precision = np.float32 if column.dtype == np.float32 else np.float64
+        return pa.array(np.ma.filled(np.ma.asarray(column, dtype=precision), np.nan))
     try:
         return _arrow(pa.array(column, from_pandas=True))
     except (pa.ArrowException, TypeError, OverflowError):  # Mixed types are read as text is.
@@ -79,6 +80,8 @@ def _numbers_or_text(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_dictionary(kind):
         return _text(column.dictionary_decode()).dictionary_encode()
+    if pa.types.is_float32(kind):  # A gap such as -999.9 must be matched in that precision.
+        return column
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):
         return column.cast(pa.float64(), safe=False)
     return _text(column)

@@ -59,7 +59,7 @@ class Grid:
         lower = np.unique(np.linspace(end // 2, end - 1, _SAMPLED_ROWS, dtype=np.int64))
         places = [f"{unit} {line}" for line in self.lines[: len(top)]]
         start = header.find(top, [self.row(index) for index in lower], places, options)
-        body = np.arange(start.index + start.named, end)
+        body = np.arange(start.body, end)
         if not len(body):
             raise InputError("It has no rows below its header. Check that it was saved whole.")
         names = self._names(top[start.index], body) if start.named else []
@@ -73,7 +73,7 @@ class Grid:
             lines=self.lines[body],
             unit=unit,
             separator=separator or ",",
-            notes=[*self.lines[: start.index].tolist(), *self.lines[end:].tolist()],
+            notes=np.delete(self.lines, np.r_[start.index, start.body : end]).tolist(),
             problems=start.problems + self._complaints(faulty, width),
         )
 

@@ -1,5 +1,6 @@
 """Where a table starts, and whether its first row holds names."""
 
+import re
 import statistics
 from dataclasses import dataclass
 from itertools import pairwise
@@ -18,6 +19,8 @@ _FAR = 3.0
 class Start:
     index: int
     named: bool
+    body: int
+    """The first row of data."""
     problems: list[str]
 
 
@@ -82,7 +85,31 @@ def find(top: list[Row], lower: list[Row], places: list[str], options: TableOpti
                 f"{place} holds numbers, but the table seems to start at {places[index].lower()}. "
                 "Mend or remove it."
             )
-    return Start(index, named is not False, problems)
+    body = index if named is False else _below_names(top, index + 1, shape, options)
+    return Start(index, named is not False, body, problems)
+
+
+def _below_names(top: list[Row], start: int, shape: Shape, options: TableOptions) -> int:
+    """Where the data starts, past any further rows of names or units."""
+    gaps = set(map(plain, options.texts("missing")))
+    end = start
+    for row in top[start : start + _HEADER_ROWS]:
+        cells = shape.in_numeric(row)
+        # A damaged number such as <0.5 has digits and no letters, and data comes again below.
+        numbers = any(re.search(r"\d", c) and not re.search(r"[^\W\d]", c) for c in cells)
+        recurs = any(c in _column(top[end + 1 :], j) for j, c in enumerate(row) if is_word(c))
+        named = any(is_word(cell) and plain(cell) not in gaps for cell in cells)
+        index_name = end > start and reach(row) == 1  # pandas writes it in a row of its own.
+        if (
+            len(shape.numeric) < 2
+            or numbers
+            or any(map(is_amount, cells))
+            or recurs
+            or not (named or index_name)
+        ):
+            break
+        end += 1
+    return end
 
 
 def _naming(top: list[Row], options: TableOptions) -> list[int]:

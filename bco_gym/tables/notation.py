@@ -1,5 +1,7 @@
 """A table's columns of numbers, read in the one notation that fits them all."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from bco_gym.arrays import Array, Indices
@@ -9,6 +11,14 @@ from bco_gym.tables.sheet import Sheet
 
 _LARGEST = 1e100
 _LISTED_CELLS = 10
+
+
+def likely(columns: Iterable[Column], decimal: str | None) -> Notation:
+    """The notation in which gaps and totals are looked for. `read` checks it on what is left."""
+    if decimal is not None:
+        return POINT if decimal == "point" else COMMA
+    numeric = (column for column in columns if column.mostly_numbers())
+    return COMMA if any(column.misfits(POINT).any() for column in numeric) else POINT
 
 
 def read(sheet: Sheet, columns: dict[int, Column], decimal: str | None) -> dict[int, Array]:
@@ -38,7 +48,7 @@ def _strays(sheet: Sheet, index: int, column: Column, rows: Indices) -> str:
 def _choose(sheet: Sheet, columns: dict[int, Column], decimal: str | None) -> Notation:
     against_point = _misfit(sheet, columns, POINT)
     if decimal is not None:
-        notation = POINT if decimal == "point" else COMMA
+        notation = likely([], decimal)
         if misfit := _misfit(sheet, columns, notation):
             sheet.problems.append(f"{misfit}, which has no decimal {decimal}. Mend that cell.")
         return notation

@@ -34,6 +34,10 @@ class Notation:
         numbers[fitting] = cells.cast(pa.float64())
         return numbers
 
+    def number(self, text: str) -> float:
+        """An option's value, or NaN. It may have a decimal point whatever the table has."""
+        return float((self if "," in text else POINT).read(pa.array([text.strip()]))[0])
+
 
 POINT = Notation(decimal=".", thousands=",")
 COMMA = Notation(decimal=",", thousands=".")
@@ -54,11 +58,6 @@ def holds(cells: pa.Array, mark: str) -> bool:
     """Whether any cell has the mark in it."""
     text = pa.concat_arrays([cells]).buffers()[2]  # A copy has no text but that of its own cells.
     return mark.encode() in text.to_pybytes()
-
-
-def number(text: str) -> float:
-    """An option's value as a number, or NaN."""
-    return float(POINT.read(pa.array([text.strip()]))[0])
 
 
 def matches(cells: pa.Array, pattern: str) -> Mask:

@@ -34,6 +34,8 @@ class TableOptions:
     """Use a first column that counts the rows."""
     missing: Sequence[str | float] = ()
     """More ways in which the table writes a gap, such as -999."""
+    case: str | None = None
+    """For values that differ only in letter case and may not be one word: separate or merge."""
     decimal: str | None = None
     """The table's decimal mark, where its numbers do not tell: point or comma."""
     separator: str | None = None
@@ -54,6 +56,8 @@ class TableOptions:
             )
         if not isinstance(self.header, bool | None):
             raise InputError(f"header must be true or false, not {self.header!r}.")
+        if self.case is not None:
+            one_of("treatment of letter case", self.case, ["separate", "merge"])
         if self.decimal is not None:
             one_of("decimal mark", self.decimal, ["point", "comma"])
         if self.separator is not None:

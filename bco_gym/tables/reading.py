@@ -9,10 +9,12 @@ import pyarrow as pa
 
 from bco_gym.arrays import Array, Indices, Mask
 from bco_gym.errors import InputError
-from bco_gym.tables import features, notation, target, totals
+from bco_gym.tables import dates, features, formats, frames, limits, notation, target, totals
 from bco_gym.tables.columns import Column
 from bco_gym.tables.facts import LISTED_LINES, RowsLeftOut, TableFacts
-from bco_gym.tables.features import Categories, Feature
+from bco_gym.tables.features import MAX_LEVELS, Categories, Feature
+from bco_gym.tables.levels import Levels
+from bco_gym.tables.numerals import POINT, Notation
 from bco_gym.tables.options import TableOptions
 from bco_gym.tables.sheet import Sheet, plain
 from bco_gym.tables.table import Table
@@ -31,17 +33,35 @@ class Reading:
     """Those that are still in use, with the rows that are."""
     left_out: dict[int, str] = field(default_factory=dict)
     rows_left_out: list[RowsLeftOut] = field(default_factory=list)
+    goal: int | None = None
+    """The target's column."""
+    levels: dict[int, Levels] = field(default_factory=dict)
+    """The values of the columns that are read as categories."""
+    used: list[Feature] = field(default_factory=list)
+    likely: Notation = POINT
+    """The notation in which the numbers in options are matched."""
+
+    @classmethod
+    def of(cls, options: TableOptions) -> "Reading":
+        path = options.path
+        sheet = formats.from_file(path, options) if path else frames.from_object(options.data)
+        return cls(sheet, options)
 
     def table(self) -> Table:
         options = self.options
         if len(self.sheet.lines) < 2:
             self._give_up("It has fewer than two whole rows. Check that it was saved whole.")
         self._report("of titles or notes", np.array(self.sheet.notes))
-        goal = target.locate(self.sheet, options)
+        goal = self.goal = target.locate(self.sheet, options)
         kept = self.sheet.find_all("column to keep", options.texts("keep"))
         self._choose_columns(goal, kept)
+        self.likely = notation.likely(self.columns.values(), options.decimal)
+        for index, column in self.columns.items():
+            self.columns[index] = column.with_gaps(options.texts("missing"), self.likely)
         if not options.keep_totals:
-            self._drop_rows("of totals", totals.find(self.sheet, list(self.columns.values())))
+            columns = list(self.columns.values())
+            likely = notation.likely(columns, options.decimal)
+            self._drop_rows("of totals", totals.find(self.sheet, columns, likely))
         if not options.keep_counter and 0 not in {goal, *kept}:
             self._drop_counter()
         classes = goal is not None and target.has_classes(self.columns[goal], options.positive)
@@ -51,14 +71,18 @@ class Reading:
             [i for i in self.columns if (not classes if i == goal else self._is_numeric(i, kept))]
         )
         predicted = None if goal is None else self._target(goal, numbers.get(goal))
-        used = self._features(numbers, goal, kept)
+        self._choose_features(numbers, kept)
         if self.sheet.problems or goal is None or predicted is None:
             self._give_up()
-        matrix = features.matrix(used, len(predicted.values))
-        return Table(matrix, predicted.values, self._facts(used, goal, predicted.classes))
+        return Table(
+            features=features.matrix(self.used, len(predicted.values)),
+            target=predicted.values,
+            facts=self._facts(goal, predicted.classes),
+            digest=features.digest(self.used, predicted.values),
+        )
 
     def _choose_columns(self, goal: int | None, kept: set[int]) -> None:
-        sheet, missing = self.sheet, self.options.texts("missing")
+        sheet = self.sheet
         ignored = sheet.find_all("column to ignore", self.options.texts("ignore"))
         if goal in ignored:
             sheet.problems.append("The target cannot be ignored. Take it out of --ignore.")
@@ -76,7 +100,7 @@ class Reading:
             elif by_name and name in ("id", "index"):
                 self.left_out[index] = "an identifier"
             elif not pa.types.is_null(cells.type):
-                self.columns[index] = Column.of(cells, missing)
+                self.columns[index] = Column.of(cells)
             elif index == goal:
                 raise InputError(
                     "The target holds neither numbers nor text. Choose another --target."
@@ -119,37 +143,59 @@ class Reading:
     def _target(self, goal: int, numbers: Array | None) -> target.Target | None:
         sheet, column, positive = self.sheet, self.columns[goal], self.options.positive
         if numbers is None:
-            found = target.from_text(sheet, sheet.name(goal), column, positive)
+            levels = self._levels(goal, target.MAX_CLASSES)
+            found = target.from_levels(sheet, sheet.name(goal), levels, positive)
         else:
-            found = target.from_numbers(sheet, column, numbers, positive)
+            found = target.from_numbers(sheet, column, numbers, positive, self.likely)
         if found is not None and found.values.min() == found.values.max():
             sheet.problems.append(f"The target {sheet.name(goal)!r} is constant. Choose another.")
         return found
 
-    def _features(
-        self, numbers: dict[int, Array], goal: int | None, kept: set[int]
-    ) -> list[Feature]:
-        used: list[Feature] = []
-        for index, column in self.columns.items():
-            if index == goal:
+    def _levels(self, index: int, most: int) -> Levels | None:
+        if levels := Levels.of(self.columns[index], most, self.options.case):
+            self.levels[index] = levels
+        return levels
+
+    def _from_numbers(self, index: int, numbers: Array, kept: bool) -> Feature | str:
+        name = self.sheet.name(index)
+        if not kept and dates.are_serial(name, numbers):
+            return "dates"
+        return features.from_numbers(name, numbers)
+
+    def _from_text(self, index: int, kept: bool) -> Feature | str:
+        """Text is a category if it has few values that come again and again."""
+        name, column = self.sheet.name(index), self.columns[index]
+        cells = column.cells.filter(~column.gaps)
+        if not kept and dates.are_written(cells):
+            return "dates"
+        few = min(MAX_LEVELS, max(2, len(cells) if column.declared else len(cells) // 2))
+        levels = self._levels(index, limits.MAX_COLUMNS if kept else few)
+        if levels is None:
+            if kept:
+                self._give_up(f"{name!r} has too many values to encode. Take it out of --keep.")
+            return "text with many values"
+        if levels.unclear:
+            self.sheet.problems.append(levels.question(name))
+        return features.from_levels(name, levels)
+
+    def _choose_features(self, numbers: dict[int, Array], kept: set[int]) -> None:
+        for index in self.columns:
+            if index == self.goal:
                 continue
-            name = self.sheet.name(index)
-            made = (
-                features.from_numbers(name, numbers[index])
-                if index in numbers
-                else features.from_text(name, column, index in kept)
-            )
+            if index in numbers:
+                made = self._from_numbers(index, numbers[index], index in kept)
+            else:
+                made = self._from_text(index, index in kept)
             if isinstance(made, str):
                 self.left_out[index] = made
             else:
-                used.append(made)
-        if not used:
+                self.used.append(made)
+        if not self.used:
             reasons = ", ".join([f"{name} ({why})" for name, why in self._reasons().items()][:10])
             self.sheet.problems.append(
                 f"No feature column is left, without {reasons or 'the target'}. It needs one that "
                 "varies, and --keep takes one back."
             )
-        return used
 
     def _reasons(self) -> dict[str, str]:
         return {self.sheet.name(index): self.left_out[index] for index in sorted(self.left_out)}
@@ -161,7 +207,8 @@ class Reading:
         several = f"It has {len(problems):,} problems{first}:{listed}"
         raise InputError(several if len(problems) > 1 else problems[0])
 
-    def _facts(self, used: list[Feature], goal: int, classes: tuple[str, str] | None) -> TableFacts:
+    def _facts(self, goal: int, classes: tuple[str, str] | None) -> TableFacts:
+        used, merged = self.used, {i: levels.merged() for i, levels in self.levels.items()}
         return TableFacts(
             rows=len(self.sheet.lines),
             columns=[name for feature in used for name in feature.names()],
@@ -172,4 +219,5 @@ class Reading:
             filled={feature.name: gaps for feature in used if (gaps := feature.gaps())},
             encoded={f.name: f.levels for f in used if isinstance(f, Categories)},
             rows_left_out=self.rows_left_out,
+            merged={self.sheet.name(i): merged[i] for i in sorted(merged) if merged[i]},
         )

@@ -33,21 +33,29 @@ class Sheet:
         return (self.names and self.names[index]) or f"column {index + 1}"
 
     def find(self, wanted: str) -> list[int]:
-        """The columns of that name, or else the one at that position."""
-        key, width = plain(wanted), len(self.columns)
-        if named := [index for index in range(width) if plain(self.name(index)) == key]:
-            return named
+        """The columns of exactly that name, or else of that name, or else at that position."""
+        key, width, alike = plain(wanted), len(self.columns), self.alike(wanted)
+        if alike:
+            return [i for i in alike if _spaced(self.name(i)) == _spaced(wanted)] or alike
         position = width if key == "last" else int(key) if key.isdecimal() else 0
         return [position - 1] if 1 <= position <= width else []
+
+    def alike(self, wanted: str) -> list[int]:
+        key = plain(wanted)
+        return [index for index in range(len(self.columns)) if plain(self.name(index)) == key]
 
     def find_all(self, role: str, entries: Sequence[str]) -> set[int]:
         """The same for several entries, each of which may be a list with commas."""
         found: set[int] = set()
         for entry in entries:
             for wanted in [entry] if self.find(entry) else entry.split(","):
-                found.update(self.find(wanted))
-                if not self.find(wanted):
+                found.update(columns := self.find(wanted))
+                names = sorted({_spaced(self.name(index)) for index in columns})
+                if not columns:
                     self.problems.append(self.no_such(role, wanted))
+                elif len(names) > 1:
+                    choices = " or ".join(map(repr, names))
+                    self.problems.append(f"The {role} {wanted!r} may be {choices}. Spell it so.")
         return found
 
     def no_such(self, role: str, wanted: str) -> str:
@@ -62,4 +70,8 @@ class Sheet:
 
 def plain(name: str) -> str:
     """A name as it is compared: letter case and spacing do not count."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return _spaced(name).casefold()
+
+
+def _spaced(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())

@@ -9,11 +9,9 @@ def read_table(options: TableOptions) -> Table | None:
     options.check_table_options()
     if options.data is None:
         return None
-    from bco_gym.tables import formats, frames, reading
+    from bco_gym.tables import reading
 
-    path = options.path
     try:
-        sheet = formats.from_file(path, options) if path else frames.from_object(options.data)
-        return reading.Reading(sheet, options).table()
+        return reading.Reading.of(options).table()
     except InputError as error:
-        raise InputError(f"{path or 'The table'}: {error}") from None
+        raise InputError(f"{options.path or 'The table'}: {error}") from None

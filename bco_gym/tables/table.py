@@ -1,9 +1,8 @@
 """The numbers that the losses use."""
 
-import hashlib
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -16,6 +15,11 @@ import numpy as np
 from bco_gym.arrays import Array
 from bco_gym.tables.facts import TableFacts
 
+DIGEST_PREFIX = "values:"
+"""The digests in formats 1 and 2 have none."""
+BLOCK = 8192
+"""Every version of NumPy adds up this many numbers in the same order."""
+Sum = Callable[[Array], float]
 _WORTH_A_FILE = 2**23
 _BY_FILE = ContextVar("by_file", default=False)
 
@@ -37,17 +41,13 @@ class Table:
     target: Array
     """The target's numbers. Classes of text become -1 and +1."""
     facts: TableFacts
-
-    @cached_property
-    def digest(self) -> str:
-        digest = hashlib.sha256(self.features.data)
-        digest.update(self.target.tobytes())
-        return digest.hexdigest()
+    digest: str
+    """Of the values as they were read, so that no arithmetic enters it."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         if _BY_FILE.get() and self.features.nbytes > _WORTH_A_FILE:
-            return _mapped, (self._folder.name, self.facts)
-        return Table, (self.features, self.target, self.facts)
+            return _mapped, (self._folder.name, self.facts, self.digest)
+        return Table, (self.features, self.target, self.facts, self.digest)
 
     @cached_property
     def _folder(self) -> tempfile.TemporaryDirectory[str]:
@@ -59,13 +59,23 @@ class Table:
         return folder
 
 
-def _mapped(folder: str, facts: TableFacts) -> Table:
+def _mapped(folder: str, facts: TableFacts, digest: str) -> Table:
     paths = (Path(folder, f"{name}.npy") for name in ("features", "target"))
     features, target = (np.asarray(np.load(path, mmap_mode="c")) for path in paths)
-    return Table(features, target, facts)
+    return Table(features, target, facts, digest)
 
 
-def standardise(column: Array) -> Array:
+def pairwise_sum(column: Array) -> float:
+    """NumPy's sum since its version 2.3, to the last bit, on any version."""
+    if len(column) <= BLOCK:
+        return float(column.sum())
+    half = len(column) // 16 * 8
+    return pairwise_sum(column[:half]) + pairwise_sum(column[half:])
+
+
+def standardise(column: Array, total: Sum = pairwise_sum) -> Array:
     # A power of two changes no digit, and keeps the squares of tiny numbers from vanishing.
-    scaled = np.ldexp(column, -np.frexp(np.abs(column).max())[1])
-    return np.asarray((scaled - scaled.mean()) / scaled.std())
+    centred = np.ldexp(column, -np.frexp(max(column.max(), -column.min()))[1])
+    centred -= total(centred) / len(column)
+    centred /= np.sqrt(total(centred * centred) / len(column))
+    return np.asarray(centred)

@@ -7,12 +7,13 @@ import pyarrow as pa
 
 from bco_gym.arrays import Array, Mask
 from bco_gym.errors import unknown
-from bco_gym.tables.columns import Column, label
-from bco_gym.tables.numerals import is_numeral, number
+from bco_gym.tables.columns import Column
+from bco_gym.tables.levels import Levels
+from bco_gym.tables.numerals import Notation, is_numeral
 from bco_gym.tables.options import TableOptions
 from bco_gym.tables.sheet import Sheet
 
-_MAX_CLASSES = 10_000
+MAX_CLASSES = 10_000
 _LISTED_CLASSES = 12
 
 
@@ -51,20 +52,25 @@ def has_classes(column: Column, positive: object) -> bool:
     """Whether the target's values are compared as text. Any two labels are, such as 1 and none."""
     if column.kind() == "text" or (positive is not None and column.words.any()):
         return True
-    levels = None if pa.types.is_floating(column.cells.type) else column.levels(2)
-    return levels is not None and not all(map(is_numeral, levels[0]))
+    if pa.types.is_floating(column.cells.type):
+        return False
+    levels = Levels.of(column, 2, "merge")
+    if levels is None:  # Where the source declares classes, numbers are only their names.
+        return column.declared and positive is None
+    return not all(map(is_numeral, levels.names))
 
 
 def absent(column: Column, as_text: bool) -> Mask:
     return column.gaps if as_text else ~column.numerals & ~column.words
 
 
-def from_text(sheet: Sheet, name: str, column: Column, positive: object) -> Target | None:
-    levels = column.levels(_MAX_CLASSES)
-    if levels is None or len(levels[0]) > max(_LISTED_CLASSES, len(levels[1]) / 2):
+def from_levels(sheet: Sheet, name: str, levels: Levels | None, positive: object) -> Target | None:
+    if levels is None or len(levels.names) > max(_LISTED_CLASSES, len(levels.codes) / 2):
         sheet.problems.append(f"The target {name!r} is free text. Choose another --target.")
         return None
-    classes, codes = levels
+    classes, codes = levels.names, levels.codes
+    if positive is None and levels.unclear:
+        sheet.problems.append(levels.question(name))
     if positive is None and len(classes) > 2:
         counts = np.bincount(codes)
         listed = [f"{classes[k]!r} ({counts[k]:,})" for k in np.argsort(-counts, kind="stable")]
@@ -74,21 +80,24 @@ def from_text(sheet: Sheet, name: str, column: Column, positive: object) -> Targ
             "to tell it from the rest."
         )
         return None
-    wanted, labels = classes[-1] if positive is None else str(positive), list(map(label, classes))
-    if label(wanted) not in labels:
-        sheet.problems.append(str(unknown("class for --positive", wanted, classes)))
+    places = [len(classes) - 1] if positive is None else levels.find(str(positive))
+    if len(places) != 1:
+        sheet.problems.append(str(unknown("class for --positive", positive, classes)))
         return None
-    place = labels.index(label(wanted))
-    rest = classes[1 - place] if len(classes) == 2 else "the rest"
+    (place,) = places
+    twins = [c for c in classes if c != classes[place] and c.lower() == classes[place].lower()]
+    rest = classes[1 - place] if len(classes) == 2 else ", with ".join(["the rest", *twins])
     return Target(np.where(codes == place, 1.0, -1.0), (rest, classes[place]))
 
 
-def from_numbers(sheet: Sheet, column: Column, values: Array, positive: object) -> Target | None:
+def from_numbers(
+    sheet: Sheet, column: Column, values: Array, positive: object, notation: Notation
+) -> Target | None:
     distinct, firsts = np.unique(values, return_index=True)
     names = [column.text(row).casefold() for row in firsts[:41]]
     if positive is None:
         return Target(values, (names[0], names[1]) if len(distinct) == 2 else None)
-    chosen = values == number(str(positive))
+    chosen = values == notation.number(str(positive))
     if not chosen.any():
         sheet.problems.append(str(unknown("class for --positive", positive, names)))
         return None

@@ -6,7 +6,7 @@ import numpy as np
 
 from bco_gym.arrays import Array, Mask
 from bco_gym.tables.columns import Column
-from bco_gym.tables.numerals import COMMA, POINT
+from bco_gym.tables.numerals import Notation
 from bco_gym.tables.sheet import Sheet, plain
 
 _LABELS = {"total", "totals", "grand total", "sum", "mean", "average"}
@@ -17,10 +17,10 @@ _NEAR_MEAN = 0.05
 """The same for a mean, in deviations."""
 
 
-def find(sheet: Sheet, columns: list[Column]) -> Mask:
+def find(sheet: Sheet, columns: list[Column], notation: Notation) -> Mask:
     """The summaries among the rows. One that only says so is a problem of the sheet."""
-    size, first = len(sheet.lines), Column.of(sheet.columns[0], [])
-    numeric = [column for column in columns if column.numerals.sum() > column.words.sum()]
+    size, first = len(sheet.lines), Column.of(sheet.columns[0])
+    numeric = [column for column in columns if column.mostly_numbers()]
     # A word where numbers belong marks a row as no ordinary one.
     marked = first.words & (first.numerals.sum() > size / 2)
     for column in numeric:
@@ -28,7 +28,6 @@ def find(sheet: Sheet, columns: list[Column]) -> Mask:
     last = first.text(size - 1)
     says_so = plain(last) in _LABELS and first.cells.index(last).as_py() == size - 1
     marked[-1] |= says_so
-    notation = COMMA if any(column.misfits(POINT).any() for column in numeric) else POINT
     found = np.zeros(size, dtype=bool)
     if numeric:
         with np.errstate(all="ignore"):  # Numbers past the limit are reported later.

@@ -1,0 +1,60 @@
+"""Whether a column holds dates, as text or as the numbers that programs store them in."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from bco_gym.arrays import Array
+from bco_gym.tables.numerals import matches
+from bco_gym.tables.sheet import plain
+
+THREE_NUMBERS = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T]\d.*)?"
+"""As in 2018-01-31 or 31.1.18. It takes no parser, and covers times such as 18.00.00 too."""
+_YEAR = re.compile(r"(?<!\d)(?:1[7-9]|20)\d\d(?!\d)|\d[-/][^\W\d]{3,}\.?[-/]\d")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_SAMPLED_VALUES = 10
+_DATE_NAME = re.compile(
+    r"(?<!to )\bdate\b|datum\b|\b(?:datetime|timestamp|fecha|dato|дата)\b|日付|日期|날짜"
+)
+_PERIOD_NAMES = {"data", "day", "week", "month", "period", "time"}
+_SERIAL_1990, _SERIAL_2050 = 32_874, 54_789
+
+
+def are_written(cells: pa.Array) -> bool:
+    """Whether the text is dates, in any language. A stray word such as `unknown` may be there."""
+    distinct = cells.unique()
+    if not len(distinct):
+        return False
+    if matches(distinct, THREE_NUMBERS).mean() >= 0.8:
+        return True
+    sample = distinct[:: -(-len(distinct) // _SAMPLED_VALUES)].to_pylist()
+    # The parser would also take `10-19`, `1st` and `Set 2` for dates, and `May` is a category. So
+    # a date needs a year, or a number beside a month's name that changes down the column.
+    changing = len({tuple(_WORD.findall(plain(cell))) for cell in distinct[:1000].to_pylist()}) > 1
+    likely = [
+        cell
+        for cell in sample
+        if len(cell) < 60
+        and (_YEAR.search(cell) or (changing and _WORD.search(cell) and re.search(r"\d", cell)))
+    ]
+    needed = 0.8 * len(sample)
+    return len(likely) >= needed and sum(map(_is_date, likely)) >= needed
+
+
+def are_serial(name: str, numbers: Array) -> bool:
+    """Whether the numbers are dates such as 45292, 20240101 or 1704067200. Only a name can tell."""
+    numbers = numbers[~np.isnan(numbers)]
+    words = plain(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name))
+    if not len(numbers):
+        return False
+    if _DATE_NAME.search(words):
+        return bool(np.median(numbers) >= 10_000)  # Years, and days from a start, are features.
+    return words in _PERIOD_NAMES and _SERIAL_1990 <= numbers.min() <= numbers.max() <= _SERIAL_2050
+
+
+def _is_date(cell: str) -> bool:
+    import dateparser
+
+    settings = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": ["month"], "TIMEZONE": "UTC"}
+    return dateparser.parse(cell, settings=settings) is not None
