@@ -1,5 +1,6 @@
 """What each cell of a column is: a number, a gap or a word."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,10 @@ from bco_gym.tables.numerals import COMMA, POINT, Notation, holds, matches
 
 Kind = Literal["numbers", "strays", "text"]
 """Numbers alone, numbers with stray words among them, or text."""
+MAX_LEVELS = 64
+_MEASUREMENT = re.compile(
+    r"[-+−]?(?:\d[\d.,]*\s|\d+[.,]\d+)((?![eE][-+]?\d)(?:°|[^\W\d_])[^\s\\]{0,11})"
+)
 _SOME = 10
 _NAMES = ("Na", "Nan")
 """Among text these are sodium and a person, and no gaps."""
@@ -45,8 +50,9 @@ class Column:
         declared = pa.types.is_dictionary(cells.type)
         cells = amounts = cells.dictionary_decode() if declared else cells
         numbers = POINT.read(cells)
-        if unit := _unit(cells.filter(np.isnan(numbers))):
-            amounts = pc.replace_substring_regex(cells, rf"[\s\p{{Zs}}]*[{unit}][\s\p{{Zs}}]*", "")
+        unread = cells.filter(np.isnan(numbers))
+        if unit := _sign(unread) or (not declared and _unit(unread)):
+            amounts = pc.replace_substring_regex(cells, rf"[\s\p{{Zs}}]*{unit}[\s\p{{Zs}}]*", "")
             numbers = POINT.read(amounts)
         others = np.isnan(numbers)
         found, gaps, words = ~others, np.zeros_like(others), np.zeros_like(others)
@@ -107,6 +113,13 @@ class Column:
     def mostly_numbers(self) -> bool:
         return bool(self.numerals.sum() > self.words.sum())
 
+    def bare_fractions(self) -> Mask:
+        """Numbers such as 0.05 among percentages, which may mean 5% or 0.05%."""
+        if pa.types.is_floating(self.cells.type) or not holds(self.cells, "%"):
+            return np.zeros_like(self.gaps)
+        signed = self.numerals & matches(self.cells, ".*%.*")
+        return self.numerals & matches(self.cells, r"[-+−]?0?[.,]0*[1-9]\d*") & signed.any()
+
     def kind(self) -> Kind:
         numbers, words = int(self.numerals.sum()), int(self.words.sum())
         if not words:
@@ -128,8 +141,23 @@ def _among(cells: pa.Array, values: Iterable[str]) -> Mask:
     return np.array(pc.is_in(cells, pa.array(list(values), cells.type)))
 
 
-def _unit(cells: pa.Array) -> str | None:
+def _sign(cells: pa.Array) -> str | None:
     """The currency or per cent sign of the first cells, if they have one and no other."""
     top = "".join(cell for cell in cells[:100].to_pylist() if numerals.is_amount(cell))
     units = set(top) & set(numerals.UNITS)
-    return units.pop() if len(units) == 1 else None
+    return f"[{units.pop()}]" if len(units) == 1 else None
+
+
+def _unit(cells: pa.Array) -> str | None:
+    """The one unit of measurements such as `39.1 mm`. A few, as of doses, are categories."""
+    cells = cells.filter(~_among(pc.utf8_lower(cells), numerals.GAPS))
+    found = [_MEASUREMENT.fullmatch(cell) for cell in cells[:100].to_pylist()]
+    units = {match[1] for match in found if match}
+    if len(units) != 1 or found.count(None) > len(found) / 10:
+        return None
+    return rf"\Q{units.pop()}\E$" if len(cells.unique()) > most_levels(len(cells)) else None
+
+
+def most_levels(rows: int) -> int:
+    """Text is a category if it has few values, which come again and again."""
+    return min(MAX_LEVELS, max(2, rows // 2))

@@ -1,5 +1,6 @@
 """Whether a column holds dates, as text or as the numbers that programs store them in."""
 
+import itertools
 import re
 
 import numpy as np
@@ -14,6 +15,11 @@ THREE_NUMBERS = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T]\d.*)?"
 _YEAR = re.compile(r"(?<!\d)(?:1[7-9]|20)\d\d(?!\d)|\d[-/][^\W\d]{3,}\.?[-/]\d")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _SAMPLED_VALUES = 10
+_LANGUAGES = [
+    *("en", "de", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "fi", "pl", "cs", "sk", "hu"),
+    *("ro", "hr", "ru", "uk", "bg", "el", "tr", "id", "ja", "zh", "ko"),
+]
+"""To rule out all the 200 that the parser knows would take it seconds."""
 _DATE_NAME = re.compile(
     r"(?<!to )\bdate\b|datum\b|\b(?:datetime|timestamp|fecha|dato|дата)\b|日付|日期|날짜"
 )
@@ -22,24 +28,21 @@ _SERIAL_1990, _SERIAL_2050 = 32_874, 54_789
 
 
 def are_written(cells: pa.Array) -> bool:
-    """Whether the text is dates, in any language. A stray word such as `unknown` may be there."""
+    """Whether the text is dates. A stray word such as `unknown` may be among them."""
     distinct = cells.unique()
     if not len(distinct):
         return False
     if matches(distinct, THREE_NUMBERS).mean() >= 0.8:
         return True
     sample = distinct[:: -(-len(distinct) // _SAMPLED_VALUES)].to_pylist()
-    # The parser would also take `10-19`, `1st` and `Set 2` for dates, and `May` is a category. So
-    # a date needs a year, or a number beside a month's name that changes down the column.
+    # `Set 1` and `Set 2` are no days of a Portuguese September, so without a year the month must
+    # change down the column.
     changing = len({tuple(_WORD.findall(plain(cell))) for cell in distinct[:1000].to_pylist()}) > 1
-    likely = [
-        cell
-        for cell in sample
-        if len(cell) < 60
-        and (_YEAR.search(cell) or (changing and _WORD.search(cell) and re.search(r"\d", cell)))
-    ]
-    needed = 0.8 * len(sample)
-    return len(likely) >= needed and sum(map(_is_date, likely)) >= needed
+    others = (cell for cell in sample if not _is_date(cell, needs_year=not changing))
+    allowed = len(sample) // 5
+    return (
+        len(list(itertools.islice(others, allowed + 1))) <= allowed
+    )  # Parsing is slow: stop early.
 
 
 def are_serial(name: str, numbers: Array) -> bool:
@@ -53,8 +56,17 @@ def are_serial(name: str, numbers: Array) -> bool:
     return words in _PERIOD_NAMES and _SERIAL_1990 <= numbers.min() <= numbers.max() <= _SERIAL_2050
 
 
-def _is_date(cell: str) -> bool:
+def _is_date(cell: str, needs_year: bool) -> bool:
+    """The parser alone would also take `10-19`, `2 years` and `May`, which are categories."""
+    if len(cell) > 60 or not re.search(r"\d", cell):
+        return False
+    if _YEAR.search(cell):
+        return _has_month(cell)
+    return not needs_year and any(map(_has_month, _WORD.findall(cell))) and _has_month(cell)
+
+
+def _has_month(text: str) -> bool:
     import dateparser
 
     settings = {"PARSERS": ["absolute-time"], "REQUIRE_PARTS": ["month"], "TIMEZONE": "UTC"}
-    return dateparser.parse(cell, settings=settings) is not None
+    return dateparser.parse(text, languages=_LANGUAGES, settings=settings) is not None

@@ -35,23 +35,29 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
 def _separator(text: bytes) -> str:
     from clevercsv import Sniffer
 
-    dialect = Sniffer().sniff(_sample(text), delimiters=list(_MARKS))
+    # The last lines, so that no title is among them.
+    ending = text.rstrip(b"\n" + _MARKS.encode())[-50_000:].decode(errors="ignore")
+    sample = [line for line in ending.splitlines() if line.strip(_MARKS)][-20:]
+    if not sample:
+        raise InputError("It is empty. Check that it was saved whole.")
+    rows = sample[len(sample) // 2 :]
+    # CleverCSV has no dialect for numbers that are lined up with runs of spaces and tabs.
+    if all(map(_has_spaced_numbers, rows)):
+        return " "
+    marks = ";\t|" if all(map(_has_commas_only_in_cells, rows)) else _MARKS
+    dialect = Sniffer().sniff("\n".join(sample), delimiters=list(marks))
     return str(dialect.delimiter) if dialect and dialect.delimiter else " "
 
 
-def _sample(text: bytes) -> str:
-    """The first lines, which have the names, and the last, which have no title among them."""
-    text = text.rstrip(b"\n" + _MARKS.encode())
-    ends = text if len(text) <= 100_000 else text[:50_000] + b"\n" + text[-50_000:]
-    lines = [line for line in ends.decode(errors="ignore").split("\n") if line.strip(_MARKS)]
-    if not lines:
-        raise InputError("It is empty. Check that it was saved whole.")
-    lines = lines[:5] + lines[5:][-15:]
-    # Blanks that line columns up count as one space. So do tabs, if spaces part numbers too.
-    blanks = "[ \t]+" if all(map(_has_spaced_numbers, lines[1:][-10:])) else " +"
-    return "\n".join(re.sub(blanks, " ", line.strip(" ")) for line in lines)
+def _has_commas_only_in_cells(line: str) -> bool:
+    """Whether it has another mark, and any comma is decimal or comes before a space."""
+    return bool(re.search(r"[;\t|]", line)) and not re.search(r"\D,\S|,[^\d ]", line)
 
 
 def _has_spaced_numbers(line: str) -> bool:
-    cells = (cell.split() for cell in line.split("\t") if not is_numeral(cell.strip()))
-    return any(len(parts) > 1 and all(map(is_numeral, parts[:2])) for parts in cells)
+    """Whether spaces stand between numbers, and not within one as in `1 250`."""
+    for cell in line.split("\t"):
+        numbers = sum(is_numeral(part) and not part.endswith(",") for part in cell.split())
+        if numbers > max(1, len(cell.split()) / 2) and not is_numeral(cell.strip()):
+            return True
+    return False

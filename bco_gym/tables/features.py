@@ -13,8 +13,6 @@ from bco_gym.tables import limits
 from bco_gym.tables.levels import FALSE, TRUE, Levels, are_truths
 from bco_gym.tables.table import DIGEST_PREFIX, Sum, pairwise_sum, standardise
 
-MAX_LEVELS = 64
-
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
@@ -102,7 +100,7 @@ def digest(features: list[Feature], target: Array) -> str:
     found = hashlib.sha256(str(len(target)).encode())
     for values in itertools.chain(_columns(features), [target]):
         # Zero and NaN each have several patterns of bits. No cell is infinite, so that marks a gap.
-        found.update(np.where(np.isnan(values), np.inf, values + 0.0).astype("<f8", copy=False))
+        found.update(np.where(np.isnan(values), np.inf, values + 0.0).astype("<f8").data)
     return DIGEST_PREFIX + found.hexdigest()
 
 

@@ -28,6 +28,9 @@ def read(sheet: Sheet, columns: dict[int, Column], decimal: str | None) -> dict[
     for index, column in columns.items():
         if len(strays := np.flatnonzero(column.words)):
             sheet.problems.append(_strays(sheet, index, column, strays))
+        if (bare := column.bare_fractions()).any():
+            place = _quote(sheet, index, column, int(bare.argmax()))
+            sheet.problems.append(f"{place}, among percentages. Write them all in one way.")
         if (beyond := np.abs(numbers[index]) >= _LARGEST).any():
             place = _quote(sheet, index, column, int(beyond.argmax()))
             sheet.problems.append(f"{place}, past the limit of {_LARGEST:g}. Mend that cell.")

@@ -10,9 +10,9 @@ import pyarrow as pa
 from bco_gym.arrays import Array, Indices, Mask
 from bco_gym.errors import InputError
 from bco_gym.tables import dates, features, formats, frames, limits, notation, target, totals
-from bco_gym.tables.columns import Column
+from bco_gym.tables.columns import MAX_LEVELS, Column, most_levels
 from bco_gym.tables.facts import LISTED_LINES, RowsLeftOut, TableFacts
-from bco_gym.tables.features import MAX_LEVELS, Categories, Feature
+from bco_gym.tables.features import Categories, Feature
 from bco_gym.tables.levels import Levels
 from bco_gym.tables.numerals import POINT, Notation
 from bco_gym.tables.options import TableOptions
@@ -163,12 +163,11 @@ class Reading:
         return features.from_numbers(name, numbers)
 
     def _from_text(self, index: int, kept: bool) -> Feature | str:
-        """Text is a category if it has few values that come again and again."""
         name, column = self.sheet.name(index), self.columns[index]
         cells = column.cells.filter(~column.gaps)
         if not kept and dates.are_written(cells):
             return "dates"
-        few = min(MAX_LEVELS, max(2, len(cells) if column.declared else len(cells) // 2))
+        few = MAX_LEVELS if column.declared else most_levels(len(cells))
         levels = self._levels(index, limits.MAX_COLUMNS if kept else few)
         if levels is None:
             if kept:

@@ -11,8 +11,8 @@ import numpy as np
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError
 from bco_gym.tables import dates, features, notation, text
-from bco_gym.tables.columns import Column
-from bco_gym.tables.numerals import POINT, matches
+from bco_gym.tables.columns import MAX_LEVELS, Column
+from bco_gym.tables.numerals import POINT, is_amount, matches
 from bco_gym.tables.options import SEPARATORS, TableOptions
 from bco_gym.tables.reading import Reading
 from bco_gym.tables.table import BLOCK, pairwise_sum
@@ -67,11 +67,15 @@ def _misreadings(reading: Reading) -> Iterator[str]:
         if reading.left_out.get(index) == "dates" and (
             column.kind() == "numbers"
             or (
-                1 < len(cells.unique()) <= features.MAX_LEVELS
+                1 < len(cells.unique()) <= MAX_LEVELS
                 and not matches(cells, dates.THREE_NUMBERS).all()
             )
         ):
             yield f"the dates in {name!r} were played as features"
+        if column.numerals.any() and not is_amount(column.text(int(column.numerals.argmax()))):
+            yield f"the numbers in {name!r} were taken for text, because of their unit"
+        if column.bare_fractions().any():
+            yield f"the fractions among the percentages in {name!r} were played as percentages"
         if levels := reading.levels.get(index):
             for group in levels.unclear[:1]:
                 yield f"{' and '.join(map(repr, group))} in {name!r} were taken for one value"

@@ -33,6 +33,19 @@ def written(write):
     return buffer.getvalue()
 
 
+def zipped(files):
+    def write(file):
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in files.items():
+                archive.writestr(name, content)
+
+    return written(write)
+
+
+def arff(rows, head=ARFF_HEAD):
+    return head + "@data\n" + "\n".join(rows)
+
+
 def workbook(**sheets):
     book = openpyxl.Workbook()
     for name, rows in sheets.items():
@@ -70,8 +83,18 @@ FORMS = {
     "gzip": gzip.compress(CSV.encode()),
     "bzip2": bz2.compress(CSV.encode()),
     "xz": lzma.compress(CSV.encode()),
-    "arff": ARFF_HEAD + "@data\n" + "\n".join(LINES[1:]),
-    "sparse arff": ARFF_HEAD + "@data\n" + "\n".join(SPARSE_ROWS),
+    "zip": zipped({"t.csv": CSV}),
+    "zip from a Mac": zipped({"d/": "", "d/t.csv": CSV, "__MACOSX/d/._t.csv": "\0"}),
+    "units below the names": CSV.replace("\n", "\nm,kg/m3,%,-\n", 1),
+    "two levels of names": FRAME.set_axis(pd.MultiIndex.from_product([FRAME, ["ABC"]]), axis=1)
+    .set_axis(pd.date_range("2024-01-01", periods=5, name="Date"))
+    .to_csv(),
+    "arff": arff(LINES[1:]),
+    "sparse arff": arff(SPARSE_ROWS),
+    "arff with ranges": arff(LINES[1:], ARFF_HEAD.replace("% cm", "[1,10]")),
+    "arff with tabs": arff(LINES[1:]).replace(",", "\t").replace(" ", "\t"),
+    "arff with closing commas": arff(f"{line}," for line in LINES[1:]),
+    "arff with comments": arff(f"{line} % it's a row, {{}}\n% too" for line in LINES[1:]),
     "parquet": FRAME.set_axis([9, 4, 7, 1, 5])
     .assign(seen=[[1]] * 5)[["seen", *FRAME]]
     .to_parquet(),
@@ -86,6 +109,7 @@ FORMS = {
 UNNAMED = {
     "libsvm": (LIBSVM, None),
     "libsvm in bzip2": (bz2.compress(f"# Five rows\r{LIBSVM}".encode()), None),
+    "libsvm with comments": (f"# 1,2\n\n#\n{LIBSVM}", None),
     "npy": (written(lambda file: np.save(file, NUMBERS)), 4),
     "matrix": (NUMBERS, "last"),
     "pair": ((NUMBERS[:, :3], NUMBERS[:, 3]), None),
@@ -106,7 +130,7 @@ def assert_is_the_table(table):
 def test_every_form_reads_as_the_clean_file(read, form, target):
     table = read(FORMS[form], target)
     assert_is_the_table(table)
-    assert table.digest == read(CSV).digest
+    assert (table.digest == read(CSV).digest) == (form != "currency")  # That has other amounts.
     assert "".join(table.facts.columns).lower() == "abc"
 
 
@@ -128,15 +152,57 @@ def test_names_in_a_code_page(read, encoding, names):
     content = EUROPEAN.replace("a;b;c;y", names).encode(encoding)
     *columns, target = names.split(";")
     assert read(content, target).facts.columns == columns
+    assert read(content + b"1;2;3;4\n" * 500, "last").facts.target == target
     assert read(content, "last", encoding=encoding).facts.columns == columns
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-be", "utf-32"])
+def test_a_currency_sign_alone_tells_no_code_page(read, encoding):
+    assert read("x;y\n£5;1\n£7;0\n£2;4\n".encode(encoding)).facts.columns == ["x"]
+
+
+def test_a_letter_far_down_counts_and_a_wrong_encoding_is_named(read):
+    content = ("x,y\n" + "1.5,tea\n2.5,tea\n" * 20_000 + "3,café\n").encode("cp1252")
+    assert read(content).facts.classes == ("café", "tea")
+    for encoding, message in (("utf-8", "can't decode.*--encoding"), ("x", "Unknown --encoding")):
+        with pytest.raises(InputError, match=message):
+            read(content, encoding=encoding)
+
+
+def test_libsvm_may_start_with_rows_of_zeros(read):
+    assert read(f"1\n-1 \n{LIBSVM}", None).facts.rows == 7
+
+
+def test_arff_with_quotes_gaps_and_sparse_classes(read):
+    head = """@relation 'a b'
+        @attribute 'a, %' real
+        @attribute k{ 5%, 'it\\'s', "c d"}
+        @attribute note string
+        @attribute y REAL[0,9]
+    """
+    rows = ["1.5,5%,'x, % y',1", ",'it\\'s',a,2", '2, "c d" ,b,', "{0 4,2 c,3 7}", "3,'c d',d,0"]
+    table = read(arff(rows, head))
+    assert table.facts.columns == ["a, %", "k=5%", "k=c d", "k=it's"]
+    assert (table.target.tolist(), table.facts.filled) == ([1, 2, 7, 0], {"a, %": 1})
+    assert (table.features[:, 1] > 0).tolist() == [True, False, True, False]
+
+
+def test_declared_classes_are_no_regression(read):
+    text = arff(
+        ["1,1", "3,2", "2,3", "5,1"], "@relation r\n@attribute a real\n@attribute y {1,2,3}\n"
+    )
+    for content in (text, pd.DataFrame({"a": [1, 3, 2, 5], "y": pd.Categorical([1, 2, 3, 1])})):
+        with pytest.raises(InputError, match=r"3 classes.*--positive"):
+            read(content)
+        assert read(content, positive=1).target.tolist() == [1, -1, -1, 1]
 
 
 def test_declared_categories_are_encoded_even_if_they_are_numbers(read):
     head = "@relation r\n@attribute day date\n@attribute k {1,2,3}\n@attribute y {a,'b c'}"
-    arff = f"{head}\n@data\n2020-01-01,1,a\n2020-01-02,3,'b c'\n2020-01-03,?,a\n2020-01-04,2,a\n"
+    text = f"{head}\n@data\n2020-01-01,1,a\n2020-01-02,3,'b c'\n2020-01-03,?,a\n2020-01-04,2,a\n"
     frame = pd.DataFrame({"k": pd.Categorical([1, 3, None, 2]), "y": ["a", "b c", "a", "a"]})
     for table in map(
-        read, (arff, frame, frame.assign(k=pd.Categorical(["1", "3", None, "2"])).to_parquet())
+        read, (text, frame, frame.assign(k=pd.Categorical(["1", "3", None, "2"])).to_parquet())
     ):
         assert (table.facts.columns, table.facts.filled) == (["k=1", "k=2", "k=3"], {"k": 1})
 
@@ -177,7 +243,18 @@ def test_a_workbook_with_two_tables_asks_which(read):
         (written(lambda file: np.save(file, np.array([[{}]]))), "array of numbers"),
         (written(lambda file: np.save(file, np.zeros(3))), "shape"),
         (LIBSVM + "1 2:x\n", "LIBSVM"),
-        (FORMS["arff"] + "\n1,2", "ARFF"),
+        (FORMS["arff"] + "\n1,2", "Line 13 is no ARFF row: it has 2 values"),
+        (arff(["1,2,3,4,5"]), "Line 8 .* 5 values"),
+        (arff(["1,2,x,4"]), "Line 8 .*'x'"),
+        (arff(["1,2,3,4,{5}"]), "Line 8 .* weight"),
+        (arff(["{4 1}"]), "Line 8 .* from 0 to 3"),
+        (arff(["b"], "@relation r\n@attribute y {a}\n"), "Line 4 .* not among"),
+        (arff([], "@relation r\n@attribute y relational\n"), "Line 2 of its ARFF header"),
+        ("@relation r\n", "fewer than two"),
+        (CSV.replace("41", "41\0"), "line 2 has a NUL"),
+        (zipped({"a.csv": CSV, "b.csv": CSV}), "zip archive of 2 files"),
+        (zipped({"mimetype": "", "content.xml": ""}), "OpenDocument"),
+        (b"\xd0\xcf\x11\xe0" + bytes(50), "xls workbook"),
         ((NUMBERS, [1, 2]), "5 rows, but y"),
         ({"a": 1}, "Give a path"),
     ],
@@ -207,12 +284,7 @@ def test_a_small_file_that_would_grow_past_a_limit_is_refused(read, monkeypatch)
         read((csr_array((50_000, 50_000)), np.zeros(50_000)), None)
     monkeypatch.setattr(limits, "MAX_BYTES", 50_000)
     long = pd.DataFrame({"note": ["x" * 1000] * 100, "y": range(100)})
-
-    def zipped(file):
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr("sheet.xml", " " * 10**5)
-
-    for content in (gzip.compress(b" " * 10**5), long.to_parquet(), written(zipped)):
+    for content in (gzip.compress(b" " * 10**5), long.to_parquet(), zipped({"t": " " * 10**5})):
         assert len(content) < 50_000
         with pytest.raises(InputError, match="Unpacked, it is past the limit"):
             read(content)

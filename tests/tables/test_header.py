@@ -51,6 +51,12 @@ def test_a_name_comes_before_a_position_and_a_cell_is_neither(read):
         read(BODY, 7)
 
 
+@pytest.mark.parametrize("first", ["<0.5,<1,<2", "high,24,2", "high,high,high\n4,5,6\nhigh,1,2"])
+def test_a_damaged_first_row_does_not_pass_for_units(read, first):
+    with pytest.raises(InputError, match=r"Line 2.*text among numbers"):
+        read(f"a,b,y\n{first}\n{BODY}")
+
+
 def test_titles_are_reported_and_numbers_never_pass_for_one(read):
     (titles,) = read(f"Harvest\n\nSite: North\n{BODY}", "last").facts.rows_left_out
     assert titles.lines == [1, 3]

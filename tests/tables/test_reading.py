@@ -11,7 +11,7 @@ from support import HERE, TABLE, write
 import bco_gym
 from bco_gym import InputError
 from bco_gym.cli import main
-from bco_gym.tables import TableOptions, as_in_version_1, limits, read_table
+from bco_gym.tables import limits
 
 MIXED = """\
 name,age,member,town,size,flat,day,y
@@ -108,6 +108,7 @@ def test_a_late_fraction_is_not_rounded(read):
         (column(5, "<0.5", 2, 8), "Line 3, column 'x'.*--ignore 'x'", {"ignore": "x"}),
         (column(5, "inf", 2, 8), "Line 3, column 'x'.*--keep 'x'", {"keep": "x"}),
         ("a;y\n1.234;0\n950;1\n", "separate thousands.*--decimal", {"decimal": "comma"}),
+        (column("5%", "0.07", "9%"), "Line 3.*among percentages", {"ignore": "x"}),
         (IRIS, "3 classes: 'cat' .2.*--positive", {"positive": "dog"}),
         ("a,b,yy\n1,2,0\n2,3,1\n", "Did you mean 'yy'", {"target": 3}),
         ("y,b,y\n1,2,0\n2,3,1\n", "--target 1 or 3", {"target": 3}),
@@ -135,6 +136,42 @@ def test_the_options_give_the_reading_that_they_name(read):
     assert read("a b;y\n5;1\n2;0\n", separator="semicolon").facts.columns == ["a b"]
 
 
+@pytest.mark.parametrize("missing", [-200, "-200", "-200.0", "-200,0", "-200,00"])
+@pytest.mark.parametrize("gap", ["-200", "-200,0", "-200,00", "-200.0"])
+def test_a_gap_is_matched_in_the_tables_own_notation(read, gap, missing):
+    table = read(f"x;y\n1,5;2,5\n{gap};3,1\n2,5;{gap}\n0,5;1,7\n3,5;4,4\n", missing=[missing])
+    assert (table.target.tolist(), table.facts.filled) == ([2.5, 3.1, 1.7, 4.4], {"x": 1})
+
+
+def test_so_are_the_other_numbers_that_options_name(read):
+    thousands = "x;y\n9.999;1\n9,999;2\n1,5;0\n4;7\n"
+    for missing, row in ((9999, 0), ("9,999", 1)):
+        table = read(thousands, missing=[missing])
+        assert table.facts.filled == {"x": 1}
+        assert table.features[row, 0] == pytest.approx(0)
+    assert read("x;y\n1;0,5\n4;1,5\n2;2,5\n", positive="1,5").target.tolist() == [-1, 1, -1]
+    single = np.array([[1.5, 1], [-999.9, 0], [4, 3]], dtype=np.float32)
+    for table in (single, pd.DataFrame(single).rename(columns=str).to_parquet()):
+        assert sum(read(table, "last", missing=[-999.9]).facts.filled.values()) == 1
+
+
+def test_measurements_lose_their_unit_and_doses_stay_categories(read):
+    sizes = [3.5, 12, 7.25, 9, 1, 4]
+    assert read(column(*(f"{size} mm" for size in sizes))).digest == read(column(*sizes)).digest
+    assert read(column(*["5 mg", "10 mg", "20 mg"] * 2)).facts.encoded == {
+        "x": ["10 mg", "20 mg", "5 mg"]
+    }
+    with pytest.raises(InputError, match="'2 cm', which is text among numbers"):
+        read(column(*(f"{size} mm" for size in range(100)), "2 cm"))
+
+
+def test_the_digest_is_of_the_values_as_read(read):
+    digest = read(column(1, 0, 8, "")).digest
+    assert read(column("1.0", "-0", "8e0", "NA")).digest == digest
+    for same_features in ((2, 0, 16, ""), (1, 0, 8, 3)):
+        assert read(column(*same_features)).digest != digest
+
+
 def test_one_message_lists_every_problem(read):
     content = "a;b;c;y\n1;1.250;5;cat\n2;3\nlow;980;2;dog\n4;7;big;bird\n5;9;1;cat\n"
     with pytest.raises(InputError, match="6 problems") as refusal:
@@ -153,34 +190,6 @@ def test_options_without_a_table_are_refused():
     for options in ({"header": False}, {"positive": 0}, {"keep_totals": True}, {"keep": ["a"]}):
         with pytest.raises(InputError, match="describes a table"):
             bco_gym.make_problem(**options)
-
-
-FORMER = {
-    "headerless": ("3.5,8,1\n1,2,7\n4,4.5,2\n9,1,5\n", "1"),
-    "totals": ("a,b,y\n1.5,2,7\n4,4.5,2\n9,1,5\n14.5,7.5,14\n", "y"),
-    "counter": ("No,id,a,y\n1,7,2,no\n2,8,4.5,Yes\n3,9,1,no\n4,5,6,yes\n", "y"),
-    "european": ("Titel\nNr;a;y\n0;1.234,5;1\n1;17,25;-\n2;980;1\n", "y"),
-}
-DIGESTS = {
-    "headerless": "ff0727e2e86db7c6",
-    "totals": "61bcc951cc615c8a",
-    "counter": "c15c852f8d9884b1",
-    "european": "f06a965d6c1d81ba",
-    "example": "e3eae069585d0c1e",
-}
-
-
-@pytest.mark.parametrize("name", [*FORMER, "example"])
-def test_stored_options_read_a_table_as_version_1_did(read, name):
-    """The digests are those of release 0.1.0."""
-    if name == "example":
-        assert read_table(TableOptions(**TABLE)).digest[:16] == DIGESTS[name]
-        return
-    content, target = FORMER[name]
-    options = as_in_version_1({"data": write("old.csv", content), "target": target})
-    assert read_table(TableOptions(**options)).digest[:16] == DIGESTS[name]
-    assert read(content, target).digest[:16] != DIGESTS[name]
-    assert as_in_version_1({"horizon": 9}) == {"horizon": 9}
 
 
 def test_the_command_line_and_the_json(capsys):

@@ -18,6 +18,13 @@ def test_the_scale_of_a_column_does_not_count(scale):
     assert np.isfinite(problem.lipschitz)
 
 
+@pytest.mark.parametrize(
+    ("rows", "last"), [(9357, "0x1.27f58ef76a363p+0"), (50_001, "-0x1.5d8b12f95876ep-1")]
+)
+def test_features_have_the_same_bits_on_every_version_of_numpy(rows, last):
+    assert standardise(np.arange(rows) * 7919 % 10007 / 100)[-1].hex() == last
+
+
 def test_a_large_table_goes_to_local_workers_as_a_file_that_goes_with_it():
     numbers = np.random.default_rng(0).normal(size=(120_000, 11))
     table = read_table(TableOptions(data=numbers, target="last"))

@@ -43,6 +43,11 @@ def test_arithmetic_finds_a_summary_whatever_its_label(read, content, places):
     assert [(r.reason, r.lines) for r in table.facts.rows_left_out] == [("of totals", places)]
 
 
+def test_totals_are_looked_for_in_the_notation_that_was_given(read):
+    content = "x;y\n1.250;700\n980;500\n300;1.100\n2.530;2.300\n"
+    assert read(content, decimal="comma").target.tolist() == [700, 500, 1100]
+
+
 def test_totals_can_be_kept(read):
     assert read("a,b,y\n" + lines([*ROWS, SUM]), keep_totals=True).facts.rows == 13
 
