@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator
 
 from bco_gym.errors import InputError
 from bco_gym.tables.grid import Grid
-from bco_gym.tables.numerals import is_numeral
 from bco_gym.tables.options import SEPARATORS, TableOptions
 from bco_gym.tables.sheet import Sheet
 
 _MARKS = "".join(SEPARATORS.values())
+_SAMPLED_BYTES = 50_000
+_SPACED = re.compile(r"(?:^|\t) *[-+]?[\d.,]*[\d.] +(?!\d{3}\b)[-+]?[\d.,]+(?!\S)")
+"""Two numbers with spaces between them, where a tab is just another blank. `1 250` is one."""
 
 
 def from_delimited(text: bytes, options: TableOptions) -> Sheet:
@@ -33,31 +35,19 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
 
 
 def _separator(text: bytes) -> str:
-    from clevercsv import Sniffer
+    from clevercsv import Detector
 
-    # The last lines, so that no title is among them.
-    ending = text.rstrip(b"\n" + _MARKS.encode())[-50_000:].decode(errors="ignore")
-    sample = [line for line in ending.splitlines() if line.strip(_MARKS)][-20:]
-    if not sample:
+    # The first lines have the names, which no decimal comma splits. The last have no titles.
+    text = text.rstrip(b"\n" + _MARKS.encode())
+    if not text:
         raise InputError("It is empty. Check that it was saved whole.")
-    rows = sample[len(sample) // 2 :]
-    # CleverCSV has no dialect for numbers that are lined up with runs of spaces and tabs.
-    if all(map(_has_spaced_numbers, rows)):
-        return " "
-    marks = ";\t|" if all(map(_has_commas_only_in_cells, rows)) else _MARKS
-    dialect = Sniffer().sniff("\n".join(sample), delimiters=list(marks))
-    return str(dialect.delimiter) if dialect and dialect.delimiter else " "
+    first, last = _lines(text[:_SAMPLED_BYTES])[:5], _lines(text[-_SAMPLED_BYTES:])[-20:]
+    sample = "\n".join(first + last)
+    dialect = Detector().detect(sample, delimiters=list(_MARKS), method="consistency")
+    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
-def _has_commas_only_in_cells(line: str) -> bool:
-    """Whether it has another mark, and any comma is decimal or comes before a space."""
-    return bool(re.search(r"[;\t|]", line)) and not re.search(r"\D,\S|,[^\d ]", line)
-
-
-def _has_spaced_numbers(line: str) -> bool:
-    """Whether spaces stand between numbers, and not within one as in `1 250`."""
-    for cell in line.split("\t"):
-        numbers = sum(is_numeral(part) and not part.endswith(",") for part in cell.split())
-        if numbers > max(1, len(cell.split()) / 2) and not is_numeral(cell.strip()):
-            return True
-    return False
+def _lines(text: bytes) -> list[str]:
+    """The lines that are not blank, with one space for each run that lines columns up."""
+    lines = (line for line in text.decode(errors="ignore").split("\n") if line.strip(_MARKS))
+    return [re.sub(r"\s+" if _SPACED.search(line) else " +", " ", line.strip(" ")) for line in lines]
