@@ -50,4 +50,6 @@ def _separator(text: bytes) -> str:
 def _lines(text: bytes) -> list[str]:
     """The lines that are not blank, with one space for each run that lines columns up."""
     lines = (line for line in text.decode(errors="ignore").split("\n") if line.strip(_MARKS))
-    return [re.sub(r"\s+" if _SPACED.search(line) else " +", " ", line.strip(" ")) for line in lines]
+    return [
+        re.sub(r"\s+" if _SPACED.search(line) else " +", " ", line.strip(" ")) for line in lines
+    ]

@@ -13,6 +13,8 @@ from bco_gym.tables import limits
 from bco_gym.tables.levels import FALSE, TRUE, Levels, are_truths
 from bco_gym.tables.table import DIGEST_PREFIX, Sum, pairwise_sum, standardise
 
+_COLUMNS_AT_ONCE = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
@@ -87,11 +89,15 @@ def matrix(features: list[Feature], rows: int, total: Sum = pairwise_sum) -> Arr
             f"limit of {limits.MAX_CELLS:,} cells or {limits.MAX_COLUMNS:,} columns. "
             f"{len(widest.names()):,} come from {widest.name!r}: leave some out with --ignore."
         )
-    result = np.empty((rows, width))
-    for index, values in enumerate(_columns(features)):
-        if (gaps := np.isnan(values)).any():
-            values = np.where(gaps, total(values[~gaps]) / (rows - gaps.sum()), values)
-        result[:, index] = standardise(values, total)
+    result, columns = np.empty((rows, width)), _columns(features)
+    # To write one column at a time would take the whole matrix through the cache for each.
+    group = np.empty((min(width, _COLUMNS_AT_ONCE), rows))
+    for start in range(0, width, len(group)):
+        for place, values in zip(group, columns, strict=False):
+            if (gaps := np.isnan(values)).any():
+                values = np.where(gaps, total(values[~gaps]) / (rows - gaps.sum()), values)
+            place[:] = standardise(values, total)
+        result[:, start : start + len(group)] = group[: width - start].T
     return result
 
 

@@ -7,6 +7,7 @@ import itertools
 import lzma
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -140,14 +141,22 @@ def _parquet(path: Path) -> Sheet:
         limits.check_cells(
             sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
         )
-        batches, size = [], 0
-        for batch in file.iter_batches(4096):  # Repeated text grows far past its stored size.
-            batches.append(batch)
-            limits.check_bytes(size := size + batch.get_total_buffer_size())
-        table = pa.Table.from_batches(batches, file.schema_arrow)
-    # pandas adds a frame's unnamed index at the end, where it would pass for the last column.
-    table = table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
-    return frames.from_columns(table.column_names, table.columns)
+        # pandas adds a frame's unnamed index at the end, where it would pass for the last column.
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        return frames.from_columns(names, _parquet_columns(file, names))
+
+
+def _parquet_columns(file: Any, names: list[str]) -> Iterator[pa.ChunkedArray]:
+    """One at a time, so that the table is never held both as it is stored and as it is read."""
+    size, seen = 0, Counter[str]()
+    for name in names:
+        chunks = []
+        for batch in file.iter_batches(4096, columns=[name], use_threads=False):
+            chunks.append(batch.column(batch.schema.get_all_field_indices(name)[seen[name]]))
+            size += chunks[-1].get_total_buffer_size()
+            limits.check_bytes(size)  # Repeated text grows far past its stored size.
+        yield pa.chunked_array(chunks or [pa.nulls(0)])
+        seen[name] += 1
 
 
 def _workbook(path: Path, options: TableOptions) -> Sheet:

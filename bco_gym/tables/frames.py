@@ -1,6 +1,6 @@
 """From columns that have types already to a `Sheet`: arrays, DataFrames and typed files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,7 @@ def _matrix(data: Any) -> Sheet:
         return from_columns(list(map(str, data.columns)), [column for _, column in data.items()])
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
         table = pa.table(data)
+        limits.check_shape(*table.shape)
         return from_columns(table.column_names, table.columns)
     if hasattr(data, "toarray"):  # SciPy's sparse matrices
         limits.check_shape(*data.shape)
@@ -43,6 +44,7 @@ def _matrix(data: Any) -> Sheet:
 
 def from_array(array: Any) -> Sheet:
     if array.dtype.names and array.ndim == 1:
+        limits.check_shape(len(array), len(array.dtype.names))
         return from_columns(list(array.dtype.names), [array[name] for name in array.dtype.names])
     if array.ndim != 2:
         raise InputError(
@@ -54,11 +56,11 @@ def from_array(array: Any) -> Sheet:
 
 
 def from_columns(
-    names: list[str] | None, columns: Sequence[Any], target: int | None = None
+    names: list[str] | None, columns: Iterable[Any], target: int | None = None
 ) -> Sheet:
-    rows = len(columns[0]) if columns else 0
-    limits.check_shape(rows, len(columns))
     cells = [_numbers_or_text(_arrow(column)) for column in columns]
+    rows = len(cells[0]) if cells else 0
+    limits.check_shape(rows, len(cells))
     return Sheet(names, cells, np.arange(1, rows + 1), target=target)
 
 
@@ -67,6 +69,8 @@ def _arrow(column: Any) -> pa.Array:
         return column.combine_chunks()
     if isinstance(column, pa.Array):
         return column
+    if hasattr(getattr(column.dtype, "categories", None), "closed"):  # Bins, as from pandas.cut.
+        column = column.cat.rename_categories(str)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
         precision = np.float32 if column.dtype == np.float32 else np.float64
         return pa.array(np.ma.filled(np.ma.asarray(column, dtype=precision), np.nan))
@@ -79,7 +83,8 @@ def _arrow(column: Any) -> pa.Array:
 def _numbers_or_text(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return _text(column.dictionary_decode()).dictionary_encode()
+        text = _text(column.dictionary_decode())
+        return text if pa.types.is_null(text.type) else text.dictionary_encode()
     if pa.types.is_float32(kind):  # A gap such as -999.9 must be matched in that precision.
         return column
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):
