@@ -18,8 +18,10 @@ Kind = Literal["numbers", "strays", "text"]
 """Numbers alone, numbers with stray words among them, or text."""
 MAX_LEVELS = 64
 _MEASUREMENT = re.compile(
-    r"[-+−]?(?:\d[\d.,]*\s|\d+[.,]\d+)((?![eE][-+]?\d)(?:°|[^\W\d_])[^\s\\]{0,11})"
+    rf"(?P<before>[A-Z]{{1,2}}\$|[A-Z]{{3}}(?=\s.*[.,]\d\d$))\s?{numerals.NUMERAL}"
+    rf"|{numerals.NUMERAL}\s?(?P<after>(?![eEdD][-+]?\d)(?:°|[^\W\d_])[^\s\\]{{0,11}})"
 )
+"""A number with letters for its currency or its unit, as in `CHF 12.50` and `39.1 mm`."""
 _SOME = 10
 _NAMES = ("Na", "Nan")
 """Among text these are sodium and a person, and no gaps."""
@@ -40,6 +42,8 @@ class Column:
     """A dash or the like is in none of the three. It is a gap among numbers, and else a value."""
     declared: bool = False
     """Whether the source says that the column holds categories."""
+    unit: str | None = None
+    """The sign or the unit that its numbers go without."""
 
     @classmethod
     def of(cls, cells: pa.Array) -> "Column":
@@ -51,8 +55,10 @@ class Column:
         cells = amounts = cells.dictionary_decode() if declared else cells
         numbers = POINT.read(cells)
         unread = cells.filter(np.isnan(numbers))
-        if unit := _sign(unread) or (not declared and _unit(unread)):
-            amounts = pc.replace_substring_regex(cells, rf"[\s\p{{Zs}}]*{unit}[\s\p{{Zs}}]*", "")
+        if unit := _sign(unread) or (None if declared else _unit(unread)):
+            # A sign may follow a minus. Letters must be all that stands before or after a number.
+            place = rf"\Q{unit}\E" if unit in numerals.UNITS else rf"(?:^\Q{unit}\E|\Q{unit}\E$)"
+            amounts = pc.replace_substring_regex(cells, rf"[\s\p{{Zs}}]*{place}[\s\p{{Zs}}]*", "")
             numbers = POINT.read(amounts)
         others = np.isnan(numbers)
         found, gaps, words = ~others, np.zeros_like(others), np.zeros_like(others)
@@ -61,7 +67,7 @@ class Column:
         gaps[others] = _among(lowered, numerals.GAPS) & ~_among(cells.filter(others), _NAMES)
         words[others] = ~found[others] & ~_among(lowered, numerals.GAPS_AMONG_NUMBERS)
         marked = amounts if holds(amounts, ".") or holds(amounts, ",") else None
-        return cls(cells, numbers, marked, found, words, gaps, declared)
+        return cls(cells, numbers, marked, found, words, gaps, declared, unit)
 
     def with_gaps(self, missing: list[str], notation: Notation) -> "Column":
         """With the gaps that the user named. A number matches however the table spells it."""
@@ -84,7 +90,11 @@ class Column:
     def spelt_as(self, words: list[str]) -> Mask:
         if pa.types.is_floating(self.cells.type):
             return np.zeros_like(self.gaps)
-        return _among(pc.utf8_lower(self.cells), [word.strip().lower() for word in words])
+        # Case carries the meaning of a short code, so one that is there as it is spelt wins.
+        words = [word.strip() for word in words]
+        codes = [word for word in words if len(word) < 3 and _among(self.cells, [word]).any()]
+        others = [word.lower() for word in words if word not in codes]
+        return _among(self.cells, codes) | _among(pc.utf8_lower(self.cells), others)
 
     @cached_property
     def with_comma(self) -> Array:
@@ -104,7 +114,7 @@ class Column:
         shared = self.amounts is self.cells
         amounts = None if self.amounts is None else cells if shared else self.amounts.filter(rows)
         masks = self.numerals[rows], self.words[rows], self.gaps[rows]
-        return Column(cells, self.with_point[rows], amounts, *masks, self.declared)
+        return Column(cells, self.with_point[rows], amounts, *masks, self.declared, self.unit)
 
     def text(self, row: int) -> str:
         cell = self.cells[int(row)].as_py()
@@ -113,12 +123,13 @@ class Column:
     def mostly_numbers(self) -> bool:
         return bool(self.numerals.sum() > self.words.sum())
 
-    def bare_fractions(self) -> Mask:
-        """Numbers such as 0.05 among percentages, which may mean 5% or 0.05%."""
-        if pa.types.is_floating(self.cells.type) or not holds(self.cells, "%"):
+    def bare(self) -> Mask:
+        """Numbers whose scale is in doubt: 0.05 among percentages, or 300 among `1.5 km`."""
+        if self.unit is None or (self.unit != "%" and self.unit in numerals.UNITS):
             return np.zeros_like(self.gaps)
-        signed = self.numerals & matches(self.cells, ".*%.*")
-        return self.numerals & matches(self.cells, r"[-+−]?0?[.,]0*[1-9]\d*") & signed.any()
+        without = ~np.array(pc.match_substring(self.cells, self.unit))
+        doubtful = r"[-+−]?0?[.,]0*[1-9]\d*" if self.unit == "%" else ".*[1-9].*"
+        return self.numerals & without & matches(self.cells, doubtful)
 
     def kind(self) -> Kind:
         numbers, words = int(self.numerals.sum()), int(self.words.sum())
@@ -145,17 +156,17 @@ def _sign(cells: pa.Array) -> str | None:
     """The currency or per cent sign of the first cells, if they have one and no other."""
     top = "".join(cell for cell in cells[:100].to_pylist() if numerals.is_amount(cell))
     units = set(top) & set(numerals.UNITS)
-    return f"[{units.pop()}]" if len(units) == 1 else None
+    return units.pop() if len(units) == 1 else None
 
 
 def _unit(cells: pa.Array) -> str | None:
-    """The one unit of measurements such as `39.1 mm`. A few, as of doses, are categories."""
-    cells = cells.filter(~_among(pc.utf8_lower(cells), numerals.GAPS))
+    """The one unit of all the cells. A few values with one, such as doses, are categories."""
+    cells = cells.filter(~_among(pc.utf8_lower(cells), numerals.GAPS_AMONG_NUMBERS))
     found = [_MEASUREMENT.fullmatch(cell) for cell in cells[:100].to_pylist()]
-    units = {match[1] for match in found if match}
+    units = {match["before"] or match["after"] for match in found if match}
     if len(units) != 1 or found.count(None) > len(found) / 10:
         return None
-    return rf"\Q{units.pop()}\E$" if len(cells.unique()) > most_levels(len(cells)) else None
+    return str(units.pop()) if len(cells.unique()) > most_levels(len(cells)) else None
 
 
 def most_levels(rows: int) -> int:

@@ -21,10 +21,12 @@ _LANGUAGES = [
 ]
 """To rule out all the 200 that the parser knows would take it seconds."""
 _DATE_NAME = re.compile(
-    r"(?<!to )\bdate\b|datum\b|\b(?:datetime|timestamp|fecha|dato|дата)\b|日付|日期|날짜"
+    r"(?!.*\b(?:to|at|by|on|per|since)\b.*date)"  # `sales to date` is an amount.
+    r".*(?:\b(?:date|datetime|timestamp|fecha|dato|дата)\b|datum\b|日付|日期|날짜)"
 )
-_PERIOD_NAMES = {"data", "day", "week", "month", "period", "time"}
-_SERIAL_1990, _SERIAL_2050 = 32_874, 54_789
+_PERIOD_NAME = re.compile(r"data|day|week|month|period|time|\w+ed (?:at|on)")
+_SPANS = [(32_874, 54_789), (1990_01, 2050_12), (1900_01_01, 2100_12_31), (6e8, 3e9), (6e11, 3e12)]
+"""A spreadsheet's days, months and days as digits, and Unix time in seconds and milliseconds."""
 
 
 def are_written(cells: pa.Array) -> bool:
@@ -40,9 +42,7 @@ def are_written(cells: pa.Array) -> bool:
     changing = len({tuple(_WORD.findall(plain(cell))) for cell in distinct[:1000].to_pylist()}) > 1
     others = (cell for cell in sample if not _is_date(cell, needs_year=not changing))
     allowed = len(sample) // 5
-    return (
-        len(list(itertools.islice(others, allowed + 1))) <= allowed
-    )  # Parsing is slow: stop early.
+    return next(itertools.islice(others, allowed, None), None) is None  # Parsing is slow.
 
 
 def are_serial(name: str, numbers: Array) -> bool:
@@ -51,9 +51,11 @@ def are_serial(name: str, numbers: Array) -> bool:
     words = plain(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name))
     if not len(numbers):
         return False
-    if _DATE_NAME.search(words):
+    if _DATE_NAME.match(words):
         return bool(np.median(numbers) >= 10_000)  # Years, and days from a start, are features.
-    return words in _PERIOD_NAMES and _SERIAL_1990 <= numbers.min() <= numbers.max() <= _SERIAL_2050
+    return _PERIOD_NAME.fullmatch(words) is not None and any(
+        first <= numbers.min() and numbers.max() <= last for first, last in _SPANS
+    )
 
 
 def _is_date(cell: str, needs_year: bool) -> bool:

@@ -60,6 +60,8 @@ class Grid:
         places = [f"{unit} {line}" for line in self.lines[: len(top)]]
         start = header.find(top, [self.row(index) for index in lower], places, options)
         body = np.arange(start.body, end)
+        if start.named and any(map(is_word, top[start.index])):
+            body = np.setdiff1d(body, self._copies(top[start.index], body), assume_unique=True)
         if not len(body):
             raise InputError("It has no rows below its header. Check that it was saved whole.")
         names = self._names(top[start.index], body) if start.named else []
@@ -73,7 +75,7 @@ class Grid:
             lines=self.lines[body],
             unit=unit,
             separator=separator or ",",
-            notes=np.delete(self.lines, np.r_[start.index, start.body : end]).tolist(),
+            notes=np.delete(self.lines, np.r_[start.index, body, faulty]).tolist(),
             problems=start.problems + self._complaints(faulty, width),
         )
 
@@ -88,6 +90,11 @@ class Grid:
         while self.reaches[end - 1] == 1 and is_word(self.row(end - 1)[0]):
             end -= 1
         return end
+
+    def _copies(self, row: list[str], body: Indices) -> list[int]:
+        """Files that were joined end to end each bring their header along."""
+        alike = np.asarray(pc.equal(self.cells.take(self.starts[body]), row[0]))
+        return [index for index in body[alike] if self.row(index) == row]
 
     def _names(self, names: list[str], body: Indices) -> list[str]:
         """The header, in line with the rows where NumPy or R wrote it."""

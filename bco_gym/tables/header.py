@@ -91,22 +91,16 @@ def find(top: list[Row], lower: list[Row], places: list[str], options: TableOpti
 
 def _below_names(top: list[Row], start: int, shape: Shape, options: TableOptions) -> int:
     """Where the data starts, past any further rows of names or units."""
-    gaps = set(map(plain, options.texts("missing")))
+    gaps = set(map(plain, options.gaps()))
     end = start
     for row in top[start : start + _HEADER_ROWS]:
         cells = shape.in_numeric(row)
         # A damaged number such as <0.5 has digits and no letters, and data comes again below.
-        numbers = any(re.search(r"\d", c) and not re.search(r"[^\W\d]", c) for c in cells)
+        numbers = any(re.fullmatch(r"[\W\d]*\d[\W\d]*", c) or is_amount(c) for c in cells)
         recurs = any(c in _column(top[end + 1 :], j) for j, c in enumerate(row) if is_word(c))
         named = any(is_word(cell) and plain(cell) not in gaps for cell in cells)
         index_name = end > start and reach(row) == 1  # pandas writes it in a row of its own.
-        if (
-            len(shape.numeric) < 2
-            or numbers
-            or any(map(is_amount, cells))
-            or recurs
-            or not (named or index_name)
-        ):
+        if len(shape.numeric) < 2 or numbers or recurs or not (named or index_name):
             break
         end += 1
     return end

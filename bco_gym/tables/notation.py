@@ -7,6 +7,7 @@ import numpy as np
 from bco_gym.arrays import Array, Indices
 from bco_gym.tables.columns import Column
 from bco_gym.tables.numerals import COMMA, POINT, Notation, holds
+from bco_gym.tables.options import TableOptions
 from bco_gym.tables.sheet import Sheet
 
 _LARGEST = 1e100
@@ -21,16 +22,18 @@ def likely(columns: Iterable[Column], decimal: str | None) -> Notation:
     return COMMA if any(column.misfits(POINT).any() for column in numeric) else POINT
 
 
-def read(sheet: Sheet, columns: dict[int, Column], decimal: str | None) -> dict[int, Array]:
+def read(sheet: Sheet, columns: dict[int, Column], options: TableOptions) -> dict[int, Array]:
     """The numbers, with NaN for a gap. What cannot be read surely joins the sheet's problems."""
-    notation = _choose(sheet, columns, decimal)
+    notation = _choose(sheet, columns, options)
     numbers = {index: column.numbers(notation) for index, column in columns.items()}
     for index, column in columns.items():
         if len(strays := np.flatnonzero(column.words)):
             sheet.problems.append(_strays(sheet, index, column, strays))
-        if (bare := column.bare_fractions()).any():
+        if (bare := column.bare()).any():
             place = _quote(sheet, index, column, int(bare.argmax()))
-            sheet.problems.append(f"{place}, among percentages. Write them all in one way.")
+            sheet.problems.append(
+                f"{place}, among numbers in {column.unit!r}. Write all alike, or give --ignore."
+            )
         if (beyond := np.abs(numbers[index]) >= _LARGEST).any():
             place = _quote(sheet, index, column, int(beyond.argmax()))
             sheet.problems.append(f"{place}, past the limit of {_LARGEST:g}. Mend that cell.")
@@ -48,8 +51,8 @@ def _strays(sheet: Sheet, index: int, column: Column, rows: Indices) -> str:
     )
 
 
-def _choose(sheet: Sheet, columns: dict[int, Column], decimal: str | None) -> Notation:
-    against_point = _misfit(sheet, columns, POINT)
+def _choose(sheet: Sheet, columns: dict[int, Column], options: TableOptions) -> Notation:
+    against_point, decimal = _misfit(sheet, columns, POINT), options.decimal
     if decimal is not None:
         notation = likely([], decimal)
         if misfit := _misfit(sheet, columns, notation):
@@ -62,9 +65,9 @@ def _choose(sheet: Sheet, columns: dict[int, Column], decimal: str | None) -> No
             "Use one of them."
         )
     elif not against_point and not against_comma:
-        sheet.problems.extend(
-            filter(None, (_two_readings(sheet, *item) for item in columns.items()))
-        )
+        gaps = [COMMA.number(entry) for entry in options.gaps()]
+        doubts = (_two_readings(sheet, *item, gaps) for item in columns.items())
+        sheet.problems.extend(filter(None, doubts))
     return COMMA if against_point else POINT
 
 
@@ -79,13 +82,14 @@ def _misfit(sheet: Sheet, columns: dict[int, Column], notation: Notation) -> str
     return None
 
 
-def _two_readings(sheet: Sheet, index: int, column: Column) -> str | None:
+def _two_readings(sheet: Sheet, index: int, column: Column, gaps: list[float]) -> str | None:
     if column.amounts is None or (sheet.separator == "," and not holds(column.amounts, ",")):
         return None
     numbers = column.numbers(POINT)
     differs = column.numerals & (numbers != column.numbers(COMMA))
-    # Standardising undoes a factor of 1,000 on a whole column, so only a mixture matters.
-    if not differs.any() or not np.any(numbers[column.numerals & ~differs]):
+    # Standardising undoes a factor of 1,000 on a whole column, so only a mixture or a gap matters.
+    gap = np.isin(column.numbers(COMMA)[differs], gaps).any()
+    if not gap and not (differs.any() and np.any(numbers[column.numerals & ~differs])):
         return None
     return (
         f"{_quote(sheet, index, column, int(differs.argmax()))}, where the mark could be decimal "

@@ -11,7 +11,7 @@ from bco_gym.arrays import Array, Mask
 GAPS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
 GAPS_AMONG_NUMBERS = GAPS | {"none", "missing", "n.a.", ".", "..", "...", "-", "--", "–", "—"}
 """Among text, the further ones are values like any other."""
-UNITS = "%$€£¥₹"
+UNITS = "%$€£¥₹₽₩₺₪₫₴₦₱฿￥"
 _SPACES = " '\u2019\u00a0\u202f"
 
 

@@ -1,6 +1,7 @@
 """The options that say how a table is read."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -12,6 +13,7 @@ from bco_gym.errors import InputError, one_of
 
 IN_MEMORY = "<in memory>"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+_ONE_NUMBER = r"[^,]*|[-+−]?[\d. ]*,[\d.]+|[-+−]?\d{1,3}(,\d{3})+[\d.]*"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +81,11 @@ class TableOptions:
         given = getattr(self, option)
         several = given if isinstance(given, list | tuple | np.ndarray) else [given]
         return [str(entry) for entry in several if entry is not None]
+
+    def gaps(self) -> list[str]:
+        """The entries of `missing`. As in `ignore`, one may be a list, such as `-999,-99`."""
+        lists = [entry for entry in self.texts("missing") if not re.fullmatch(_ONE_NUMBER, entry)]
+        return self.texts("missing") + [part for entry in lists for part in entry.split(",")]
 
 
 def as_in_version_1(options: Mapping[str, Any]) -> dict[str, Any]:

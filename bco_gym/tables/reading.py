@@ -57,7 +57,7 @@ class Reading:
         self._choose_columns(goal, kept)
         self.likely = notation.likely(self.columns.values(), options.decimal)
         for index, column in self.columns.items():
-            self.columns[index] = column.with_gaps(options.texts("missing"), self.likely)
+            self.columns[index] = column.with_gaps(options.gaps(), self.likely)
         if not options.keep_totals:
             columns = list(self.columns.values())
             likely = notation.likely(columns, options.decimal)
@@ -138,7 +138,7 @@ class Reading:
 
     def _numbers(self, indices: list[int]) -> dict[int, Array]:
         columns = {index: self.columns[index] for index in indices}
-        return notation.read(self.sheet, columns, self.options.decimal)
+        return notation.read(self.sheet, columns, self.options)
 
     def _target(self, goal: int, numbers: Array | None) -> target.Target | None:
         sheet, column, positive = self.sheet, self.columns[goal], self.options.positive

@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bco_gym.arrays import Array
 from bco_gym.errors import InputError
-from bco_gym.tables import dates, features, notation, text
+from bco_gym.tables import dates, features, text
 from bco_gym.tables.columns import MAX_LEVELS, Column
-from bco_gym.tables.numerals import POINT, is_amount, matches
+from bco_gym.tables.numerals import COMMA, GAPS, POINT, matches
 from bco_gym.tables.options import SEPARATORS, TableOptions
 from bco_gym.tables.reading import Reading
 from bco_gym.tables.table import BLOCK, pairwise_sum
@@ -28,15 +30,16 @@ def as_played(options: TableOptions, digest: str) -> Mapping[str, Any] | None:
     if options.path:
         guesses += [{"separator": name} for name in SEPARATORS if not options.separator]
         guesses += [{"encoding": page} for page in text.CODE_PAGES if not options.encoding]
-    misreadings: list[str] = []
     for guess in guesses:
-        reading = None
-        with suppress(InputError):
-            reading = Reading.of(replace(options, **guess))
-            if digest in _digests(reading, reading.table().target):
-                return guess
-        if reading and not guess:
-            misreadings = list(_misreadings(reading))
+        if _gives(replace(options, **guess), digest):
+            return guess
+    if not options.keep_totals and _gives(replace(options, keep_totals=True), digest):
+        misreadings = ["its totals or means were played as rows"]
+    else:
+        reading = Reading.of(options)
+        with suppress(InputError):  # What is now refused may be just what was misread.
+            reading.table()
+        misreadings = list(_misreadings(reading))
     if misreadings:
         raise InputError(
             f"The table was misread when this run was stored: {'; '.join(misreadings)}. The run "
@@ -45,12 +48,19 @@ def as_played(options: TableOptions, digest: str) -> Mapping[str, Any] | None:
     return None
 
 
-def _digests(reading: Reading, target: Array) -> Iterator[str]:
+def _gives(options: TableOptions, digest: str) -> bool:
     """The last bits of a long column's sum, and so the digest, depended on NumPy's version."""
+    try:
+        reading = Reading.of(options)
+        target = reading.table().target
+    except InputError:
+        return False
     for total in (pairwise_sum, _sum_before_numpy_2_3):
-        digest = hashlib.sha256(features.matrix(reading.used, len(target), total).data)
-        digest.update(target.tobytes())
-        yield digest.hexdigest()
+        found = hashlib.sha256(features.matrix(reading.used, len(target), total).data)
+        found.update(target.tobytes())
+        if found.hexdigest() == digest:
+            return True
+    return False
 
 
 def _sum_before_numpy_2_3(column: Array) -> float:
@@ -62,8 +72,7 @@ def _misreadings(reading: Reading) -> Iterator[str]:
     sheet, options = reading.sheet, reading.options
     for index, column in reading.columns.items():
         name, cells = sheet.name(index), column.cells.filter(~column.gaps)
-        if gap := _played_gap(reading, Column.of(sheet.columns[index])):
-            yield f"the gap {gap!r} in {name!r} was played as a value"
+        yield from _misread_gaps(reading, name, Column.of(sheet.columns[index]))
         if reading.left_out.get(index) == "dates" and (
             column.kind() == "numbers"
             or (
@@ -72,15 +81,13 @@ def _misreadings(reading: Reading) -> Iterator[str]:
             )
         ):
             yield f"the dates in {name!r} were played as features"
-        if column.numerals.any() and not is_amount(column.text(int(column.numerals.argmax()))):
-            yield f"the numbers in {name!r} were taken for text, because of their unit"
-        if column.bare_fractions().any():
+        if column.unit == "%" and column.bare().any():
             yield f"the fractions among the percentages in {name!r} were played as percentages"
+        if column.unit not in (None, *"%$€£¥₹"):
+            yield f"the numbers in {name!r} were taken for text, because of their unit"
         if levels := reading.levels.get(index):
             for group in levels.unclear[:1]:
                 yield f"{' and '.join(map(repr, group))} in {name!r} were taken for one value"
-            for word in levels.spellings.keys() & {"na", "nan"}:
-                yield f"{word.title()!r} in {name!r} was taken for a gap"
             if index == reading.goal and column.kind() == "numbers" and len(levels.names) > 2:
                 yield f"the classes of {name!r} were played as numbers, in a regression"
     for option in ("ignore", "keep"):
@@ -88,19 +95,20 @@ def _misreadings(reading: Reading) -> Iterator[str]:
         twins = {twin for index in named for twin in sheet.alike(sheet.name(index))}
         for twin in sorted(twins - named):
             yield f"--{option} took {sheet.name(twin)!r} too"
-    totals = [rows for rows in reading.rows_left_out if rows.reason == "of totals"]
-    if (
-        totals
-        and options.decimal == "comma"
-        and notation.likely(reading.columns.values(), None) is POINT
-    ):
-        yield "its totals were played as rows"
+    if any(sheet.lines[0] < line < sheet.lines[-1] for line in sheet.notes if len(sheet.lines)):
+        yield "its header was played as a row where it comes again"
 
 
-def _played_gap(reading: Reading, column: Column) -> str | None:
-    """A gap that is neither spelt as in `--missing` nor equal to it with a decimal point."""
+def _misread_gaps(reading: Reading, name: str, column: Column) -> Iterator[str]:
+    """Those releases matched a gap as text in any case, or as a number with a decimal point."""
     missing = reading.options.texts("missing")
-    gaps = column.with_gaps(missing, reading.likely).gaps
-    seen = column.spelt_as(missing) | np.isin(column.with_point, list(map(POINT.number, missing)))
-    played = gaps & ~column.gaps & ~seen
-    return column.text(int(played.argmax())) if played.any() else None
+    words = GAPS | {word.strip().lower() for word in missing}
+    lowered = pc.utf8_lower(column.cells.cast(pa.string()))
+    spelt = np.array(pc.is_in(lowered, pa.array(list(words))))
+    were = spelt | np.isin(column.with_point, list(map(POINT.number, missing)))
+    notations = [reading.likely, *([COMMA] if reading.sheet.problems else [])]
+    are = np.any([column.with_gaps(reading.options.gaps(), n).gaps for n in notations], axis=0)
+    if (played := are & ~were & ~column.gaps).any():
+        yield f"the gap {column.text(int(played.argmax()))!r} in {name!r} was played as a value"
+    if (lost := were & ~are).any() and column.kind() == "text":
+        yield f"{column.text(int(lost.argmax()))!r} in {name!r} was taken for a gap"

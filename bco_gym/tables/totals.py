@@ -9,7 +9,14 @@ from bco_gym.tables.columns import Column
 from bco_gym.tables.numerals import Notation
 from bco_gym.tables.sheet import Sheet, plain
 
-_LABELS = {"total", "totals", "grand total", "sum", "mean", "average"}
+_CLAIMS = {"total", "totals", "grand total", "sum", "mean", "average", "median"}
+"""A last row with such a label is no data, whatever its numbers."""
+_LABELS = _CLAIMS | {
+    *("avg", "sd", "std", "stdev", "variance", "count", "min", "max", "minimum", "maximum"),
+    *("mittelwert", "durchschnitt", "moyenne", "media", "média", "promedio", "gemiddelde"),
+    *("średnia", "среднее", "平均", "평균"),
+}
+"""Some of the further ones are names too, so they need the support of arithmetic."""
 _LAST_ROWS = 3
 _ROUNDING = 0.005
 """How far a printed total may be from the sum of the printed rows, as a share of it."""
@@ -25,20 +32,34 @@ def find(sheet: Sheet, columns: list[Column], notation: Notation) -> Mask:
     marked = first.words & (first.numerals.sum() > size / 2)
     for column in numeric:
         marked |= column.words
-    last = first.text(size - 1)
-    says_so = plain(last) in _LABELS and first.cells.index(last).as_py() == size - 1
-    marked[-1] |= says_so
+    labels = _labels(first, size)
+    claims = [row for row, label in labels.items() if label in _CLAIMS]
+    marked[list(labels)] = True
     found = np.zeros(size, dtype=bool)
     if numeric:
         with np.errstate(all="ignore"):  # Numbers past the limit are reported later.
-            found[_summaries([column.numbers(notation) for column in numeric], marked)] = True
-    if says_so and not found[-1]:
-        found[-1] = True
-        sheet.problems.append(
-            f"{sheet.place(size - 1)} is labelled {last!r}, but is no summary of the rows above. "
-            "Remove it, or play it with --keep-totals."
-        )
+            numbers = [column.numbers(notation) for column in numeric]
+            found[_summaries(numbers, marked, set(labels))] = True
+    for row in claims:
+        if not found[row]:
+            found[row] = True
+            sheet.problems.append(
+                f"{sheet.place(row)} is labelled {first.text(row)!r}, but is no summary of the "
+                "rows above that arithmetic confirms. Remove it, or play it with --keep-totals."
+            )
     return found
+
+
+def _labels(first: Column, size: int) -> dict[int, str]:
+    """The last rows, as far up as each names a statistic that no row above it does."""
+    labels = {}
+    for row in range(size - 1, 0, -1):
+        text = first.text(row)
+        label = plain(text).rstrip(":.")
+        if label not in _LABELS or first.cells.index(text).as_py() < row:
+            break
+        labels[row] = label
+    return labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,15 +111,18 @@ class Block:
         return np.abs(row - self.means) < deviations * self.deviations
 
 
-def _summaries(columns: list[Array], marked: Mask) -> list[int]:
+def _summaries(columns: list[Array], marked: Mask, labelled: set[int]) -> list[int]:
     """Totals and means at the end of the table, totals at its top, or the totals of its groups."""
     size = len(marked)
-    for end in range(max(2, size - _LAST_ROWS), size):
+    for end in range(max(2, size - max(_LAST_ROWS, len(labelled))), size):
         block = Block.of([column[:end] for column in columns])
         rows = [(_row(columns, index), bool(marked[index])) for index in range(end, size)]
         totals = [block.has_total(*row) for row in rows]
         means = [block.has_mean(row, mark or any(totals)) for row, mark in rows]
-        if np.logical_or(totals, means).all():
+        sure = np.logical_or(totals, means)
+        # Other statistics, and notes, often stand beside them.
+        beside = [end + k in labelled or np.isnan(row).all() for k, (row, _) in enumerate(rows)]
+        if sure.any() and (sure | beside).all() and (sure[0] or end in labelled):
             return list(range(end, size))
     below = Block.of([column[1:] for column in columns])
     if size > 2 and below.has_total(_row(columns, 0), bool(marked[0])):

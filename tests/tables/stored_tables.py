@@ -50,5 +50,9 @@ MISREAD = {
     "unit": (table(["length"], lambda i: [f"{i * 7 % 12}.5 mm"]), {}),
     "percent": (table(["rate"], lambda i: [["5%", "0.07", "9%"][i % 3]]), {}),
     "nominal": ("@relation r\n@attribute a real\n@attribute y {1,2,3}\n@data\n1,1\n3,2\n2,3\n", {}),
+    "statistics": ("n,x,y\np,1,8\nq,5,2\nr,3,5\nMean,3,5\nSD,2,3\n", {}),
+    "joined": ("c,y\n" + "p,yes\nq,no\np,no\nq,no\nc,y\np,yes\nq,yes\n", {"positive": "yes"}),
+    "gaps": (table(["depth"], lambda i: [[4, -99, 7, -999][i % 4]]), {"missing": ["-999,-99"]}),
+    "code": (table(["grade"], lambda i: ["aAbc"[i % 4]]), {"missing": ["a"]}),
     "totals": ("x;y\n1.250;700\n980;500\n300;1.100\n2.530;2.300\n", {"decimal": "comma"}),
 }

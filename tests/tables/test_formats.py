@@ -9,6 +9,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from scipy.sparse import csr_array
 
 from bco_gym import InputError
@@ -67,6 +68,7 @@ FORMS = {
     "from numpy": "# " + CSV.replace(",", " "),
     "from R": "\n".join(f'"{i}",' * bool(i) + line for i, line in enumerate(LINES)),
     "from pandas": FRAME.to_csv(),
+    "joined files": "\n".join([*LINES[:3], LINES[0], *LINES[3:]]),
     "bom": CSV.encode("utf-8-sig"),
     "utf-16": CSV.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "old mac": CSV.replace("\n", "\r"),
@@ -167,6 +169,22 @@ def test_a_letter_far_down_counts_and_a_wrong_encoding_is_named(read):
     for encoding, message in (("utf-8", "can't decode.*--encoding"), ("x", "Unknown --encoding")):
         with pytest.raises(InputError, match=message):
             read(content, encoding=encoding)
+
+
+@pytest.mark.parametrize("separator", " \t|")
+def test_decimal_commas_do_not_pass_for_separators_in_a_narrow_table(read, separator):
+    rows = (f"{row},5{separator}{row % 7},25\n" for row in range(30))
+    assert read(f"x{separator}y\n" + "".join(rows), "last").target[:2].tolist() == [0.25, 1.25]
+
+
+def test_parquet_may_repeat_a_name(read):
+    table = pa.table(list(NUMBERS.T), names=["a", "b", "a", "y"])
+    assert_is_the_table(read(written(lambda file: parquet.write_table(table, file))))
+
+
+def test_bins_from_pandas_are_categories(read):
+    frame = FRAME.assign(bin=pd.cut(FRAME.c, [-1, 20, 50]))
+    assert read(frame).facts.encoded == {"bin": ["(20, 50]"]}
 
 
 def test_libsvm_may_start_with_rows_of_zeros(read):

@@ -108,7 +108,7 @@ def test_a_late_fraction_is_not_rounded(read):
         (column(5, "<0.5", 2, 8), "Line 3, column 'x'.*--ignore 'x'", {"ignore": "x"}),
         (column(5, "inf", 2, 8), "Line 3, column 'x'.*--keep 'x'", {"keep": "x"}),
         ("a;y\n1.234;0\n950;1\n", "separate thousands.*--decimal", {"decimal": "comma"}),
-        (column("5%", "0.07", "9%"), "Line 3.*among percentages", {"ignore": "x"}),
+        (column("5%", "0.07", "9%"), "Line 3.*among numbers in '%'", {"ignore": "x"}),
         (IRIS, "3 classes: 'cat' .2.*--positive", {"positive": "dog"}),
         ("a,b,yy\n1,2,0\n2,3,1\n", "Did you mean 'yy'", {"target": 3}),
         ("y,b,y\n1,2,0\n2,3,1\n", "--target 1 or 3", {"target": 3}),
@@ -163,6 +163,37 @@ def test_measurements_lose_their_unit_and_doses_stay_categories(read):
     }
     with pytest.raises(InputError, match="'2 cm', which is text among numbers"):
         read(column(*(f"{size} mm" for size in range(100)), "2 cm"))
+
+
+@pytest.mark.parametrize("form", ["{}kg", "{} m²", "{} zł", "R$ {}", "CHF {}", "{} ₽", "₩{}"])
+def test_units_and_currencies_of_any_country(read, form):
+    sizes = ["3.50", "12.00", "1,207.25", "9.10", "1.00", "4.75"]
+    assert read(column(*(f'"{form.format(size)}"' for size in sizes))).digest == (
+        read(column(*(size.replace(",", "") for size in sizes))).digest
+    )
+
+
+def test_a_unit_that_some_numbers_lack_may_be_their_scale(read):
+    sizes = [f"{size}.5K" for size in range(8)]
+    with pytest.raises(InputError, match=r"Line 10.*'950', among numbers in 'K'"):
+        read(column(*sizes, 950))
+    assert read(column(*sizes, 0, -999), missing=[-999]).facts.filled == {"x": 1}
+    with pytest.raises(InputError, match="'5 mm', which is text among numbers"):
+        read(column(*(f"{size} m" for size in range(100)), "5 mm"))
+
+
+def test_gaps_may_be_listed_and_a_code_is_matched_as_it_is_spelt(read):
+    assert read(column(5, -999, 2, -99), missing=["-999,-99"]).facts.filled == {"x": 2}
+    assert read("x;y\n999;1\n999,99;0\n99;1\n", missing=["999,99"]).facts.filled == {"x": 1}
+    assert read(column(*"aAb" * 3), missing=["a"]).facts.filled == {"x": 3}
+    assert read(column(4, "Lost", 7, "lost"), missing=["lost"]).facts.filled == {"x": 2}
+
+
+def test_a_gap_that_only_one_notation_finds_asks_for_the_notation(read):
+    content = "x;y\n1.500;1\n-9.999;0\n2.750;1\n"
+    with pytest.raises(InputError, match="--decimal comma"):
+        read(content, missing=[-9999])
+    assert read(content, missing=[-9999], decimal="comma").facts.filled == {"x": 1}
 
 
 def test_the_digest_is_of_the_values_as_read(read):

@@ -34,6 +34,19 @@ NAMES = [f"plot {name}" for name in "abcdefghijkl"]
         ("a,b,y\n" + lines(ROWS) + "Yhteensä," + lines([SUM[1:]]), [14]),
         ("n,a,b,y\n" + lines([*ROWS, SUM, MEAN.round(1)], [*NAMES, "合計", "平均"]), [14, 15]),
         ("n,a,b,y\n" + lines([*ROWS, SUM], [*map(str, range(12)), "Razem"]), [14]),
+        ("n,a,b,y\n" + lines([*ROWS, MEAN.round(2)], [*NAMES, "Mittelwert"]), [14]),
+        (
+            "n,a,b,y\n" + lines([*ROWS, SUM], [*NAMES, "All"]) + "Source: a survey,NA,NA,NA\n",
+            [14, 15],
+        ),
+        (
+            "n,a,b,y\n"
+            + lines(
+                [*ROWS, ROWS.min(0), MEAN, ROWS.std(0), ROWS.max(0)],
+                [*NAMES, "Min", "Mean:", "SD", "Max"],
+            ),
+            [14, 15, 16, 17],
+        ),
         ("a,b,y\n" + lines(np.vstack([*HALVES, SUM])), [7, 15, 16]),
     ],
 )
@@ -57,6 +70,11 @@ def test_a_label_that_arithmetic_does_not_bear_out_is_asked_about(read):
     with pytest.raises(InputError, match=r"Line 13 is labelled 'Total'.*--keep-totals"):
         read(content)
     assert read(content, keep_totals=True).facts.rows == 12
+
+
+@pytest.mark.parametrize("name", ["Max", "SD", "Media"])
+def test_a_name_that_is_also_a_statistic_stays(read, name):
+    assert read("n,a,b,y\n" + lines(ROWS, [*NAMES[:-1], name])).facts.rows == 12
 
 
 @pytest.mark.parametrize("seed", range(5))
