@@ -18,7 +18,7 @@ COLUMNS = 54
 # A process of its own for each figure, so that its peak memory is that of the work alone. The
 # warm-up loads the libraries and the kernels.
 MEASURE = """
-import json, sys, time
+import json, os, sys, time
 import bco_gym
 
 def peak():
@@ -29,19 +29,19 @@ command, warm_up, options = json.loads(sys.argv[1])
 function = getattr(bco_gym, command)
 if warm_up:
     function(**warm_up)
-began, before, refused = time.process_time(), peak(), False
+began, own, before, refused = time.process_time(), os.times().user, peak(), False
 try:
     function(**options)
 except bco_gym.InputError as error:
     if "past the limit" not in str(error):
         raise
     refused = True
-print(json.dumps([time.process_time() - began, peak() - before, refused]))
+print(json.dumps([time.process_time() - began, peak() - before, refused, os.times().user - own]))
 """
 
 
 def measure(command, warm_up, options):
-    """CPU seconds, the megabytes that the peak grew by, and whether a limit refused it."""
+    """CPU seconds, the peak's growth in megabytes, whether it was refused, and user seconds."""
     words = [sys.executable, "-c", MEASURE, json.dumps([command, warm_up, options])]
     return json.loads(subprocess.check_output(words))
 
@@ -66,7 +66,8 @@ def save(rows, form):
 def growth(work, small, large, most):
     ratios = large[0] / small[0], large[1] / small[1]
     figures = f"{ratios[0]:.1f}× the time ({large[0]:.1f} s), {ratios[1]:.1f}× the memory"
-    row(work, f"{figures} ({large[1]:.0f} MB)", f"at most {most}×", max(ratios) <= most)
+    own = f"{large[3] / small[3]:.1f}× the time outside the system"
+    row(work, f"{figures} ({large[1]:.0f} MB), {own}", f"at most {most}×", max(ratios) <= most)
 
 
 def reading():
@@ -84,7 +85,7 @@ def refusing():
         ("5e9 cells in gzip", {"data": str(packed), "target": "last"}),
         ("2e9 cells in LIBSVM", {"data": str(sparse)}),
     ):
-        seconds, megabytes, refused = measure("make_problem", None, options)
+        seconds, megabytes, refused, _ = measure("make_problem", None, options)
         row(
             f"refusing {work}",
             f"{seconds:.1f} s, {megabytes:.0f} MB",
@@ -106,7 +107,7 @@ def playing():
 
 def stress():
     options = save(500_000, "csv") | {"workers": 1, "quiet": True, "out": scratch()}
-    seconds, megabytes, _ = measure("stress", None, options)
+    seconds, megabytes, *_ = measure("stress", None, options)
     figures = f"{seconds:.0f} s on one core, {megabytes:.0f} MB"
     row("`stress` on 500,000 rows", figures, "600 s on two cores", seconds < 1200)
 

@@ -17,10 +17,11 @@ from bco_gym.tables import frames, limits
 from bco_gym.tables.sheet import Sheet
 
 Line = tuple[int, list[str]]
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _TOKEN = re.compile(
     r"""
       '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*"  # A quoted value.
-    | [^\s,{}%]+ (?:%(?=[,}]|$))?            # A bare value, which may end in a per cent sign.
+    | [^\s,{}%][^\s,{}]*                     # A bare value.
     | [{}]
     | %.*                                    # A comment.
     | ^(?=,) | (?<=,)(?=\s*(?:,|$))          # An empty value.
@@ -76,7 +77,7 @@ def _lines(text: bytes) -> Iterator[Line]:
 
 def _attribute(line: int, tokens: list[str]) -> Attribute:
     """What follows a type, such as a range or a date's pattern, does not change the values."""
-    kind = tokens[2].lower().partition("[")[0] if len(tokens) > 2 else ""
+    kind = re.split(r"[\[%]", tokens[2].lower())[0] if len(tokens) > 2 else ""
     if kind not in ("numeric", "real", "integer", "string", "date", "{"):
         raise InputError(
             f"Line {line} of its ARFF header needs a name and one of the types numeric, real, "
@@ -109,4 +110,4 @@ def _row(
 
 def _unquoted(token: str) -> str:
     quoted = len(token) > 1 and token[0] == token[-1] and token[0] in "'\""
-    return re.sub(r"\\(.)", r"\1", token[1:-1]) if quoted else token
+    return re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), token[1:-1]) if quoted else token

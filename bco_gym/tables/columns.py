@@ -23,8 +23,8 @@ _MEASUREMENT = re.compile(
 )
 """A number with letters for its currency or its unit, as in `CHF 12.50` and `39.1 mm`."""
 _SOME = 10
-_NAMES = ("Na", "Nan")
-"""Among text these are sodium and a person, and no gaps."""
+_ELEMENTS = ("Li", "K", "Ca", "Mg", "Cl", "Fe")
+"""Beside any of these, `Na` is sodium and no gap."""
 _LIKE_A_NUMBER = rf"[^\pL0-9]*(?:{numerals.NUMERAL}|(?i:inf|infinity))[^\pL0-9]*"
 
 
@@ -64,7 +64,9 @@ class Column:
         found, gaps, words = ~others, np.zeros_like(others), np.zeros_like(others)
         lowered = pc.utf8_lower(cells.filter(others))
         found[others] = matches(amounts.filter(others), COMMA.pattern)
-        gaps[others] = _among(lowered, numerals.GAPS) & ~_among(cells.filter(others), _NAMES)
+        gaps[others] = _among(lowered, numerals.GAPS)
+        if gaps.any() and _among(cells, _ELEMENTS).any():
+            gaps &= ~_among(cells, ["Na"])
         words[others] = ~found[others] & ~_among(lowered, numerals.GAPS_AMONG_NUMBERS)
         marked = amounts if holds(amounts, ".") or holds(amounts, ",") else None
         return cls(cells, numbers, marked, found, words, gaps, declared, unit)

@@ -1,6 +1,7 @@
 """The table of a run that format 1 or 2 stored, whose digest was of the standardised features."""
 
 import hashlib
+import itertools
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +20,8 @@ from bco_gym.tables.options import SEPARATORS, TableOptions
 from bco_gym.tables.reading import Reading
 from bco_gym.tables.table import BLOCK, pairwise_sum
 
+_LISTED = 5
+
 
 def as_played(options: TableOptions, digest: str) -> Mapping[str, Any] | None:
     """The further options that give the table with this digest. None if the table has changed.
@@ -26,26 +29,18 @@ def as_played(options: TableOptions, digest: str) -> Mapping[str, Any] | None:
     Those releases guessed separators and code pages in another way, so each is tried.
     """
     options.check_table_options()
-    guesses: list[dict[str, Any]] = [{}]
-    if options.path:
-        guesses += [{"separator": name} for name in SEPARATORS if not options.separator]
-        guesses += [{"encoding": page} for page in text.CODE_PAGES if not options.encoding]
-    for guess in guesses:
+    separators = SEPARATORS if options.path and not options.separator else {}
+    pages = text.CODE_PAGES if options.path and not options.encoding else ()
+    for guess in ({}, *({"separator": name} for name in separators)):
         if _gives(replace(options, **guess), digest):
             return guess
-    if not options.keep_totals and _gives(replace(options, keep_totals=True), digest):
-        misreadings = ["its totals or means were played as rows"]
-    else:
-        reading = Reading.of(options)
-        with suppress(InputError):  # What is now refused may be just what was misread.
-            reading.table()
-        misreadings = list(_misreadings(reading))
-    if misreadings:
+    if misreadings := list(itertools.islice(_misreadings(options, digest), _LISTED)):
         raise InputError(
             f"The table was misread when this run was stored: {'; '.join(misreadings)}. The run "
             "still opens and renders, but it cannot be replayed. Play it again."
         )
-    return None
+    fitting = (page for page in pages if _gives(replace(options, encoding=page), digest))
+    return next(({"encoding": page} for page in fitting), None)
 
 
 def _gives(options: TableOptions, digest: str) -> bool:
@@ -67,9 +62,17 @@ def _sum_before_numpy_2_3(column: Array) -> float:
     return float(np.cumsum([column[i : i + BLOCK].sum() for i in range(0, len(column), BLOCK)])[-1])
 
 
-def _misreadings(reading: Reading) -> Iterator[str]:
+def _misreadings(options: TableOptions, digest: str) -> Iterator[str]:
     """The mistakes of those releases to which this table was open."""
-    sheet, options = reading.sheet, reading.options
+    if not options.keep_totals and _gives(replace(options, keep_totals=True), digest):
+        yield "its totals or means were played as rows"
+    try:
+        reading = Reading.of(options)
+    except InputError:
+        return
+    with suppress(InputError):  # What is now refused may be just what was misread.
+        reading.table()
+    sheet = reading.sheet
     for index, column in reading.columns.items():
         name, cells = sheet.name(index), column.cells.filter(~column.gaps)
         yield from _misread_gaps(reading, name, Column.of(sheet.columns[index]))
@@ -110,5 +113,5 @@ def _misread_gaps(reading: Reading, name: str, column: Column) -> Iterator[str]:
     are = np.any([column.with_gaps(reading.options.gaps(), n).gaps for n in notations], axis=0)
     if (played := are & ~were & ~column.gaps).any():
         yield f"the gap {column.text(int(played.argmax()))!r} in {name!r} was played as a value"
-    if (lost := were & ~are).any() and column.kind() == "text":
+    if (lost := were & ~are).any():
         yield f"{column.text(int(lost.argmax()))!r} in {name!r} was taken for a gap"

@@ -205,6 +205,12 @@ def test_arff_with_quotes_gaps_and_sparse_classes(read):
     assert (table.features[:, 1] > 0).tolist() == [True, False, True, False]
 
 
+def test_arff_keeps_per_cent_signs_and_escapes_within_a_value(read):
+    head = "@relation r\n@attribute k {<5%,5%-9%,'a\\tb'}\n@attribute y real% in cm\n"
+    rows = ["<5%,1", "5%-9%,4 % late", "'a\\tb',2"]
+    assert read(arff(rows, head)).facts.encoded == {"k": ["5%-9%", "<5%", "a b"]}
+
+
 def test_declared_classes_are_no_regression(read):
     text = arff(
         ["1,1", "3,2", "2,3", "5,1"], "@relation r\n@attribute a real\n@attribute y {1,2,3}\n"

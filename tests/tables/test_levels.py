@@ -71,7 +71,8 @@ def test_the_exact_name_wins(read):
         read(content, "mw")
 
 
-def test_sodium_is_no_gap_among_text(read):
+def test_sodium_is_no_gap_among_elements(read):
     facts = read(table("Na", "K", "Li", "NA")).facts
     assert (facts.encoded, facts.filled) == ({"v": ["k", "li", "na"]}, {"v": 3})
-    assert read(table("Na", 4, 9)).facts.filled == {"v": 3}
+    for others in ((4, 9), ("Yes", "No")):
+        assert read(table("Na", *others)).facts.filled == {"v": 3}
