@@ -131,7 +131,7 @@ class Column:
             return np.zeros_like(self.gaps)
         without = ~np.array(pc.match_substring(self.cells, self.unit))
         doubtful = r"[-+−]?0?[.,]0*[1-9]\d*" if self.unit == "%" else ".*[1-9].*"
-        return self.numerals & without & matches(self.cells, doubtful)
+        return np.asarray(self.numerals & without & matches(self.cells, doubtful))
 
     def kind(self) -> Kind:
         numbers, words = int(self.numerals.sum()), int(self.words.sum())

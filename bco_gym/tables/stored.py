@@ -31,7 +31,8 @@ def as_played(options: TableOptions, digest: str) -> Mapping[str, Any] | None:
     options.check_table_options()
     separators = SEPARATORS if options.path and not options.separator else {}
     pages = text.CODE_PAGES if options.path and not options.encoding else ()
-    for guess in ({}, *({"separator": name} for name in separators)):
+    guesses: list[dict[str, Any]] = [{}, *({"separator": name} for name in separators)]
+    for guess in guesses:
         if _gives(replace(options, **guess), digest):
             return guess
     if misreadings := list(itertools.islice(_misreadings(options, digest), _LISTED)):

@@ -2,7 +2,7 @@
 
 Each is `bco_gym.run(data=..., horizon=8, episodes=2, **options)`. That of `long-numpy-2.2` was made
 under NumPy 2.2, and the others under 2.4. The tables are written by arithmetic alone, so that they
-are the same everywhere.
+are the same everywhere. `gap-compared` is `compare` of one learner and one attack on `gap`.
 """
 
 MONTHS = ["Jan", "Feb", "Mar"]

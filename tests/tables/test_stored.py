@@ -62,6 +62,11 @@ def test_the_result_of_a_misread_table_opens_and_replay_says_how(name):
         bco_gym.replay(name)
 
 
+def test_the_report_of_a_misread_table_renders_as_it_was_played():
+    shutil.copytree(Path(__file__).with_name("version-2") / "gap-compared", "compared")
+    assert ">2.6" in Path(bco_gym.render("compared").report).read_text()  # Its score.
+
+
 VERSION_1 = [
     (
         "3.5,8,1\n1,2,7\n4,4.5,2\n9,1,5\n",
