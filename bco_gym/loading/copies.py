@@ -4,6 +4,7 @@ Particle splitting copies episodes. Its estimate is right only if a copy leaves 
 begins where the original stood, and then goes its own way.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ from bco_gym.errors import PlayerError
 from bco_gym.game.match import Match
 from bco_gym.loading.check_game import ROUNDING, CheckGame
 from bco_gym.loading.contracts import SameDirections
+from bco_gym.loading.seeding import generator_states
 from bco_gym.loading.short_form import COPY_REMEDY, Instances
 from bco_gym.problem import Problem
 from bco_gym.protocols import Attack, Learner, Player
 
 _LAST_COPY, _LAST_ROUND = 1000, 5000
+_PLACES = 32
 _BATCHED_REMEDY = (
     "Keep its state in arrays, lists and dataclasses with one entry for each episode, or give "
     "the state a method take(self, indices)."
@@ -27,37 +30,46 @@ _BATCHED_REMEDY = (
 
 def check_copies(problem: Problem, learner: Learner[Any], adversary: Attack) -> None:
     """Raise a `PlayerError` unless splitting can copy both players."""
-    for player in (learner, adversary):
-        ours = type(player).__module__.startswith("bco_gym.")
-        if player.short_form or not (player.batched and ours):
-            check_original_is_left_alone(problem, player)
-            _check_copy_is_whole(problem, player)
-            _check_copies_diverge(problem, player)
+    suspects = [player for player in (learner, adversary) if not _is_ours(player)]
+    for player in suspects:
+        check_original_is_left_alone(problem, player)
+        _check_copy_is_whole(problem, player)
+        _check_copies_diverge(problem, player)
+    if suspects:  # Its own opponent may lead a player into branches that chance does not.
+        _check_beside_copies(CheckGame.of(problem, learner, adversary, _LAST_ROUND), suspects)
 
 
 def check_original_is_left_alone(
     problem: Problem, player: Player, rounds: int = _LAST_ROUND
 ) -> None:
+    _check_beside_copies(_against_a_random_opponent(problem, player, rounds), [player])
+
+
+def _check_beside_copies(game: CheckGame, suspects: Sequence[Player]) -> None:
     """An episode must play the same whether or not copies of it play beside it.
 
-    It is copied after rounds 1, 2, 4 and so on, as a player may take on a handle late.
+    It is copied after rounds 1, 2, 4 and so on, as a player may take on a handle late. The copies
+    are many, so that state which they share soon reaches values that one episode rarely does.
     """
-    game = _against_a_random_opponent(problem, player, rounds)
-    uncopied, copied = game.match([1, 0]), game.match([0, 1])
+    size = max(2, min(_PLACES, game.match([0]).play(1).capacity()))
+    swapped = [1, 0, *range(2, size)]
+    # A batch may round by its size, so there the episode has as many neighbours in both matches.
+    uncopied = game.match(swapped if any(player.batched for player in suspects) else [1])
+    copied = game.match(range(size)).play(1)
     # The original changes places at first, which shows a state that ignores the copying.
-    copied.play_round()
-    _go_on_from(copied, [1, 1], with_streams=[1, 0])
+    _go_on_from(copied, [1] * size, with_streams=swapped)
     for t in range(2, game.rounds + 1):
         gap = np.abs(_last_round(copied.play(t))[0] - _last_round(uncopied.play(t))[0]).max()
-        if gap > _slack(problem, player):
+        if gap > max(_slack(game.problem, player) for player in suspects):
+            remedies = " ".join(dict.fromkeys(map(_remedy, suspects)))
             raise PlayerError(
-                f"{_named(player)} shares state with its copies: in round {t}, an episode plays "
-                f"differently once a copy of it plays beside it. {_remedy(player)}"
+                f"{_named(*suspects)} shares state with its copies: in round {t}, an episode plays "
+                f"differently once copies of it play beside it. {remedies}"
             )
         if gap:  # The batch rounds by place, and from here on the game would amplify that.
             return
         if t.bit_count() == 1 and t < game.rounds:
-            _go_on_from(copied, [0, 0])
+            _go_on_from(copied, [0] * size)
 
 
 def _check_copy_is_whole(problem: Problem, player: Player) -> None:
@@ -96,12 +108,31 @@ def _check_copies_diverge(problem: Problem, player: Player) -> None:
     match = CheckGame.of(problem, *players).match()
     if _episodes_diverge(match, min(problem.horizon // 2, _LAST_COPY)):
         _go_on_from(match, [0, 0])
+        idle = _twin_generators(match, player)
         if not _episodes_diverge(match, min(problem.horizon, _LAST_ROUND)):
             raise PlayerError(
                 f"{_named(player)} is random, but copies of it play on alike, so rare tails cannot "
                 "be estimated. Keep the `rng` that it is given on self, and draw from it in each "
                 "round. Or write a method copy(self, rng), which seeds the copy from that `rng`."
             )
+        match.play(min(problem.horizon, match.game.t + _LAST_COPY))
+        if _twin_generators(match, player) - idle:
+            raise PlayerError(
+                f"{_named(player)} draws from a generator of its own, which gives its copies the "
+                "same numbers, so rare tails cannot be estimated. Draw from the `rng` that it is "
+                "given. Or write a method copy(self, rng), which seeds that generator anew."
+            )
+
+
+def _twin_generators(match: Match, player: Player) -> set[bytes]:
+    """The states of the generators that stand alike in the match's two episodes."""
+    objects = _objects(match, player)
+    return set.intersection(*map(generator_states, objects.members)) if objects else set()
+
+
+def _is_ours(player: Player) -> bool:
+    built_in = type(player).__module__.startswith("bco_gym.")
+    return built_in and player.batched and not player.short_form
 
 
 def _against_a_random_opponent(problem: Problem, player: Player, rounds: int) -> CheckGame:
@@ -141,8 +172,9 @@ def _slack(problem: Problem, player: Player) -> float:
     return 0.0 if player.short_form else ROUNDING * scale
 
 
-def _named(player: Player) -> str:
-    return f"The {'learner' if isinstance(player, Learner) else 'adversary'} {player.name}"
+def _named(*players: Player) -> str:
+    seats = (f"{'learner' if isinstance(p, Learner) else 'adversary'} {p.name}" for p in players)
+    return f"The {' or the '.join(seats)}"
 
 
 def _remedy(player: Player) -> str:

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -38,12 +39,15 @@ COPY_REMEDY = (
 def copies_itself(member: object) -> bool:
     """Whether it has `copy(self, rng)`. A `copy` without `rng` is for some other purpose."""
     method = getattr(type(member), "copy", None)
-    return inspect.isfunction(method) and _takes_rng(method)
+    return callable(method) and _takes_rng(method)
 
 
 @lru_cache(maxsize=64)
 def _takes_rng(method: Callable[..., Any]) -> bool:
-    return "rng" in inspect.signature(method).parameters
+    try:
+        return "rng" in inspect.signature(method).parameters
+    except ValueError:  # A compiled method may have no signature, but name it in its docstring.
+        return bool(re.match(r"copy\(.*\brng\b", method.__doc__ or ""))
 
 
 @dataclass(eq=False)

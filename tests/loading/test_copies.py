@@ -2,6 +2,7 @@
 
 import copy
 import ctypes
+import functools
 import pickle
 from types import SimpleNamespace
 
@@ -14,6 +15,7 @@ import bco_gym
 from bco_gym import InputError, PlayerError
 from bco_gym.loading.copies import check_copies
 from bco_gym.loading.players import load_adversary, load_learner
+from bco_gym.loading.short_form import copies_itself
 from bco_gym.protocols import Learner, Pair
 
 HEAP = []
@@ -77,6 +79,59 @@ class LateHandle(Plain):
             self.handle = allocate(self.center)
         if self.t > 10:
             self.center = HEAP[self.handle] = (HEAP[self.handle] + self.center) / 2
+
+
+class RareHandle(Plain):
+    """Its handle counts lopsided directions, and matters only once it has met many."""
+
+    def __init__(self, problem, rng):
+        super().__init__(problem, rng)
+        self.handle = allocate(0)
+
+    def tell(self, values):
+        super().tell(values)
+        HEAP[self.handle] += self.u[0] > 0.9
+        if HEAP[self.handle] > 10:
+            self.center = -self.center
+
+
+class Guarded(Plain):
+    """It turns to its handle only where the losses stay high, as they do under `greedy`."""
+
+    def __init__(self, problem, rng):
+        super().__init__(problem, rng)
+        self.handle, self.high = allocate(0), 0
+
+    def tell(self, values):
+        super().tell(values)
+        self.high = self.high + 1 if values.mean() > 0 else 0
+        if self.high > 20:
+            HEAP[self.handle] += 1
+            self.center = self.center / HEAP[self.handle]
+
+
+class SecondGenerator(Plain):
+    """Its copies part by a hair, through `rng`, but all take the same directions."""
+
+    def __init__(self, problem, rng):
+        super().__init__(problem, np.random.default_rng(rng.integers(2**32)))
+        self.jitter = rng
+
+    def tell(self, values):
+        super().tell(values + 1e-9 * self.jitter.random(2))
+
+
+class KeptConstant(Plain):
+    def __init__(self, problem, rng):
+        super().__init__(problem, rng)
+        self.spent = np.random.default_rng(rng.integers(2**32))
+        self.center = 0.1 * self.spent.random(problem.dim)
+
+
+class Compiled(Handled):
+    """As in an extension module, its method is no Python function."""
+
+    copy = functools.lru_cache(0)(Copied.copy)
 
 
 class Closure(Plain):
@@ -161,6 +216,9 @@ def check(learner="ogd-two-point", adversary="greedy"):
         (Handled, r"shares state with its copies.*copy\(self, rng\)"),
         (Shallow, "shares state"),
         (LateHandle, "shares state with its copies: in round 19"),
+        (RareHandle, "shares state"),
+        (Guarded, "learner Guarded shares state"),
+        (SecondGenerator, r"generator of its own.*copy\(self, rng\)"),
         (Closure, "shares state"),
         (Unindexed, r"shares state.*take\(self, indices\)"),
         (Forgetful, "loses state"),
@@ -179,12 +237,28 @@ def test_an_adversary_is_checked_too():
         check(adversary=HandledAttack)
 
 
-@pytest.mark.parametrize("learner", [Plain, MY_LEARNER, Copied, Reseeded, DrawsAhead, OtherCopy])
+@pytest.mark.parametrize(
+    "learner", [Plain, MY_LEARNER, Copied, Compiled, Reseeded, KeptConstant, DrawsAhead, OtherCopy]
+)
 def test_sound_copies_pass(learner):
     check(learner)
 
 
 @pytest.mark.usefixtures("_no_page")
+def test_a_method_without_a_signature_is_known_by_its_docstring():
+    class Bound:
+        """copy(self: library.Learner, rng: object) -> library.Learner"""
+
+        def __call__(self): ...
+
+        @property
+        def __signature__(self):
+            raise ValueError
+
+    assert copies_itself(type("Learner", (), {"copy": Bound()})())
+    assert not copies_itself({})
+
+
 def test_tail_refuses_a_handle_and_is_right_once_the_class_copies_it(capsys):
     game = {"horizon": 12, "dim": 3, "adversary": "constant"}
     threshold = np.quantile(regrets(episodes=100_000, **game), 0.999)
