@@ -41,11 +41,14 @@ class LastObservations:
     original: Any
     space: Any
     off_policy: bool
+    kept: bool
+    """False where `save` was told to leave the last observations out."""
 
     @classmethod
     def of(cls, model: dict[str, Any]) -> "LastObservations":
         last = model.get("_last_obs"), model.get("_last_original_obs")
-        return cls(*last, model.get("observation_space"), "buffer_size" in model)
+        kept = "_last_original_obs" in model
+        return cls(*last, model.get("observation_space"), "buffer_size" in model, kept)
 
     def normalised(self, plain_clock: bool) -> bool | None:
         """Whether the observations were normalised, or None where they cannot tell.
@@ -53,7 +56,7 @@ class LastObservations:
         `plain_clock` says that no wrapper changes the first entry of an observation.
         """
         if self.original is None:
-            return False
+            return False if self.kept else None
         if self.seen is None:  # A model forgets it when it is given another environment.
             return None
         seen, original, space = self.seen, self.original, self.space

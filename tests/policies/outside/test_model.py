@@ -148,6 +148,13 @@ def test_an_off_policy_file_whose_wrapper_hides_the_clock_is_asked_about():
         regrets(adversary=own.spec.removesuffix(",normalize=false"), **PLAY)
 
 
+def test_a_model_that_was_saved_without_its_last_observations_is_asked_about():
+    model = PPO.load(trained(case("PPO-adversary-plain-VecNormalize")).folder / "model.zip")
+    model.save("bare.zip", exclude=["_last_obs", "_last_original_obs"])
+    with pytest.raises(InputError, match="does not show"):
+        regrets(adversary="bare.zip", **PLAY)
+
+
 def test_a_new_vec_normalize_does_not_pass_for_the_statistics():
     normalised = case("PPO-adversary-plain-VecNormalize")
     loaded = PPO.load(trained(normalised).folder / "model.zip", rig.environment(normalised))
