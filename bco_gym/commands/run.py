@@ -69,11 +69,11 @@ def _remarks(result: RunResult, quantile: str) -> text.Lines:
         )
     if result.optimum is not None:
         yield (
-            "For the regret that the attack aims at, its dynamic program expects a mean of "
+            f"The attack's dynamic program expects a mean {result.optimum_regret} regret of "
             f"{text.number(result.optimum)}."
         )
     if not result.certified:
-        yield "The losses' G and μ are spot-checked, not certified."
+        yield text.UNCERTIFIED
     if result.bounds.sharp and result.within_theorem:
         yield f"The bounds are on the {quantile}."
     elif result.bounds.sharp:

@@ -14,7 +14,7 @@ from bco_gym.problem import Family, Problem
 
 
 class Quadratic(Family):
-    """μ/2·|x|² plus a tilt ⟨b, x⟩ that the adversary picks."""
+    """μ/2·|x|² plus a tilt ⟨b, x⟩ that the adversary picks. Some add a constant or a cone."""
 
 
 class IllConditioned(Family):

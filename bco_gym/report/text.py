@@ -1,5 +1,6 @@
 """Numbers and tables as text, which the terminal and the pages both show."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,10 @@ from bco_gym.runs.results import ProblemFacts, Result, RunResult
 NONE = "–"
 BOUND_NAMES = {"own": "your bound", "sharp": "sharp bound", "paper": "paper's bound"}
 SHARP_CAVEAT = "The sharp bound is this project's own result, and is not peer reviewed."
+UNCERTIFIED = (
+    "The adversary or the family plays functions of its own, whose G and μ are spot-checked, not "
+    "certified."
+)
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,10 @@ def with_error(summary: Summary | Mean) -> str:
     mean, se = summary.mean, summary.se
     if mean is None or se is None:
         return number(mean)
-    if 1e-12 * abs(mean) < se < 0.01:  # Two decimals would pass it off as exact.
-        return f"{number(mean)} ± {se:.1g}"
+    # Fewer decimals would pass the mean off as exact, or round it by more than its error.
+    if 1e-12 * abs(mean) < se < (0.01 if abs(mean) < 100 else 0.1):
+        places = -math.floor(math.log10(se))
+        return f"{mean:,.{places}f} ± {se:.{places}f}"
     return f"{number(mean)} ± {se:,.{0 if se >= 10 else 2}f}"
 
 

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import HERE, ROOT
+from support import EXAMPLES, HERE, ROOT
 
 import bco_gym
 from bco_gym.analysis.statistics import Mean
@@ -19,7 +19,13 @@ def said(command, result):
 
 @pytest.mark.parametrize(
     ("mean", "se", "shown"),
-    [(0.0755, 0.0004, "0.0755 ± 0.0004"), (37.81, 0.85, "37.81 ± 0.85"), (2, 1e-16, "2.00 ± 0.00")],
+    [
+        (0.0755, 0.0004, "0.0755 ± 0.0004"),
+        (37.81, 0.85, "37.81 ± 0.85"),
+        (2, 1e-16, "2.00 ± 0.00"),
+        (161.8437, 0.002, "161.844 ± 0.002"),
+        (161.8437, 0.05, "161.84 ± 0.05"),
+    ],
 )
 def test_a_small_error_does_not_read_as_none(mean, se, shown):
     assert text.with_error(Mean(mean, se)) == shown
@@ -64,6 +70,14 @@ def test_tail_shows_a_threshold_whole_and_no_estimate_as_certain():
         assert "0.9999625 to 1" in shown
         assert "0 to 0" not in shown
         assert "can be missed" in shown
+
+
+def test_a_users_functions_do_not_pass_for_the_familys_losses():
+    game = {"adversary": f"{EXAMPLES}/my_adversary.py:MyLosses", "horizon": 8, "dim": 2, **HERE}
+    tail = bco_gym.tail(threshold=0, max_rounds=1, ceiling=False, **game)
+    assert "functions of its own" in said(bco_gym.tail, tail)
+    assert "functions of its own" in said(bco_gym.run, bco_gym.run(episodes=2, **game))
+    assert "functions of its own" not in said(bco_gym.run, bco_gym.run(**SMALL))
 
 
 def test_replay_names_what_its_columns_hold():

@@ -9,6 +9,7 @@ from bco_gym.commands.run import Pairing
 from bco_gym.commands.stored import open_run, publish
 from bco_gym.commands.tail.result import Charts, TailResult, summary
 from bco_gym.errors import InputError, probability, real
+from bco_gym.report import text
 from bco_gym.report.curves import Survival, bound_curves
 from bco_gym.runs.results import ProblemFacts
 from bco_gym.runs.tails import SMALLEST, Point, Tail, decades, default_max_rounds
@@ -76,6 +77,8 @@ def tail(options: TailOptions) -> TailResult:
 def _notes(estimator: Tail, points: list[Point], unreached: list[float]) -> list[str]:
     statuses = {point.status for point in points}
     notes = [note for status, note in _EXPLANATIONS.items() if status in statuses]
+    if not estimator.job.dry_run.certified:
+        notes.append(text.UNCERTIFIED)
     if estimator.rounds_wanted:
         notes.append(
             f"It stopped at --max-rounds {estimator.max_rounds:,}. Going on would take about "

@@ -43,7 +43,7 @@ BLIND_SPOT = (
 
 def summary(result: TailResult) -> text.Lines:
     yield from text.problem_lines(result.problem)
-    yield f"{result.learner} against {result.adversary}, {result.rounds:.2g} rounds"
+    yield f"{result.learner} against {result.adversary}, {result.rounds:.2g} rounds in all"
     yield estimates(result)
     yield from result.notes
     yield BLIND_SPOT
