@@ -171,15 +171,19 @@ def _acquire(path: Path) -> BaseFileLock:
     lock: BaseFileLock = FileLock(path, blocking=False)
     try:
         lock.acquire()
+        if not isinstance(lock, SoftFileLock):
+            return lock
+        # After ENOSYS filelock makes a mark itself, but some releases let the next writer erase it.
+        lock.release()
     except OSError as error:
         if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP):
             raise
         path.unlink(missing_ok=True)
-        lock = SoftFileLock(path.with_name(".writer"), blocking=False)
-        try:
-            lock.acquire()
-        except Timeout:  # A try that finds a dead writer's mark only clears it.
-            lock.acquire()
+    lock = SoftFileLock(path.with_name(".writer"), blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:  # A try that finds a dead writer's mark only clears it.
+        lock.acquire()
     return lock
 
 
