@@ -97,7 +97,7 @@ def _check_copy_is_whole(problem: Problem, player: Player) -> None:
     if not whole or (comparable and _episodes_diverge(match, min(game.rounds, 2 * copied_at))):
         raise PlayerError(
             f"{_named(player)} loses state when it is copied: with the same random numbers, a "
-            "copy plays differently from its original. Let copy(self, rng) carry over all of it."
+            f"copy plays differently from its original. {COPY_REMEDY}"
         )
 
 

@@ -145,6 +145,20 @@ class Closure(Plain):
         self.center = self.averaged(self.center)
 
 
+class Aliased(Plain):
+    """A deep copy turns its view into an array of its own."""
+
+    def __init__(self, problem, rng):
+        super().__init__(problem, rng)
+        self.buffer = np.zeros((2, problem.dim))
+        self.view = self.buffer[0]
+
+    def tell(self, values):
+        super().tell(values)
+        self.buffer[0] = self.center
+        self.center = self.view.copy()
+
+
 class Pointer(Plain):
     def __init__(self, problem, rng):
         super().__init__(problem, rng)
@@ -223,6 +237,7 @@ def check(learner="ogd-two-point", adversary="greedy"):
         (Unindexed, r"shares state.*take\(self, indices\)"),
         (Forgetful, "loses state"),
         (Blank, "loses state"),
+        (Aliased, r"loses state.*method copy\(self, rng\)"),
         (Itself, "must return a new object"),
         (Pointer, r"cannot be copied.*copy\(self, rng\)"),
     ],
