@@ -56,6 +56,17 @@ class _Pending:
         return compiled
 
 
+def callback(function: Callable[..., Any], signature: Any) -> Any:
+    """The function compiled for C code to call, at its `address`. It is cached as a kernel is."""
+    from numba.core import ccallback, sigutils
+
+    compiled = ccallback.CFunc(function, sigutils.normalize_signature(signature), {}, {})
+    with suppress(RuntimeError):
+        compiled._cache = _mending_cache()(function)
+    compiled.compile()
+    return compiled
+
+
 @functools.cache
 def _mending_cache() -> Any:
     from numba.core.caching import FunctionCache

@@ -95,6 +95,13 @@ class Player(Shared):
     def name(self) -> str:
         return type(self).__name__
 
+    def check_plainly(self, state: Any, stream: Stream, places: Indices) -> Indices:
+        """After the last round, play some of these episodes again as plain objects, and say which.
+
+        Only a user's class that played as one batch has anything to check. A difference raises.
+        """
+        return places[:0]
+
 
 class Learner(Player, ABC, Generic[State]):
     feedback: Feedback = "two-point"

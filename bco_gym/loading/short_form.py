@@ -83,8 +83,8 @@ class Instances:
         for place, index in enumerate(indices.tolist()):
             member, generator = self.members[index], self.generators[index]
             if index in seen:
-                generator = taken._first_generator(place, copy=True)
-                member = self._copy_of(index, generator)
+                generator = self.generator_of_copy(place, taken.resamplings)
+                member = self.copy_of(index, generator)
             seen.add(index)
             taken.members.append(member)
             taken.generators.append(generator)
@@ -97,7 +97,7 @@ class Instances:
         """As when an environment is copied: each object goes on with its own random numbers."""
         for index, member in enumerate(self.members):
             if copies_itself(member):
-                memo[id(member)] = self._copy_of(index, copy.deepcopy(self.generators[index], memo))
+                memo[id(member)] = self.copy_of(index, copy.deepcopy(self.generators[index], memo))
         return Instances(**copy.deepcopy(vars(self), memo))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -111,7 +111,7 @@ class Instances:
                 )
         return vars(self)
 
-    def _copy_of(self, index: int, rng: np.random.Generator) -> Any:
+    def copy_of(self, index: int, rng: np.random.Generator) -> Any:
         member = self.members[index]
         memo: dict[int, Any] = {id(part): part for part in (self.problem, self.problem.domain)}
         try:
@@ -128,9 +128,15 @@ class Instances:
             )
         return made
 
+    def generator_of_copy(self, index: int, resampling: int) -> np.random.Generator:
+        """What a copy that is put in this place gets, in the resampling with this number."""
+        return self.stream.generator(index, derive("copy", resampling))
+
     def _first_generator(self, index: int, copy: bool) -> np.random.Generator:
         """As this place was given it: at the start or, for a `copy`, at the last resampling."""
-        return self.stream.generator(index, derive("copy", self.resamplings) if copy else 0)
+        if copy:
+            return self.generator_of_copy(index, self.resamplings)
+        return self.stream.generator(index)
 
     def has_drawn(self, index: int, copy: bool = False) -> bool:
         """Whether this object has drawn from its `rng`, or spawned from it."""

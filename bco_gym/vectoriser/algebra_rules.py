@@ -4,115 +4,96 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.linalg import _umath_linalg
 
-from bco_gym.vectoriser.attempt import agreed
-from bco_gym.vectoriser.batched import Batched, as_batched, differs, each, result
-from bco_gym.vectoriser.functions import Function, axis_of, rule
+from bco_gym.vectoriser.batched import Batched, differs, stacked_of
+from bco_gym.vectoriser.calls import Function, axis_of, rule_for
 from bco_gym.vectoriser.layout import is_dense
 
 
-@rule(np.matmul)
-def matmul(function: Any, a: Any, b: Any) -> Any:
-    left, right = as_batched(a).data, as_batched(b).data
+@rule_for("matmul")
+def matmul(function: Function, a: Any, b: Any) -> Any:
+    left, right = stacked_of(a), stacked_of(b)
     if left.ndim == right.ndim == 2:
-        return result(np.vecdot(left, right))
+        return np.vecdot(left, right)
     if (left.ndim, right.ndim) == (2, 3):
-        return Batched((left[:, None] @ right)[:, 0])
+        return (left[:, None] @ right)[:, 0]
     if (left.ndim, right.ndim) == (3, 2):
-        return Batched((left @ right[..., None])[..., 0])
-    return Batched(left @ right) if left.ndim == right.ndim == 3 else each(np.matmul, a, b)
+        return (left @ right[..., None])[..., 0]
+    return left @ right if left.ndim == right.ndim == 3 else None
 
 
-@rule(np.dot, np.inner, np.vdot)
+@rule_for("dot inner")
 def _dot(function: Function, a: Any, b: Any) -> Any:
-    a, b = as_batched(a), as_batched(b)
-    if a.ndim == b.ndim == 1 and min(a.data.strides[1], b.data.strides[1]) > 0:
-        return matmul(function, a, b) if function is not np.vdot else NotImplemented
-    dense = all(x.ndim and min(x.shape) > 1 and x.episode(0).flags.forc for x in (a, b))
-    return matmul(function, a, b) if dense and function is np.dot else NotImplemented
+    """It is `matmul` only where neither of them copies an operand or takes it for a number."""
+    left, right = stacked_of(a), stacked_of(b)
+    if left.ndim == right.ndim == 2 and left.dtype == right.dtype:
+        if left.shape[1] == right.shape[1] == 1:
+            return left[:, 0] * right[:, 0]
+        return matmul(function, a, b) if min(left.strides[1], right.strides[1]) > 0 else None
+    dense = all(min(x.shape[1:], default=0) > 1 and x[0].flags.forc for x in (left, right))
+    same = dense and left.dtype == right.dtype and function is not np.inner
+    return matmul(function, a, b) if same else None
 
 
-@rule(np.einsum)
+@rule_for("einsum")
 def _einsum(function: Function, subscripts: Any, *operands: Any) -> Any:
     """NumPy picks the same inner loop, but for a very short axis or a very large operand."""
-    parts, least = [as_batched(operand) for operand in operands], min(len(operands), 3)
-    if not all(is_dense(x.data) and min((*x.shape, 3)) >= least and x.size < 8192 for x in parts):
-        return NotImplemented
+    parts, least = [stacked_of(operand) for operand in operands], min(len(operands), 3)
+    for part in parts:
+        short = min((*part.shape[1:], 3)) < least
+        if short or part.dtype != float or not is_dense(part) or part[0].size >= np.getbufsize():
+            return None
     given, arrow, wanted = subscripts.replace(" ", "").partition("->")
-    if "." in given or any(len(set(term)) < len(term) for term in given.split(",")):
-        return NotImplemented
+    if len(parts) < 2 or "." in given or any(len(set(x)) < len(x) for x in given.split(",")):
+        return None
     wanted = wanted if arrow else "".join(sorted(x for x in given if given.count(x) == 1))
-    size = max(len(x.data) for x in parts)
-    data = [x.data if len(x.data) == size else x.data.repeat(size, axis=0) for x in parts]
-    formula = f"...{given.replace(',', ',...')}->...{wanted.replace(',', '')}"
-    return result(function(formula, *data)) if len(data) > 1 else NotImplemented
+    size = max(map(len, parts))
+    parts = [part if len(part) == size else part.repeat(size, axis=0) for part in parts]
+    return function(f"...{given.replace(',', ',...')}->...{wanted.replace(',', '')}", *parts)
 
 
-@rule(np.tensordot)
-def _tensordot(function: Function, a: Any, b: Any, axes: Any = 2) -> Any:
-    simple = type(axes) is int and axes == 1 and max(as_batched(x).ndim for x in (a, b)) == 2
-    return _dot(np.dot, a, b) if simple else NotImplemented
-
-
-@rule(np.outer)
+@rule_for("outer")
 def _outer(function: Function, a: Any, b: Any) -> Any:
-    left, right = as_batched(a).data, as_batched(b).data
-    return Batched(left.reshape(len(left), -1, 1) * right.reshape(len(right), 1, -1))
+    left, right = stacked_of(a), stacked_of(b)
+    return left.reshape(len(left), -1, 1) * right.reshape(len(right), 1, -1)
 
 
-@rule(np.trace)
-def _trace(function: Function, a: Any) -> Any:
-    return result(function(as_batched(a).data, axis1=1, axis2=2))
+@rule_for("trace")
+def _trace(function: Function, a: Batched) -> Any:
+    return np.trace(a.stacked, axis1=1, axis2=2) if a.stacked.ndim == 3 else None
 
 
-@rule(np.linalg.norm)
+@rule_for("norm")
 def _norm(
     function: Function, x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False
 ) -> Any:
-    data = as_batched(x).data.astype(float, copy=False)
-    if data.ndim > 2 and not is_dense(data):
-        return NotImplemented
-    if axis is None and not keepdims and (ord is None or (ord, data.ndim) in ((2, 2), ("fro", 3))):
-        flat = np.ascontiguousarray(data.reshape(len(data), -1))
-        return result(np.sqrt(np.vecdot(flat, flat)))
-    if axis is None and data.ndim == 3:
-        return result(function(data, ord, (1, 2), keepdims))
-    if ord in (None, 2, 1, math.inf) and (axis is not None or (data.ndim == 2 and not keepdims)):
-        return result(function(data, ord, axis_of(axis or 0, data), keepdims))
-    return NotImplemented
+    stacked = stacked_of(x).astype(float, copy=False)
+    if differs(ord, keepdims) or (stacked.ndim > 2 and not is_dense(stacked)):
+        return None
+    euclidean = ord is None or (ord, stacked.ndim) in ((2, 2), ("fro", 3))
+    if axis is None and euclidean:
+        flat = np.ascontiguousarray(stacked.reshape(len(stacked), -1))
+        return np.sqrt(np.vecdot(flat, flat))
+    if axis is None and stacked.ndim == 3:
+        return function(stacked, ord, (1, 2), keepdims)
+    if ord in (None, 2, 1, math.inf):
+        return function(stacked, ord, axis_of(0 if axis is None else axis, stacked), keepdims)
+    return None
 
 
-@rule(np.linalg.qr, np.linalg.inv, np.linalg.eigh, np.linalg.eigvalsh, np.linalg.cholesky)
-@rule(np.linalg.det, np.linalg.slogdet, np.linalg.svd, np.linalg.pinv)
-def _stacked(function: Function, a: Any, *more: Any, **options: Any) -> Any:
-    data = as_batched(a).data
-    if data.ndim != 3 or differs(*more, *options.values()):
-        return NotImplemented
-    answer = function(data, *more, **options)
-    return type(answer)(*map(result, answer)) if isinstance(answer, tuple) else result(answer)
+@rule_for("qr inv eigh eigvalsh cholesky det slogdet svd pinv")
+def _of_matrix(function: Function, a: Any, *more: Any, **options: Any) -> Any:
+    stacked = stacked_of(a)
+    if stacked.ndim != 3 or differs(*more, *options.values()):
+        return None
+    return function(stacked, *more, **options)
 
 
-@rule(np.linalg.solve)
+@rule_for("solve")
 def _solve(function: Function, a: Any, b: Any) -> Any:
-    matrix, known = as_batched(a).data, as_batched(b).data
+    matrix, known = stacked_of(a), stacked_of(b)
     if matrix.ndim != 3 or known.ndim > 3:
-        return NotImplemented
-    if known.ndim == 3:
-        return Batched(function(matrix, known))
-    return Batched(function(matrix, known[..., None])[..., 0])
-
-
-@rule(np.linalg.lstsq)
-def _least_squares(function: Function, a: Any, b: Any, rcond: float | None = None) -> Any:
-    """The public function takes no stacks, but the routine behind it does."""
-    matrix, known = as_batched(a).data, as_batched(b).data
-    if (matrix.ndim, known.ndim) != (3, 2) or not matrix.size or differs(rcond):
-        return NotImplemented
-    rows, columns = matrix.shape[1:]
-    cutoff = np.finfo(float).eps * max(rows, columns) if rcond is None else rcond
-    with np.errstate(invalid="raise"):
-        x, misfit, rank, scales = _umath_linalg.lstsq(matrix, known[..., None], cutoff)
-    fits = rows > columns and agreed(rank == columns)
-    misfit = misfit if fits else np.empty((1, 0))
-    return Batched(x[..., 0]), Batched(misfit), result(rank.astype(int)), Batched(scales)
+        return None
+    return (
+        function(matrix, known) if known.ndim == 3 else function(matrix, known[..., None])[..., 0]
+    )

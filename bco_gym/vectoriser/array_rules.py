@@ -1,4 +1,7 @@
-"""Rules for NumPy's functions that make, reduce and rearrange arrays."""
+"""Rules for NumPy's functions that make, reduce and rearrange arrays.
+
+A rule gives only the numbers. `calls.py` gives them the type and the layout of the plain answer.
+"""
 
 import functools
 from typing import Any
@@ -6,158 +9,182 @@ from typing import Any
 import numpy as np
 
 from bco_gym.vectoriser import indexing
-from bco_gym.vectoriser.batched import (
-    ARRAY,
-    Batched,
-    aligned,
-    as_batched,
-    checked,
-    differs,
-    each,
-    result,
-)
-from bco_gym.vectoriser.functions import Function, axis_of, call, elementwise, rule
+from bco_gym.vectoriser.batched import FORMS, aligned, differs, padded, stacked_of
+from bco_gym.vectoriser.calls import Function, axis_of, rule_for
 from bco_gym.vectoriser.layout import is_dense
 
 
-@rule(np.clip)
+def elementwise(function: Function, *values: Any) -> Any:
+    """For a ufunc. NumPy may send a backward view to other code, which rounds differently."""
+    operands = aligned(*values)
+    if any(min(getattr(operand, "strides", ()), default=0) < 0 for operand in operands):
+        return None
+    return function(*operands)
+
+
+@rule_for("power pow")
+def power(function: Function, base: Any, exponent: Any) -> Any:
+    """NumPy has shortcuts for an exponent that is one number, so it must see the same here."""
+    if type(exponent) not in FORMS:
+        exponents, shape = stacked_of(exponent), stacked_of(base).shape[1:]
+        if exponents[0].size == 1 or shape not in ((), exponents.shape[1:]):
+            return None
+    return elementwise(function, base, exponent)
+
+
+@rule_for("clip")
 def _clip(function: Function, a: Any, a_min: Any = None, a_max: Any = None, **ends: Any) -> Any:
-    return elementwise(function, a, ends.get("min", a_min), ends.get("max", a_max))
+    if ends.keys() - {"min", "max"}:
+        return None
+    ends = {"min": a_min, "max": a_max} | ends
+    values, low, high = aligned(a, ends["min"], ends["max"])
+    # Between 0.0 and -0.0, NumPy's choice depends on whether the ends are single numbers.
+    varying = [end for end in (low, high) if type(end) is np.ndarray]
+    if varying and any(
+        np.any((values == 0) & (end == 0)) for end in (low, high) if end is not None
+    ):
+        return None
+    return np.clip(values, low, high)
 
 
-@rule(np.where)
+@rule_for("where")
 def _where(function: Function, condition: Any, *sides: Any) -> Any:
-    return (
-        Batched(function(*aligned(condition, *sides))) if sides else _nonzero(function, condition)
-    )
+    return function(*aligned(condition, *sides)) if sides else _nonzero(function, condition)
 
 
-@rule(np.nonzero, np.flatnonzero)
+@rule_for("nonzero")
 def _nonzero(function: Function, a: Any) -> Any:
-    mask = as_batched(a).data.astype(bool)
-    if mask.ndim != 2:
-        return NotImplemented
-    places = Batched(indexing.places_of(mask))
-    return places if function is np.flatnonzero else (places,)
+    return (_flat_nonzero(function, a),) if stacked_of(a).ndim == 2 else None
 
 
-@rule(np.nan_to_num, np.round, np.around)
+@rule_for("flatnonzero")
+def _flat_nonzero(function: Function, a: Any) -> Any:
+    return indexing.true_places(_flattened(function, a).astype(bool))
+
+
+@rule_for("flatten ravel")
+def _flattened(function: Function, a: Any) -> Any:
+    stacked = stacked_of(a)
+    return stacked.reshape(len(stacked), -1)
+
+
+@rule_for("nan_to_num round around")
 def _entrywise(function: Function, a: Any, *more: Any, **options: Any) -> Any:
-    if differs(*more, *options.values()) or "copy" in options:
-        return NotImplemented
-    return result(function(as_batched(a).data, *more, **options))
+    if differs(*more, *options.values()):
+        return None
+    return function(stacked_of(a), *more, **options)
 
 
-@rule(np.isclose, np.allclose)
+@rule_for("isclose allclose")
 def _close(function: Function, a: Any, b: Any, **options: Any) -> Any:
     if differs(*options.values()):
-        return NotImplemented
-    close: Any = result(np.isclose(*aligned(a, b), **options))
-    return close if function is np.isclose else call(np.all, close).item()
+        return None
+    close = np.isclose(*aligned(a, b), **options)
+    return close if function is np.isclose else close.reshape(len(close), -1).all(axis=1)
 
 
-@rule(np.array, np.asarray, np.asanyarray, np.copy)
+@rule_for("array asarray asanyarray ascontiguousarray astype")
 def _array(function: Function, a: Any, dtype: Any = None, *, copy: Any = None) -> Any:
-    array = as_batched(a)
-    copy = copy or (copy is None and function in (np.array, np.copy))
-    data = checked(array.data.astype(dtype or array.dtype, copy=False))
-    if array is a and data is array.data:
-        return a if a.kind == ARRAY and not copy else Batched(data.copy("K"))
-    return Batched(data)
+    stacked = stacked_of(a)
+    if dtype is None:
+        return stacked
+    # A float that no int can hold raises or not, depending on what it is part of.
+    if np.dtype(dtype).kind == "i" and not (abs(stacked * 1.0) < 2.0**53).all():
+        return None
+    return stacked.astype(dtype)
 
 
-@rule(np.zeros_like, np.ones_like, np.empty_like, np.shape, np.ndim, np.size, np.isscalar)
-def _of_shape(function: Function, a: Any, *more: Any, **options: Any) -> Any:
-    return each(function, as_batched(a).episode(0), *more, **options)
+@rule_for("copy")
+def _copy(function: Function, a: Any, order: Any = None) -> Any:
+    return stacked_of(a)
 
 
-@rule(np.full)
+@rule_for("atleast_1d")
+def _at_least_a_vector(function: Function, a: Any) -> Any:
+    return padded(stacked_of(a), 1)
+
+
+@rule_for("full")
 def _full(function: Function, shape: Any, fill_value: Any) -> Any:
-    array = Batched(np.empty(shape, as_batched(fill_value).dtype)[None])
-    indexing.put(array, ..., fill_value)
-    return array
+    if differs(shape):
+        return None
+    values, shape = stacked_of(fill_value), np.empty(shape, bool).shape
+    return np.broadcast_to(padded(values, len(shape)), (len(values), *shape))
 
 
-@rule(np.copyto)
-def _copy_to(function: Function, dst: Any, src: Any) -> None:
-    np.copyto(dst.writable(), aligned(src, dst)[0])
-
-
-@rule(np.fill_diagonal)
-def _fill_diagonal(function: Function, a: Any, val: Any) -> None:
-    indexing.put(a, np.diag_indices(min(a.shape), a.ndim), val)
-
-
-@rule(np.sum, np.mean, np.prod, np.max, np.min, np.amax, np.amin, np.any, np.all, np.ptp)
-@rule(np.std, np.var, np.median, np.count_nonzero, np.argmax, np.argmin, "logsumexp")
+@rule_for("sum mean prod max min amax amin any all ptp std var median count_nonzero argmax argmin")
+@rule_for("logsumexp")
 def _reduce(
     function: Function, a: Any, axis: Any = None, *, keepdims: bool = False, **more: Any
 ) -> Any:
-    data = as_batched(a).data
-    if more.keys() - {"ddof"} or data.ndim == 1 or (data.ndim > 2 and not is_dense(data)):
-        return NotImplemented
-    if axis is None and data.ndim > 2:
-        if keepdims:
-            return NotImplemented
-        data = data.reshape(len(data), -1)
-    axes = 1 if axis is None else axis_of(axis, data)
-    return result(np.ascontiguousarray(function(data, axis=axes, keepdims=keepdims, **more)))
+    stacked = stacked_of(a)
+    if more.keys() - {"ddof"} or differs(keepdims, *more.values()):
+        return None
+    if stacked.ndim == 1 or (stacked.ndim > 2 and not is_dense(stacked)):
+        return None
+    if stacked[0].size > np.getbufsize() and stacked.dtype != float:
+        return None  # NumPy converts it in blocks, whose ends would fall elsewhere in a batch.
+    if axis is None:
+        stacked = stacked.reshape(len(stacked), -1)
+    axes = 1 if axis is None else axis_of(axis, stacked)
+    return function(stacked, axis=axes, keepdims=keepdims, **more)
 
 
-@rule(np.average)
+@rule_for("average")
 def _average(function: Function, a: Any, axis: Any = None, weights: Any = None) -> Any:
     if weights is None:
         return _reduce(np.mean, a, axis)
-    values, scale = as_batched(a), as_batched(weights)
-    fits = scale.shape == values.shape[:1] and (axis == 0 or (values.ndim == 1 and axis is None))
-    if not fits or not (total := scale.data.sum(axis=1, dtype=float)).all():
-        return NotImplemented
-    spread = scale.data.reshape(*scale.data.shape, *[1] * (values.ndim - 1))
-    return call(np.sum, Batched(values.data * spread.astype(float)), 0) / result(total)
+    values, scale = stacked_of(a), stacked_of(weights)
+    along_first = type(axis) is int and axis == 0
+    fits = scale.shape[1:] == values.shape[1:2] and (along_first or values.ndim == 2)
+    if not (fits and is_dense(values) and (total := scale.sum(axis=1, dtype=float)).all()):
+        return None
+    spread = scale.reshape(*scale.shape, *[1] * (values.ndim - 2)).astype(float)
+    return (values * spread).sum(axis=1) / padded(total, values.ndim - 2)
 
 
-@rule(np.quantile, np.percentile)
+@rule_for("quantile percentile")
 def _quantile(function: Function, a: Any, q: Any, axis: Any = None) -> Any:
-    if type(q) not in (int, float):
-        return NotImplemented
-    return _reduce(functools.partial(function, q=q), a, axis)
+    return _reduce(functools.partial(function, q=q), a, axis) if type(q) in (int, float) else None
 
 
-@rule(np.sort, np.argsort, np.cumsum, np.cumprod, np.diff, "softmax")
+@rule_for("sort argsort cumsum cumprod diff softmax")
 def _along(function: Function, a: Any, *, axis: Any = None, **options: Any) -> Any:
-    data = as_batched(a).data
-    if data.ndim == 1 or (axis is None and data.ndim > 2) or options.keys() - {"kind"}:
-        return NotImplemented
-    return Batched(function(data, axis=axis_of(axis or 0, data), **options))
+    stacked = stacked_of(a)
+    if (stacked.ndim > 2 and (axis is None or not is_dense(stacked))) or options.keys() - {"kind"}:
+        return None
+    return function(stacked, axis=axis_of(0 if axis is None else axis, stacked), **options)
 
 
-@rule(np.concatenate, np.stack, np.vstack, np.hstack, np.column_stack)
+@rule_for("concatenate stack vstack hstack column_stack")
 def _join(function: Function, arrays: Any, *more: Any, **options: Any) -> Any:
+    if differs(*more, *options.values()) or options.keys() - {"axis"}:
+        return None
     return _moved(lambda *parts: function(parts, *more, **options), list(arrays))
 
 
-@rule(np.append)
+@rule_for("append")
 def _append(function: Function, arr: Any, values: Any, axis: Any = None) -> Any:
-    return _moved(lambda *parts: function(*parts, axis), [arr, values])
+    return None if differs(axis) else _moved(lambda *parts: function(*parts, axis), [arr, values])
 
 
-@rule(np.roll, np.tile, np.repeat, np.delete, np.take, np.triu, np.tril, np.diag)
+@rule_for("roll tile repeat delete take triu tril diag reshape")
 def _rearrange(function: Function, a: Any, *more: Any, **options: Any) -> Any:
-    if differs(*more, *options.values()) or (function is np.diag and as_batched(a).ndim == 2):
-        return NotImplemented
+    if differs(*more, *options.values()) or any(type(x) is str for x in (*more, *options.values())):
+        return None
     return _moved(lambda part: function(part, *more, **options), [a])
 
 
 def _moved(move: Function, values: list[Any]) -> Any:
-    """A function that only moves entries about: see where it puts their numbers, and follow it."""
-    parts = [as_batched(value) for value in values]
-    if not all(part.ndim < 2 or is_dense(part.data) for part in parts):
-        return NotImplemented
-    ends = np.cumsum([1, *(part.size for part in parts)]).tolist()
+    """For a function that only moves entries about, or fills in zeros.
+
+    The entries are numbered from 1, and the function shows where it puts each number.
+    """
+    parts = [stacked_of(value) for value in values]
+    ends = np.cumsum([1, *(part[0].size for part in parts)]).tolist()
     dtype = np.result_type(*{part.dtype for part in parts})
-    pool, labels = np.zeros((max(len(part.data) for part in parts), ends[-1]), dtype), []
+    entries, numbered = np.zeros((max(map(len, parts)), ends[-1]), dtype), []
     for part, start, end in zip(parts, ends, ends[1:], strict=False):
-        pool[:, start:end] = part.data.reshape(len(part.data), -1)
-        labels.append(np.arange(start, end).reshape(part.shape))
-    sources = move(*labels)
-    return result(pool.take(sources, axis=1)) if sources.flags.c_contiguous else NotImplemented
+        entries[:, start:end] = part.reshape(len(part), -1)
+        numbered.append(np.arange(start, end).reshape(part.shape[1:]))
+    return entries.take(move(*numbered), axis=1)

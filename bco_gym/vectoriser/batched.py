@@ -1,207 +1,165 @@
-"""The stand-in for a number or an array that differs between episodes."""
+"""The stand-in for a number or an array that may differ between episodes.
+
+In a batch, every array is a `Batched`. A number is one only if it came from one.
+"""
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from bco_gym.vectoriser import layout
-from bco_gym.vectoriser.attempt import ATTEMPT, agreed, place_of, unsupported, user_frame
+from bco_gym.vectoriser.attempt import ATTEMPT, Stop, agreed, unsupported
+from bco_gym.vectoriser.stand_ins import StandIn, is_named_tuple
+from bco_gym.vectoriser.trimmed_lists import TrimmedList
 
-# What each episode's plain value is. The three differ in their powers, their errors and `+=`.
+# The forms of a plain value: one of Python's numbers, one of NumPy's scalars, or an array.
 PYTHON, SCALAR, ARRAY = range(3)
+FORMS: dict[type, int] = {
+    **dict.fromkeys((float, int, bool), PYTHON),
+    **dict.fromkeys((np.float64, np.int64, np.bool_), SCALAR),
+}
+LARGEST_INT = 2**53
+"""A batch holds Python's ints up to this size, where a float64 still holds each one exactly."""
 SEQUENCES = (list, tuple, deque)
-_NEW_AXES = [(slice(None), *[None] * count) for count in range(64)]
 _PYTHON_TYPES = {"f": float, "i": int, "b": bool}
+_NEW_AXES = [(slice(None), *[None] * count) for count in range(64)]
+
+
+class Pick(NamedTuple):
+    """Says that an array is the view `source[index]`, for an index that differs by episode."""
+
+    source: "Batched"
+    key: tuple[Any, ...]
 
 
 class Batched:
-    """`data` has a hidden first axis, of length 1 while all episodes have the same array.
+    """All of its episodes have the same plain type, shape and layout.
 
-    `operators.py` gives it its arithmetic and its methods.
+    `operators.py` gives it its operators and methods. It has no other public attribute, since the
+    user's code would see that.
     """
 
-    __slots__ = ("data", "kind")
+    __slots__ = ("form", "pick", "stacked")
+    __array_ufunc__ = None  # So NumPy's scalars leave their operators to this class.
 
-    def __init__(self, data: Any, kind: int = ARRAY) -> None:
-        self.data, self.kind = data, kind
+    stacked: Any
+    """The values, along a first axis for the episode. That has length 1 while all are the same.
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> Any:
-        """What `isinstance` sees."""
-        if self.kind == ARRAY:
-            return np.ndarray
-        return _PYTHON_TYPES[self.dtype.kind] if self.kind == PYTHON else self.dtype.type
+    With a `pick`, this slot is empty, and each read of it gathers the values from the source.
+    """
+    pick: Pick | None
 
-    @property
-    def shape(self) -> Any:
-        return self.data.shape[1:]
-
-    @property
-    def ndim(self) -> Any:
-        return self.data.ndim - 1
-
-    @property
-    def size(self) -> Any:
-        return self.data.size // len(self.data)
-
-    @property
-    def dtype(self) -> Any:
-        return self.data.dtype
-
-    def __len__(self) -> int:
-        return len(self.data[0])
-
-    def episode(self, index: int) -> Any:
-        """One episode's plain value. An array is a view."""
-        index = index if len(self.data) > 1 else 0
-        if self.kind == ARRAY:
-            return self.data[index, ...]
-        return self.data[index].item() if self.kind == PYTHON else self.data[index]
-
-    def concrete(self) -> Any:
-        """The plain number, where Python insists on one."""
-        if self.size != 1 or (self.dtype.kind == "f" and (self.data != self.data[0]).any()):
-            unsupported("what is done with this value")
-        return agreed(self.data.reshape(-1))
-
-    def viewable(self) -> Any:
-        """`data`, ready for views: should episodes write to it later, each needs its own row."""
-        if len(self.data) == 1 and self.data.flags.writeable and ATTEMPT.get().size > 1:
-            self.data = layout.repeated(self.data, ATTEMPT.get().size)
-        return self.data
-
-    def writable(self) -> Any:
-        """`data`, about to be changed in a way that the attempt can undo."""
-        data = self.viewable()
-        if not data.flags.writeable:
-            unsupported("changing an array that all episodes share", "Change a copy of it")
-        ATTEMPT.get().overwritten.append((data, data.copy()))
-        return data
+    def __init__(self, stacked: Any, form: int = ARRAY) -> None:
+        self.stacked, self.form, self.pick = stacked, form, None
 
 
-def result(data: Any) -> Any:
-    """What NumPy returns: an array, or a scalar where no axis is left."""
-    if data.ndim > 1:
-        return Batched(data)
-    return Batched(data, SCALAR) if len(data) > 1 else data[0]
+def picked(source: Batched, key: tuple[Any, ...]) -> Batched:
+    view = object.__new__(Batched)
+    view.form, view.pick = ARRAY, Pick(source, key)
+    return view
 
 
-def found_in(value: Any) -> Iterator[Batched]:
-    if type(value) is Batched:
-        yield value
-    elif type(value) in SEQUENCES:
-        for part in value:
-            yield from found_in(part)
+def plain_type(value: Batched) -> Any:
+    if value.form == ARRAY:
+        return np.ndarray
+    dtype = value.stacked.dtype
+    return _PYTHON_TYPES[dtype.kind] if value.form == PYTHON else dtype.type
+
+
+def episode(value: Batched, row: int) -> Any:
+    """One episode's plain value. An array is a view."""
+    stacked = value.stacked
+    row = row if len(stacked) > 1 else 0
+    if value.form == ARRAY:
+        return stacked[row, ...]
+    return stacked[row].item() if value.form == PYTHON else stacked[row]
+
+
+def numbers(stacked: Any, form: int) -> Any:
+    """A number for each episode, or a plain number where one stands for many episodes."""
+    number = Batched(stacked, form)
+    return number if len(stacked) > 1 or ATTEMPT.get().size == 1 else episode(number, 0)
+
+
+def concrete(value: Any) -> Any:
+    """The plain number, where Python insists on one. Episodes with other numbers divide."""
+    if type(value) is not Batched:
+        return value
+    stacked = value.stacked
+    if stacked.ndim > 1:
+        unsupported("this use of an array")
+    if stacked.dtype.kind != "f":
+        agreed(stacked)
+    elif np.isnan(stacked[0]) or (stacked.view(np.int64) != stacked.view(np.int64)[0]).any():
+        unsupported("turning a float into text, a key or an option")
+    return episode(value, 0)
+
+
+def own_rows(array: Batched) -> Any:
+    """`array.stacked`, ready for views and writes, for which each episode needs its own row."""
+    if array.pick:  # A true view is possible once the episodes agree on the index.
+        source, key = array.pick
+        index = tuple(map(concrete, key))
+        array.stacked, array.pick = own_rows(source)[slice(None), *index], None
+    stacked = array.stacked
+    if len(stacked) == 1 and stacked.flags.writeable and (size := ATTEMPT.get().size) > 1:
+        array.stacked = layout.repeated(stacked, size)
+    return array.stacked
 
 
 def differs(*values: Any) -> bool:
-    """Whether any of the values is batched, or holds one that is."""
-    return next(found_in(values), None) is not None
+    """Whether any of the values is batched, or is a sequence that holds one that is."""
+    for value in values:
+        if type(value) is Batched or (issubclass(type(value), SEQUENCES) and differs(*value)):
+            return True
+    return False
 
 
-def as_batched(value: Any) -> Batched:
-    """What `np.asarray` makes of a value, with the hidden axis."""
-    if type(value) is Batched:
-        return value
-    if type(value) not in SEQUENCES or not differs(value):
-        return Batched(checked(np.asarray(value))[None])
-    parts = [as_batched(part).data for part in value]
+def stacked_of(value: Any) -> Any:
+    """What `np.asarray` makes of each episode's value, along a first axis for the episode."""
+    kind = type(value)
+    if kind is Batched:
+        return value.stacked
+    if kind in FORMS or kind is range:
+        return allowed(np.array([value]))
+    if kind not in SEQUENCES and not is_named_tuple(kind):
+        refuse_as_numbers(value)
+    if FORMS.keys() >= set(map(type, value)):
+        return allowed(np.array([value]))
+    parts = [stacked_of(part) for part in value]
     if len({part.shape[1:] for part in parts}) > 1:
         raise ValueError("the parts of an array differ in shape")
     shape = (max(map(len, parts)), len(parts), *parts[0].shape[1:])
-    data = np.empty(shape, np.result_type(*{part.dtype for part in parts}))
+    stacked = np.empty(shape, np.result_type(*{part.dtype for part in parts}))
     for index, part in enumerate(parts):
-        data[:, index] = part
-    return Batched(data)
+        stacked[:, index] = part
+    return stacked
+
+
+def refuse_as_numbers(value: Any) -> NoReturn:
+    kind = type(value)
+    if kind is TrimmedList:
+        value._needs_all()
+    if issubclass(kind, StandIn):
+        value._refuse()
+    raise TypeError(f"a {kind.__name__} stands where a batch takes numbers, arrays or lists")
 
 
 def aligned(*values: Any) -> list[Any]:
-    """The values' data, such that NumPy broadcasts each episode's as it would alone."""
-    parts = [as_batched(value) if type(value) in SEQUENCES else value for value in values]
-    ndim = max([getattr(part, "ndim", 0) for part in parts])
-    return [padded(part.data, ndim) if type(part) is Batched else part for part in parts]
+    """The values as operands, such that NumPy broadcasts each episode's as it would alone."""
+    parts = [x if type(x) in FORMS or x is None else stacked_of(x) for x in values]
+    ndim = max([part.ndim for part in parts if type(part) is np.ndarray], default=1) - 1
+    return [padded(part, ndim) if type(part) is np.ndarray else part for part in parts]
 
 
-def padded(data: Any, ndim: int) -> Any:
-    missing = ndim + 1 - data.ndim
-    return data[_NEW_AXES[missing]] if missing > 0 else data
+def padded(stacked: Any, ndim: int) -> Any:
+    """With new axes after the first, until each episode has `ndim` of them."""
+    missing = ndim + 1 - stacked.ndim
+    return stacked[_NEW_AXES[missing]] if missing > 0 else stacked
 
 
-def checked(array: Any) -> Any:
+def allowed(array: Any) -> Any:
     if array.dtype not in layout.DTYPES:
-        unsupported(f"the type {array.dtype}", "Use float64, int64 or bool")
+        raise Stop(f"a batch cannot hold {array.dtype}. Use float64, int64 or bool")
     return array
-
-
-def each(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    """Call a function on each episode's plain values. It is slow, but serves for any function."""
-    inputs = list(found_in([arguments, list(options.values())]))
-
-    def call(index: int) -> Any:
-        plain = _plain(arguments, index)
-        answer = function(*plain, **{name: _plain(x, index) for name, x in options.items()})
-        return (
-            arguments[0] if type(answer) is np.ndarray and plain and answer is plain[0] else answer
-        )
-
-    if type(first := call(0)) is Batched:
-        return first
-    for given in inputs:
-        if _looks_at(first, given.data):
-            if len(inputs) > 1:
-                unsupported("a view that differs between episodes", "Index the array instead")
-            rows = layout.rows_of(given.viewable())
-            return _views(call(0), rows)
-    size = max([len(given.data) for given in inputs], default=1)
-    if size > 1:
-        ATTEMPT.get().loops.append(place_of(user_frame()))
-    return gathered([first, *map(call, range(1, size))])
-
-
-def _plain(value: Any, index: int) -> Any:
-    if type(value) is Batched:
-        plain = value.episode(index)
-        if value.kind == ARRAY:
-            plain.flags.writeable = False  # No change could be undone.
-        return plain
-    if type(value) in SEQUENCES:
-        return type(value)([_plain(part, index) for part in value])
-    return value
-
-
-def _looks_at(value: Any, data: Any) -> bool:
-    if type(value) in SEQUENCES:
-        return any(_looks_at(part, data) for part in value)
-    return type(value) is np.ndarray and layout.owner(value) is layout.owner(data)
-
-
-def _views(first: Any, rows: Any) -> Any:
-    if type(first) in SEQUENCES:
-        return type(first)([_views(part, rows) for part in first])
-    if not _looks_at(first, rows):
-        unsupported("a function that returns both views and copies")
-    return Batched(layout.placed(rows, layout.placing(first, rows)))
-
-
-def gathered(answers: list[Any]) -> Any:
-    """The episodes' plain answers, as one."""
-    first = answers[0]
-    if isinstance(first, tuple | list):
-        agreed(np.array([len(answer) for answer in answers]))
-        parts = [gathered(list(part)) for part in zip(*answers, strict=True)]
-        return getattr(first, "_make", type(first))(parts)
-    if type(first) is np.ndarray:
-        if len({answer.shape for answer in answers}) > 1:
-            agreed(np.array([hash(answer.shape) for answer in answers]))
-        if len(answers) == 1 and first.flags.writeable:
-            return Batched(checked(first)[None])
-        if first.flags.f_contiguous and not first.flags.c_contiguous:
-            data = checked(np.array([answer.T for answer in answers]))
-            return Batched(data.transpose(0, *range(first.ndim, 0, -1)))
-        return Batched(checked(np.array(answers)))
-    if all(answer is first for answer in answers):
-        return first
-    numbers = np.array(answers, np.int64 if type(first) is np.int32 else None)  # A rank, say.
-    return Batched(checked(numbers), SCALAR if isinstance(first, np.generic) else PYTHON)

@@ -1,217 +1,253 @@
-"""The `rng` of a batch. Each episode gets the very numbers that its own generator would give."""
+"""The `rng` of a batch. Each episode gets the very numbers that its own generator would give.
 
+A draw is called as any function is in `calls.py`: NumPy's own method draws for the first episode,
+and a rule for all of them. A rule takes the generators' states, which it advances, and then the
+method's arguments.
+"""
+
+import functools
 import math
 from typing import Any
 
 import numpy as np
 
 from bco_gym.vectoriser import generators, indexing
-from bco_gym.vectoriser.arithmetic import Function
-from bco_gym.vectoriser.attempt import ATTEMPT, unsupported
+from bco_gym.vectoriser.attempt import ATTEMPT, users_line
 from bco_gym.vectoriser.batched import (
-    ARRAY,
-    PYTHON,
-    SCALAR,
     Batched,
-    as_batched,
+    concrete,
     differs,
-    each,
     padded,
+    refuse_as_numbers,
+    stacked_of,
 )
-from bco_gym.vectoriser.functions import accepts, call
-from bco_gym.vectoriser.operators import as_method
+from bco_gym.vectoriser.builtin_functions import reordered
+from bco_gym.vectoriser.calls import Arguments, Rule, by_rule, gathered
+from bco_gym.vectoriser.stand_ins import StandIn
+
+_METHODS = (
+    "beta binomial chisquare choice dirichlet exponential f gamma geometric gumbel hypergeometric "
+    "integers laplace logistic lognormal logseries multinomial multivariate_normal "
+    "negative_binomial normal pareto permutation permuted poisson power random rayleigh "
+    "standard_cauchy standard_exponential standard_gamma standard_normal standard_t triangular "
+    "uniform vonmises wald weibull zipf"
+)
 
 
-class Draws:
-    """It has no state of its own: the attempt that is under way holds the generators."""
+class Draws(StandIn):
+    """It has no state of its own, as the attempt that is under way holds the generators."""
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> Any:
-        return np.random.Generator
+    def __init__(self) -> None:
+        reason = "a batch can only draw from rng, and cannot copy it, spawn from it or read it"
+        super().__init__(np.random.default_rng(0), reason)
+        self._remember(shuffle=Draw(self, "shuffle"))
+        self._remember(**{name: Draw(self, name) for name in _METHODS.split()})
 
-    def __deepcopy__(self, memo: Any) -> Any:
-        unsupported("a copy of rng", "Draw from rng itself")
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not hasattr(np.random.Generator, name):
-            raise AttributeError(name)
-        if name in ("spawn", "bit_generator"):
-            unsupported(f"rng.{name}", "Draw from rng itself")
-
-        def draw(*arguments: Any, **options: Any) -> Any:
-            rule, answer = _RULES.get(name), NotImplemented
-            if rule and accepts(rule, len(arguments), *options):
-                answer = rule(*arguments, **options)
-            return _one_by_one(name, arguments, options) if answer is NotImplemented else answer
-
-        return vars(self).setdefault(name, as_method(draw, self, name))
+    def __bool__(self) -> bool:
+        return True
 
 
-def _states() -> Any:
-    attempt = ATTEMPT.get()
-    if not attempt.drawn:
-        attempt.generators, attempt.drawn = attempt.generators.copy(), True
-    return attempt.generators
+class Draw(StandIn):
+    """One of the methods of `rng`."""
 
+    _rng: Draws
+    _name: str
 
-def _one_by_one(name: str, arguments: Any, options: dict[str, Any]) -> Any:
-    states, generator = _states(), np.random.default_rng(0)
+    def __init__(self, rng: Draws, name: str) -> None:
+        super().__init__(getattr(rng._original, name), f"a batch can only call rng.{name}")
+        self._remember(_rng=rng, _name=name)
 
-    def draw(row: int, /, *given: Any, **named: Any) -> Any:
-        answer = getattr(generators.restored(states[row], generator), name)(*given, **named)
-        states[row] = generators.words_of(generator)
-        return answer.copy("K") if isinstance(answer, np.ndarray) else answer
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Draw":
+        return self if id(self._rng) in memo else self._refuse()
 
-    return each(draw, Batched(np.arange(len(states)), PYTHON), *arguments, **options)
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        if self._name == "shuffle":
+            return self._shuffle(*arguments, **options)
+        attempt, given = ATTEMPT.get(), Arguments(arguments, options)
+        given.size, before = attempt.size, attempt.generators
+        attempt.generators = states = before.copy()
+        first, first_state = self._draw_for(0, before, given)
+        if given.size > 1 and self._name in RULES and not isinstance(first, Exception):
+            answer = by_rule(RULES[self._name], states, given, first)
+            if answer is not None and states[0].tolist() == first_state:
+                return answer
+        if given.size > 1:
+            attempt.loops.append(users_line())
+        others = [self._draw_for(row, before, given) for row in range(1, given.size)]
+        answers, states[:] = zip((first, first_state), *others, strict=True)
+        return gathered(list(answers), given)
+
+    def _draw_for(self, row: int, states: Any, given: Arguments) -> tuple[Any, list[int]]:
+        generator = self._rng._original
+        generators.restore(generator, states[row])
+        return given.answer(self._original, row), generators.words_of(generator)
+
+    def _shuffle(self, x: Any) -> None:
+        """NumPy's shuffle makes the same draws as its permutation of as many items."""
+        if type(x) is Batched:
+            x[:] = x[self._rng.permutation(len(x))]  # type: ignore
+        elif type(x) is list:
+            x[:] = reordered(x, self._rng.permutation(len(x)).stacked)
+        else:
+            refuse_as_numbers(x)
 
 
 def _shape(size: Any) -> tuple[int, ...]:
-    return () if size is None else (size,) if type(size) is int else np.empty(size, bool).shape
+    if size is None:
+        return ()
+    return tuple(map(int, map(concrete, size if type(size) in (tuple, list) else [size])))
 
 
-def _shaped(draws: Any, shape: tuple[int, ...], size: Any, scalar: int = PYTHON) -> Batched:
-    kind = scalar if size is None and not shape else ARRAY
-    return Batched(draws.reshape(len(draws), *shape), kind)
-
-
-def _spread(size: Any, dtype: type, *parameters: Any) -> tuple[tuple[int, ...], list[Any]]:
-    """The shape of one episode's draws, and each parameter's value for each draw."""
-    parts = [as_batched(parameter) for parameter in parameters]
-    shape = np.broadcast_shapes(*(part.shape for part in parts)) if size is None else _shape(size)
-    spread = np.empty((len(parts), ATTEMPT.get().size, *shape), dtype)
+def _spread(states: Any, size: Any, dtype: type, *parameters: Any) -> tuple[Any, list[Any]]:
+    """The shape of all the draws, and each parameter's value for each draw of each episode."""
+    parts = [stacked_of(parameter) for parameter in parameters]
+    shapes = [part.shape[1:] for part in parts]
+    shape = np.broadcast_shapes(*shapes) if size is None else _shape(size)
+    spread = np.empty((len(parts), len(states), *shape), dtype)
     for target, part in zip(spread, parts, strict=True):
-        np.copyto(target, padded(part.data, len(shape)))
-    return shape, list(spread.reshape(*spread.shape[:2], -1))
+        np.copyto(target, padded(part, len(shape)), casting="safe")
+    return (len(states), *shape), list(spread.reshape(len(parts), len(states), -1))
 
 
-def _standard(name: str, kernel: str = "filled") -> Function:
-    def rule(size: Any = None, dtype: Any = float) -> Any:
-        if np.dtype(dtype) != float:
-            return NotImplemented
-        shape, draw = _shape(size), getattr(generators, kernel)
-        return _shaped(draw(generators.sampler(name), _states(), math.prod(shape)), shape, size)
-
-    return rule
+def _standard(name: str, kernel: str, states: Any, size: Any = None) -> Any:
+    shape = _shape(size)
+    draws = getattr(generators, kernel)(generators.sampler(name), states, math.prod(shape))
+    return draws.reshape(len(states), *shape)
 
 
-def _reals(name: str, size: Any, first: Any, scale: Any) -> Any:
-    shape, [first, scale] = _spread(size, float, first, scale)
-    if not 0 <= scale.min(initial=0) <= scale.max(initial=0) < math.inf:
-        return NotImplemented  # NumPy's own method then raises its own error.
-    return _shaped(generators.reals(generators.sampler(name), _states(), first, scale), shape, size)
+_random = functools.partial(_standard, "standard_uniform_fill", "filled")
+_standard_normal = functools.partial(_standard, "standard_normal", "normals")
 
 
-def _located(name: str) -> Function:
-    return lambda loc=0.0, scale=1.0, size=None: _reals(name, size, loc, scale)
+def _scaled(name: str, states: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    shape, [loc, scale] = _spread(states, size, float, loc, scale)
+    if np.signbit(scale).any() or not np.isfinite(scale).all():
+        return None  # NumPy's own method may raise.
+    return generators.reals(generators.sampler(name), states, loc, scale).reshape(shape)
 
 
-def _normal(loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
-    if type(loc) in (int, float) and type(scale) in (int, float) and (loc, scale) == (0, 1):
-        return _RULES["standard_normal"](size)
-    return _reals("normal", size, loc, scale)
+def _normal(states: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    if not differs(loc, scale) and (loc, scale) == (0, 1):
+        return _standard_normal(states, size)
+    return _scaled("normal", states, loc, scale, size)
 
 
-def _uniform(low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
-    width = call(np.subtract, high, low) if differs(high, low) else np.subtract(high, low)
-    return _reals("uniform", size, low, width)
+def _uniform(states: Any, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+    shape, [low, high] = _spread(states, size, float, low, high)
+    draws = _scaled("uniform", states, Batched(low), Batched(high - low))
+    return None if draws is None else draws.reshape(shape)
 
 
-def _up_to(most: Any) -> Any:
-    return generators.bounded(generators.sampler("bounded_uint64"), _states(), most)
-
-
-def _binomial(n: Any, p: Any, size: Any = None) -> Any:
-    shape, [trials, chances] = _spread(size, float, n, p)
-    if as_batched(n).dtype != int or not ((trials >= 0) & (chances >= 0) & (chances <= 1)).all():
-        return NotImplemented
+def _binomial(states: Any, n: Any, p: Any, size: Any = None) -> Any:
+    shape, [trials, chances] = _spread(states, size, float, n, p)
+    legal = (trials >= 0) & (trials < 2**53) & (chances >= 0) & (chances <= 1)
+    if stacked_of(n).dtype != int or not legal.all():
+        return None
     sampler = generators.sampler("binomial")
-    return _shaped(
-        generators.binomials(sampler, _states(), trials.astype(int), chances), shape, size
-    )
+    return generators.binomials(sampler, states, trials.astype(int), chances).reshape(shape)
 
 
-def _multivariate_normal(mean: Any, cov: Any) -> Any:
-    axes, scales, _ = call(np.linalg.svd, call(np.array, cov, float))
-    normals = _RULES["standard_normal"]((1, len(scales)))
-    return mean + (normals @ (axes * call(np.sqrt, scales)).T)[0]
+def _up_to(states: Any, most: Any) -> Any:
+    return generators.bounded(generators.sampler("bounded_uint64"), states, most)
 
 
-def _integers(low: Any, high: Any = None, size: Any = None, *, endpoint: bool = False) -> Any:
-    shape, [low, high] = _spread(size, np.int64, *((0, low) if high is None else (low, high)))
+def _integers(
+    states: Any, low: Any, high: Any = None, size: Any = None, *, endpoint: bool = False
+) -> Any:
+    ends = (0, low) if high is None else (low, high)
+    shape, [low, high] = _spread(states, size, np.int64, *ends)
     most = high - low - (not endpoint)
-    if most.min(initial=0) < 0:
-        return NotImplemented
-    return _shaped(low + _up_to(most), shape, size, SCALAR)
+    if (high < low).any() or (most < 0).any():
+        return None
+    return (low + _up_to(states, most)).reshape(shape)
 
 
-def _permutation(x: Any) -> Any:
-    items = as_batched(x)
-    length = len(items) if items.ndim else range(x).stop
-    order = Batched(generators.orders(generators.sampler("interval"), _states(), length))
-    return indexing.get(items, order) if items.ndim else order
+def _population(a: Any) -> tuple[Any, int]:
+    """The items to draw from, or None for the whole numbers below `a`, and how many they are."""
+    items = stacked_of(a)
+    return (items, items.shape[1]) if items.ndim > 1 else (None, range(concrete(a)).stop)
 
 
-def _shuffle(x: Any) -> None:
-    if type(x) is Batched:
-        indexing.put(x, ..., _permutation(x))
-    elif all(type(item) is int or (type(item) is Batched and item.kind == PYTHON) for item in x):
-        x[:] = _permutation(x).tolist()
-    else:
-        x[:] = [x[index] for index in _permutation(len(x))]
+def _chosen(items: Any, picks: Any) -> Any:
+    return picks if items is None else indexing.gather(items, (Batched(picks),))
 
 
-def _choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
-    items = as_batched(a)
-    count = len(items) if items.ndim else range(a).stop
+def _permutation(states: Any, x: Any) -> Any:
+    items, count = _population(x)
+    return _chosen(items, generators.orders(generators.sampler("interval"), states, count))
+
+
+def _choice(states: Any, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
+    items, count = _population(a)
     if p is not None:
-        picks = _weighted(as_batched(p), count, size) if replace else NotImplemented
-    elif replace or size is None:
-        picks = _integers(count, size=size)
+        picks = _weighted(states, stacked_of(p), size) if replace else None
     else:
-        picks = _distinct(count, size)
-    if picks is NotImplemented:
-        return picks
-    if items.ndim:
-        return indexing.get(items, picks)
-    return Batched(picks.data, PYTHON if size is None else ARRAY)
+        picks = _integers(states, count, size=size) if replace else _distinct(states, count, size)
+    return None if picks is None else _chosen(items, picks)
 
 
-def _weighted(p: Batched, count: int, size: Any) -> Any:
-    if p.shape != (count,) or not (p.data.min() >= 0 and abs(p.data.sum(1) - 1).max() < 1e-9):
-        return NotImplemented
-    sums, chances = p.data.cumsum(axis=1), _RULES["random"](size)
-    below = padded(sums / sums[:, -1:], chances.ndim + 1) <= chances.data[..., None]
-    return Batched(below.sum(axis=-1), SCALAR if size is None else ARRAY)
+def _weighted(states: Any, p: Any, size: Any) -> Any:
+    if not (p.min() >= 0 and abs(p.sum(axis=1) - 1).max() < 1e-9):
+        return None
+    sums, chances = p.cumsum(axis=1), _random(states, size)
+    return (padded(sums / sums[:, -1:], chances.ndim) <= chances[..., None]).sum(axis=-1)
 
 
-def _distinct(count: int, size: Any) -> Any:
+def _distinct(states: Any, count: int, size: Any) -> Any:
     """Floyd's sample and then a shuffle, as NumPy does for small populations."""
     if type(size) is not int or not 0 < size <= count <= 10_000:
-        return NotImplemented
-    rows = np.arange(ATTEMPT.get().size)
+        return None
+    rows = np.arange(len(states))
     limits = [*range(count - size, count), *range(size - 1, 0, -1)]
-    draws = _up_to(np.tile(limits, (len(rows), 1)))
+    draws = _up_to(states, np.tile(limits, (len(rows), 1)))
     picks = draws[:, :size].copy()
     for j in range(1, size):
         picks[(picks[:, :j] == picks[:, j, None]).any(axis=1), j] = limits[j]
     for j, other in zip(limits[size:], draws.T[size:], strict=True):
         picks[:, j], picks[rows, other] = picks[rows, other], picks[:, j].copy()
-    return Batched(picks)
+    return picks
 
 
-_RULES: dict[str, Function] = {
-    "random": _standard("standard_uniform_fill"),
-    "standard_normal": _standard("standard_normal", "normals"),
-    "standard_exponential": _standard("standard_exponential_fill"),
-    **{name: _located(name) for name in ("laplace", "logistic", "gumbel")},
-    "exponential": lambda scale=1.0, size=None: _reals("exponential", size, scale, scale),
+RULES: dict[str, Rule] = {
+    "random": _random,
+    "standard_normal": _standard_normal,
+    "standard_exponential": functools.partial(_standard, "standard_exponential_fill", "filled"),
+    **{name: functools.partial(_scaled, name) for name in ("laplace", "logistic", "gumbel")},
+    "exponential": lambda states, scale=1.0, size=None: _scaled(
+        "exponential", states, scale, scale, size
+    ),
+    "standard_cauchy": lambda states, size=None: _scaled("standard_cauchy", states, size=size),
     "normal": _normal,
     "uniform": _uniform,
-    "standard_cauchy": lambda size=None: _reals("standard_cauchy", size, 0, 0),
     "binomial": _binomial,
-    "multivariate_normal": _multivariate_normal,
     "integers": _integers,
     "permutation": _permutation,
-    "shuffle": _shuffle,
     "choice": _choice,
 }
+
+_SAMPLES: dict[str, tuple[Any, ...]] = {
+    "standard_normal": (8192,),  # Enough to meet each of the ziggurat's 256 layers many times.
+    **dict.fromkeys(("random", "standard_exponential", "standard_cauchy", "permutation"), (33,)),
+    **dict.fromkeys(("normal", "uniform", "laplace", "logistic", "gumbel"), (1.0, 2.0, 33)),
+    "exponential": (2.0, 33),
+    "binomial": ([3, 1000], 0.3, (16, 2)),
+    "integers": (-3, [4, 2**40], (17, 2)),
+    "choice": (9, 4, False),
+}
+
+
+@functools.cache
+def differing_draw() -> str | None:
+    """The name of a method whose rule does not draw as the installed NumPy does, if there is one.
+
+    The rules lean on NumPy's C functions and on Numba's copy of its tables, which may change.
+    """
+    for name, arguments in _SAMPLES.items():
+        theirs = [np.random.default_rng(seed) for seed in range(2)]
+        states = np.array([generators.words_of(generator) for generator in theirs], np.uint64)
+        ours = RULES[name](states, *arguments)
+        for generator, draws, state in zip(theirs, ours, states.tolist(), strict=True):
+            same = np.array_equal(getattr(generator, name)(*arguments), draws)
+            if not same or generators.words_of(generator) != state:
+                return name
+    return None

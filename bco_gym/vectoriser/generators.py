@@ -14,7 +14,7 @@ from llvmlite import ir  # type: ignore[import-untyped]
 from numba.extending import intrinsic
 from numba.np.random._constants import ki_double, wi_double
 
-from bco_gym.kernels import kernel
+from bco_gym.kernels import callback, kernel
 
 _WORD = 2**64 - 1
 _MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
@@ -28,8 +28,7 @@ def words_of(generator: np.random.Generator) -> list[int]:
     return [*halves, state["has_uint32"], state["uinteger"]]
 
 
-def restored(words: Any, generator: np.random.Generator | None = None) -> np.random.Generator:
-    generator = generator or np.random.default_rng(0)
+def restore(generator: np.random.Generator, words: Any) -> None:
     high, low, step_high, step_low, has_spare, spare = words.tolist()
     generator.bit_generator.state = {
         "bit_generator": "PCG64",
@@ -37,7 +36,6 @@ def restored(words: Any, generator: np.random.Generator | None = None) -> np.ran
         "has_uint32": has_spare,
         "uinteger": spare,
     }
-    return generator
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -102,14 +100,9 @@ def _next_real(state: Any) -> Any:
 
 @functools.cache
 def _callbacks() -> list[Any]:
-    def compiled(function: Any, returns: Any) -> Any:
-        try:
-            return numba.cfunc(returns(_STATE), cache=True)(function)
-        except RuntimeError:  # No cache folder is writable.
-            return numba.cfunc(returns(_STATE))(function)
-
-    word = compiled(_next_word, numba.uint64)
-    return [word, compiled(_next_half, numba.uint32), compiled(_next_real, numba.float64), word]
+    word = callback(_next_word, numba.uint64(_STATE))
+    half = callback(_next_half, numba.uint32(_STATE))
+    return [word, half, callback(_next_real, numba.float64(_STATE)), word]
 
 
 @functools.cache
@@ -117,7 +110,7 @@ def sampler(name: str) -> Any:
     """The address of NumPy's `random_<name>`, followed by the four functions of a `bitgen_t`."""
     function = getattr(ctypes.CDLL(np.random._generator.__file__), f"random_{name}")
     address = ctypes.cast(function, ctypes.c_void_p).value
-    return np.array([address, *(callback.address for callback in _callbacks())], np.uint64)
+    return np.array([address, *(compiled.address for compiled in _callbacks())], np.uint64)
 
 
 @kernel

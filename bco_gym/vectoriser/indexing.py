@@ -6,73 +6,155 @@ from typing import Any
 import numpy as np
 
 from bco_gym.vectoriser import layout
-from bco_gym.vectoriser.attempt import ATTEMPT, agreed, unsupported
-from bco_gym.vectoriser.batched import SCALAR, Batched, as_batched, each, padded, result
+from bco_gym.vectoriser.attempt import ATTEMPT, Stop, agreed, unsupported
+from bco_gym.vectoriser.batched import (
+    ARRAY,
+    SCALAR,
+    Batched,
+    Pick,
+    concrete,
+    episode,
+    numbers,
+    own_rows,
+    padded,
+    picked,
+    stacked_of,
+)
+from bco_gym.vectoriser.calls import call
 
 _ALL = slice(None)
 
 
 def get(array: Batched, index: Any) -> Any:
-    if type(index) is int and array.data.ndim == 2:
-        return result(array.data[:, index].copy())
-    parts = index if type(index) is tuple else (index,)
-    if all(map(_is_basic, parts)):
-        data = array.data[_ALL, *parts]
-        if data.ndim == 1 and not any(part is Ellipsis for part in parts):
-            return result(data.copy())
-        return Batched(array.viewable()[_ALL, *parts])
-    if not (selection := _selection(array.data, parts)):
-        return each(operator.getitem, array, index)
-    data, picks = selection
-    picked = np.ascontiguousarray(data[picks])
-    if picked.ndim == 1:
-        return Batched(picked, SCALAR)
-    column = picked.ndim == 2 and picks[1].ndim == 1 and data.strides[-1] > data.itemsize
-    return Batched(layout.spaced(picked) if column else picked)
+    if array.form != ARRAY:
+        return call(operator.getitem, None, array, index)
+    stacked = array.stacked
+    if type(index) is int and stacked.ndim == 2:
+        return numbers(stacked[:, index].copy(), SCALAR)
+    key = _key(index)
+    if all(map(_is_basic, key)):
+        items = stacked[_ALL, *key]
+        if items.ndim == 1 and not any(part is Ellipsis for part in key):
+            return numbers(items.copy(), SCALAR)
+        return Batched(own_rows(array)[_ALL, *key])
+    if all(_is_basic(part) or _is_whole_number(part) for part in key):
+        return _get_by_numbers(array, key)
+    if len(key) == 1 and _is_mask(key[0]):
+        agreed(np.count_nonzero(key[0].stacked.reshape(len(key[0].stacked), -1), axis=1))
+    return call(operator.getitem, _gather_rule, array, key)
+
+
+def _get_by_numbers(array: Batched, key: tuple[Any, ...]) -> Any:
+    """Where NumPy gives a view, this is a `Pick`, whose reads and writes go to its source."""
+    stacked = array.stacked
+    if not any(part is None or part is Ellipsis for part in key):
+        _check_bounds(stacked, key)
+        first = stacked[0][tuple(episode(x, 0) if type(x) is Batched else x for x in key)]
+        if type(first) is not np.ndarray:
+            return numbers(gather(stacked, key), SCALAR)
+        if first.flags.c_contiguous or (first.ndim == 1 and first.strides[0] > 0):
+            return picked(array, key)
+    return get(array, tuple(map(concrete, key)))
+
+
+def read(pick: Pick) -> Any:
+    """The values that a picked view has now, laid out so that they are summed as a view's are."""
+    source = pick.source.stacked
+    stacked = np.ascontiguousarray(gather(source, pick.key))
+    first = source[0][tuple(episode(x, 0) if type(x) is Batched else x for x in pick.key)]
+    return stacked if first.flags.c_contiguous else layout.with_gaps(stacked)
+
+
+def _check_bounds(stacked: Any, key: tuple[Any, ...]) -> None:
+    for part, length in zip(key, stacked.shape[1:], strict=False):
+        if type(part) is Batched:
+            outside = (part.stacked < -length) | (part.stacked >= length)
+            if outside.any() and agreed(outside):
+                raise IndexError("an index is out of bounds")
+
+
+def _gather_rule(function: Any, array: Batched, key: tuple[Any, ...]) -> Any:
+    return gather(array.stacked, key)
+
+
+def gather(stacked: Any, key: tuple[Any, ...]) -> Any:
+    moved, picks = _selection(stacked, key)
+    return moved[picks]
+
+
+def _selection(stacked: Any, key: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]:
+    """A view with the indexed axes in front, and an index of arrays that picks from it."""
+    axes = [axis for axis, part in enumerate(key, 1) if type(part) is not slice]
+    picks = [stacked_of(key[axis - 1]) for axis in axes]
+    if len(key) == 1 and picks[0].dtype == bool and picks[0].shape[1:] == stacked.shape[1:2]:
+        picks = [true_places(picks[0])]
+    ndim = max(pick.ndim for pick in picks) - 1
+    # NumPy puts the axes of index arrays elsewhere, unless they index the leading axes.
+    if any(pick.dtype != np.int64 for pick in picks) or (ndim and axes[-1] != len(axes)):
+        raise IndexError("a batch takes whole numbers, slices, and arrays on the leading axes")
+    sliced = stacked[_ALL, *(part if type(part) is slice else _ALL for part in key)]
+    order = [0, *axes, *(axis for axis in range(1, stacked.ndim) if axis not in axes)]
+    rows = np.arange(len(stacked))
+    return sliced.transpose(order), tuple(padded(pick, ndim) for pick in (rows, *picks))
+
+
+def true_places(mask: Any) -> Any:
+    """Where each episode's mask is true. Episodes with different counts divide."""
+    return np.array(mask.nonzero()[1]).reshape(len(mask), agreed(mask.sum(axis=1)))
 
 
 def put(array: Batched, index: Any, value: Any) -> None:
-    parts = index if type(index) is tuple else (index,)
-    value = as_batched(value).data
-    if all(map(_is_basic, parts)):
-        target = Batched(array.viewable()[_ALL, *parts]).writable()
-        target[...] = padded(value, target.ndim - 1)
-    elif value.ndim == 1 and _is_mask(index) and index.shape == array.shape:
-        mask = as_batched(index).data
-        np.copyto(array.writable(), padded(value, array.ndim), "unsafe", mask)
-    elif selection := _selection(array.writable(), parts):
-        data, picks = selection
-        data[picks] = padded(value, data.ndim - len(picks) + picks[0].ndim - 1)
+    """Every write to an array comes here, and is noted so that the attempt can be undone."""
+    if array.form != ARRAY:
+        raise TypeError("a number has no items")
+    values = stacked_of(value)
+    if array.pick:
+        changed = Batched(array.stacked.repeat(ATTEMPT.get().size // len(array.stacked), axis=0))
+        put(changed, index, Batched(values))
+        return put(array.pick.source, array.pick.key, changed)
+    stacked, key = own_rows(array), _key(index)
+    if not stacked.flags.writeable:
+        raise Stop("it changes an array that all episodes share. Change a copy of it")
+    if not np.can_cast(values.dtype, stacked.dtype):
+        unsupported(f"writing {values.dtype} into an array of {stacked.dtype}")
+    where: Any = ...
+    if all(map(_is_basic, key)):
+        target = stacked[_ALL, *key]
+        overlaps = layout.owner(values) is layout.owner(target)
+        if overlaps and target.ndim == values.ndim == 2 and target.strides != values.strides:
+            unsupported("a write between views of one array that have different steps")
+    elif values.ndim == 1 and _is_mask(index) and index.stacked.shape[1:] == stacked.shape[1:]:
+        target = stacked
+        values = np.where(index.stacked, padded(values, stacked.ndim - 1), stacked)
     else:
-        unsupported("this assignment", "Index with whole numbers, slices or one vector")
+        if all(_is_basic(part) or _is_whole_number(part) for part in key):
+            _check_bounds(stacked, key)
+        target, picks = _selection(stacked, key)
+        # Undoing the write needs the index as it is now, and the array may be its own index.
+        where, values = tuple(pick.copy() for pick in picks), values.copy()
+    before = target[where].copy()
+    if values.ndim > before.ndim:
+        unsupported("writing an array into a place with fewer axes")
+    ATTEMPT.get().overwritten.append((target, where, before))
+    target[where] = padded(values, before.ndim - 1)
+    return None
 
 
-def places_of(mask: Any) -> Any:
-    """Where each episode's mask is true. Episodes with different counts part ways."""
-    return np.array(mask.nonzero()[1]).reshape(len(mask), agreed(mask.sum(axis=1)))
+def _key(index: Any) -> tuple[Any, ...]:
+    """The index as a tuple, whose slices have plain ends."""
+    return tuple(
+        slice(*map(concrete, (part.start, part.stop, part.step))) if type(part) is slice else part
+        for part in (index if issubclass(type(index), tuple) else (index,))
+    )
 
 
 def _is_basic(part: Any) -> bool:
     return type(part) in (int, slice, np.int64) or part is None or part is Ellipsis
 
 
+def _is_whole_number(part: Any) -> bool:
+    return type(part) is Batched and part.form != ARRAY and part.stacked.dtype == np.int64
+
+
 def _is_mask(part: Any) -> bool:
-    return type(part) in (Batched, np.ndarray) and part.dtype == bool
-
-
-def _selection(data: Any, parts: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]] | None:
-    """A view with the indexed axes in front, and an index of arrays that picks from it."""
-    if any(part is None or part is Ellipsis for part in parts):
-        return None
-    axes = [axis for axis, part in enumerate(parts, 1) if type(part) is not slice]
-    picks = [as_batched(parts[axis - 1]).data for axis in axes]
-    if len(parts) == 1 and picks[0].dtype == bool and picks[0].shape[1:] == data.shape[1:2]:
-        picks = [places_of(picks[0])]
-    ndim = max(pick.ndim for pick in picks) - 1
-    leading = data.ndim == 2 or (axes[-1] == len(axes) and layout.is_dense(data))
-    if any(pick.dtype != np.int64 for pick in picks) or (ndim and not leading):
-        return None
-    sliced = data[_ALL, *(part if type(part) is slice else _ALL for part in parts)]
-    order = [0, *axes, *(axis for axis in range(1, data.ndim) if axis not in axes)]
-    rows = np.arange(ATTEMPT.get().size) if len(data) > 1 else np.zeros(1, np.int64)
-    return sliced.transpose(order), tuple(padded(pick, ndim) for pick in (rows, *picks))
+    return type(part) is Batched and part.form == ARRAY and part.stacked.dtype == bool

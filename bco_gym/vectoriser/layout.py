@@ -4,58 +4,82 @@ The episode is the first axis and the outermost one, so that each episode's part
 out as its plain array would be. NumPy and BLAS then add in the same order, and views stay views.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 DTYPES = frozenset(map(np.dtype, (np.float64, np.int64, np.bool_)))
-Placing = tuple[Any, tuple[int, ...], int, tuple[int, ...]]
-"""The dtype, shape, offset and strides of an array within one episode's row of a buffer."""
 
 
-def owner(data: Any) -> Any:
-    while isinstance(data.base, np.ndarray):
-        data = data.base
-    return data
+class Placement(NamedTuple):
+    """How an array lies within one episode's row of a buffer."""
+
+    dtype: Any
+    shape: tuple[int, ...]
+    offset: int
+    strides: tuple[int, ...]
+    writeable: bool
 
 
-def rows_of(data: Any) -> Any:
-    """The bytes of the whole buffer that `data` looks at, with one row for each episode."""
-    rows = owner(data).ravel("K").view(np.uint8).reshape(len(data), -1)
-    if len(data) > 1 and data.size and data.strides[0] != rows.strides[0]:
-        raise ValueError("the episodes' numbers are interleaved")
-    rows.flags.writeable = rows.flags.writeable and data.flags.writeable
-    return rows
+def owner(array: Any) -> Any:
+    """The array that holds the memory which this one looks at."""
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array
 
 
-def placing(first: Any, rows: Any) -> Placing:
-    """How the first episode's array lies in `rows`."""
-    offset = first.__array_interface__["data"][0] - rows.__array_interface__["data"][0]
-    return first.dtype, first.shape, offset if first.size else 0, first.strides
+def address(array: Any) -> int:
+    return int(array.__array_interface__["data"][0])
 
 
-def placed(rows: Any, where: Placing) -> Any:
-    dtype, shape, offset, strides = where
-    return np.ndarray((len(rows), *shape), dtype, rows, offset, (rows.shape[1], *strides))
+def buffer_of(stacked: Any) -> Any:
+    """The bytes of all the memory that `stacked` is part of, with one row for each episode."""
+    whole = owner(stacked)
+    buffer = whole.ravel("K").view(np.uint8).reshape(len(stacked), -1)
+    interleaved = len(stacked) > 1 and stacked.size and stacked.strides[0] != buffer.strides[0]
+    if interleaved or owner(buffer) is not whole:
+        raise ValueError("the episodes do not each have a row of their buffer")
+    return buffer
 
 
-def repeated(data: Any, size: int) -> Any:
-    """The one episode of `data`, for `size` episodes."""
-    if data.flags.c_contiguous:
-        return data.repeat(size, axis=0)
-    rows = rows_of(data)
-    return placed(rows.repeat(size, axis=0), placing(data[0, ...], rows))
+def placement(first: Any, buffer: Any) -> Placement:
+    """How the first episode's array lies in its buffer."""
+    offset = address(first) - address(buffer) if first.size else 0
+    return Placement(first.dtype, first.shape, offset, first.strides, first.flags.writeable)
 
 
-def spaced(vectors: Any) -> Any:
+def placed(buffer: Any, where: Placement) -> Any:
+    """The view that lies there in each episode's row."""
+    shape, strides = (len(buffer), *where.shape), (buffer.shape[1], *where.strides)
+    stacked = np.ndarray(shape, where.dtype, buffer, where.offset, strides)
+    stacked.flags.writeable = where.writeable
+    return stacked
+
+
+def repeated(stacked: Any, size: int) -> Any:
+    """The one episode of `stacked`, for `size` episodes."""
+    if stacked.flags.c_contiguous:
+        return stacked.repeat(size, axis=0)
+    buffer = buffer_of(stacked)
+    return placed(buffer.repeat(size, axis=0), placement(stacked[0, ...], buffer))
+
+
+def laid_out_like(stacked: Any, model: Any) -> Any:
+    """The same numbers, where each episode's lie as those of `model` do. None if it has gaps."""
+    if model.flags.c_contiguous:
+        whole = stacked.flags.c_contiguous and stacked.flags.writeable
+        return stacked if whole and owner(stacked).size == stacked.size else stacked.copy()
+    order = np.argsort([-stride for stride in model.strides], kind="stable")
+    if not model.transpose(order).flags.c_contiguous:
+        return None
+    return stacked.transpose(0, *(order + 1)).copy().transpose(0, *(order.argsort() + 1))
+
+
+def with_gaps(vectors: Any) -> Any:
     """A copy with gaps, as a matrix's column has them. BLAS sums such a vector in another order."""
     return vectors.repeat(2, axis=1)[:, ::2]
 
 
-def is_spaced(data: Any) -> bool:
-    return bool(data.ndim == 2 and data.shape[1] > 1 and data.strides[1] > data.itemsize)
-
-
-def is_dense(data: Any) -> bool:
+def is_dense(stacked: Any) -> bool:
     """Whether each episode's part lies in C order, without gaps."""
-    return bool(data[:1].flags.c_contiguous)
+    return bool(stacked[:1].flags.c_contiguous)

@@ -1,13 +1,14 @@
-"""What the user's code sees of libraries and of the problem: versions that know `Batched`."""
+"""What translated code sees of libraries and of the problem: what `allowed.py` lists, or a stop."""
 
-import builtins
+import contextlib
 import enum
 import functools
 import logging
+import math
 import sys
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -15,146 +16,241 @@ from bco_gym.domains import Domain
 from bco_gym.domains.base import TOLERANCE
 from bco_gym.problem import Family, Problem
 from bco_gym.tables import Table
-from bco_gym.vectoriser import arithmetic, functions
-from bco_gym.vectoriser.attempt import SideEffect, Slip, unsupported
-from bco_gym.vectoriser.batched import ARRAY, PYTHON, SCALAR, Batched, as_batched, differs
-from bco_gym.vectoriser.draws import Draws
-from bco_gym.vectoriser.operators import as_method, guarded
+from bco_gym.vectoriser import allowed, arithmetic, array_rules, indexing
+from bco_gym.vectoriser.attempt import Stop, unsupported
+from bco_gym.vectoriser.batched import concrete, differs, stacked_of
+from bco_gym.vectoriser.builtin_functions import OVER_ITEMS
+from bco_gym.vectoriser.calls import RULES, Arguments, Function, Rule, call, view
+from bco_gym.vectoriser.operators import write_whole
+from bco_gym.vectoriser.stand_ins import (
+    ConvertingType,
+    RefusedType,
+    StandIn,
+    Unchanging,
+    is_bare,
+    is_constant,
+    is_named_tuple,
+)
 
-# Functions of these go through `functions.call`. Those of the next set need no help.
-_NUMERIC = ("numpy", "math", "scipy.linalg", "scipy.special", "statistics")
-_NEUTRAL = {
-    *("abc", "bisect", "builtins", "collections", "contextlib", "copy", "dataclasses", "enum"),
-    *("functools", "heapq", "itertools", "numbers", "operator", "reprlib", "types", "typing"),
-}
-_LEVELS = {"debug": logging.DEBUG, "info": logging.INFO}
-_OUTSIDE = {
-    *(print, open, input, np.seterr, np.set_printoptions),
-    *(np.save, np.savez, np.savez_compressed, np.savetxt, np.load, np.loadtxt, np.fromfile),
-}
+Read = Callable[[Any, str], Any]
+"""Gives the translation of an object's attribute."""
+
+_LOG_LEVELS = {"debug": logging.DEBUG, "info": logging.INFO}
+_PURE_METHODS = ("project", "contains", "to_user", "from_user", "stiffness")
 
 
-class Facade:
-    """A module, a problem or a domain, whose attributes are translated when they are first read."""
+class Facade(Unchanging):
+    """A module, a problem or the like, whose attributes are translated when they are first read."""
 
-    def __init__(self, wrapped: Any, translate: Callable[[Any], Any]) -> None:
-        vars(self).update(_wrapped=wrapped, _translate=translate)
+    _read: Read
+    _key: Any
+    """Facades with equal keys stand for objects that were made in the same way."""
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> Any:
-        return type(self._wrapped)
+    def __init__(self, original: Any, read: Read, key: Any = None) -> None:
+        super().__init__(original, f"a batch can only read from a {type(original).__name__}")
+        self._remember(_read=read, _key=key or id(original))
 
     def __getattr__(self, name: str) -> Any:
-        value: Any = getattr(self._wrapped, name)
-        if isinstance(self._wrapped, Domain) and name in ("project", "contains"):
-            value = as_method(functools.partial(_in_domain, self._wrapped, name), self, name)
+        owner = self._original
+        method = getattr(owner, name)
+        if isinstance(owner, Domain | Problem) and name in _PURE_METHODS:
+            value = LibraryFunction(method, _domain_method(owner, name), (self._key, name))
+        elif isinstance(owner, Domain | Problem) and name in ("with_margin", "scaled"):
+            value = _maker(method, self._read, (self._key, name))
+        elif isinstance(owner, logging.Logger) and name in _LOG_LEVELS:
+            value = LibraryFunction(method, functools.partial(_log, owner, name))
         else:
-            value = self._translate(value)
-        vars(self)[name] = value
+            value = self._read(owner, name)
+        self._remember(**{name: value})
         return value
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        raise Slip(f"it sets {name} for all episodes. Keep all state on self")
 
-    def __deepcopy__(self, memo: Any) -> "Facade":
-        return self
+class LibraryFunction(Unchanging):
+    _run: Function
+    _key: Any
 
-
-def _in_domain(domain: Domain, method: str, x: Any) -> Any:
-    points = as_batched(x)
-    if points.shape[-1:] != (domain.dim,) or points.ndim > 2:
-        return functions.call(getattr(domain, method), x)
-    batch = np.asfortranarray(points.data.reshape(-1, domain.dim), dtype=float)
-    if method == "contains":
-        answers = domain.inside(batch, TOLERANCE).reshape(points.data.shape[:-1])
-        return Batched(answers, PYTHON if points.ndim == 1 else ARRAY)
-    if points.ndim == 1:
-        return Batched(domain.nearest(batch).copy())
-    return Batched(domain.nearest(batch).reshape(points.data.shape).mT.copy().mT)  # Column-major.
-
-
-class Outside:
-    """Something that a batch must not call. Any use of it stops the attempt."""
-
-    def __init__(self, wrapped: Any) -> None:
-        self._wrapped = wrapped
-
-    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
-        wrapped = self._wrapped
-        name = getattr(wrapped, "__name__", type(wrapped).__name__)
-        if wrapped is sys.exit:
-            unsupported("sys.exit")
-        if _is_random(wrapped):
-            raise Slip(f"{name} has randomness of its own. Draw from the `rng` that it is given")
-        raise SideEffect(f"{name} may act outside the player, and a batch repeats calls. Remove it")
-
-    __call__ = __getattr__ = __bool__ = __iter__ = __next__ = __getitem__ = __eq__ = _refuse
-
-
-class Function:
-    def __init__(self, wrapped: Any, translate: Callable[[Any], Any]) -> None:
-        self._wrapped, self._translate = wrapped, translate
+    def __init__(self, original: Any, run: Function, key: Any = None) -> None:
+        super().__init__(original, f"a batch can only call {_name_of(original)}")
+        self._remember(_run=run, _key=key or id(original))
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        answer = functions.call(self._wrapped, *arguments, **options)
-        if type(answer) is not Batched and isinstance(answer, Domain):
-            return Facade(answer, self._translate)
-        return answer
+        return self._run(*arguments, **options)
 
     def __getattr__(self, name: str) -> Any:
-        if name == "at":  # It writes even to an array that is read-only.
-            unsupported("ufunc.at")
-        return vars(self).setdefault(name, self._translate(getattr(self._wrapped, name)))
+        if type(self._original) is np.ufunc and name in ("reduce", "accumulate", "outer"):
+            method = getattr(self._original, name)
+            return LibraryFunction(method, functools.partial(call, method, None), (self._key, name))
+        return self._refuse()
 
 
-class _NumberType(type):
-    """`float` and its like: they convert batched values, and still serve as types and dtypes."""
+class _Concatenation(Unchanging):
+    """`np.r_`."""
 
-    plain: Any
-
-    def __call__(cls, *arguments: Any) -> Any:
-        if not differs(*arguments):
-            return cls.plain(*arguments)
-        [value] = arguments
-        if cls.plain in arithmetic.MATH:
-            return guarded(arithmetic.MATH[cls.plain])(value)
-        array = as_batched(value)
-        return Batched(array.data.astype(cls.plain), array.kind if array.ndim else SCALAR)
-
-    def __instancecheck__(cls, value: Any) -> bool:
-        return isinstance(value, cls.plain)
-
-    def __eq__(cls, other: object) -> bool:
-        return other is cls or other is cls.plain
-
-    def __hash__(cls) -> int:
-        return hash(cls.plain)
-
-
-class _Joiner:
     def __getitem__(self, parts: Any) -> Any:
-        if differs(parts) and type(parts) is tuple and not {slice, str} & set(map(type, parts)):
-            return functions.call(np.hstack, parts)
-        return functions.call(np.r_.__getitem__, parts)
+        return call(np.r_.__getitem__, lambda _, given: RULES["hstack"](np.hstack, given), parts)
 
 
-_REPLACED: dict[Any, Any] = {
-    **{
-        plain: _NumberType(plain.__name__, (), {"plain": plain, "dtype": np.dtype(plain)})
-        for plain in (float, int, np.float64, np.int64)
-    },
-    **arithmetic.OVER_ITEMS,
-    np.r_: _Joiner(),
-    np.random.default_rng: lambda seed=None: (
-        seed if type(seed) is Draws else Outside(np.random.default_rng)(seed)
-    ),
+def _convert(kind: type, *arguments: Any) -> Any:
+    if all(map(is_constant, arguments)):
+        number = kind(*arguments)
+        if is_constant(number):
+            return number
+    return view(kind, arithmetic.NUMBER_RULES[kind], *arguments)
+
+
+NUMBER_TYPES = {
+    kind: ConvertingType(
+        kind.__name__, (), {"original": kind, "convert": _convert, "dtype": np.dtype(kind)}
+    )
+    for kind in (float, int, np.float64, np.int64, np.bool_)
 }
 
 
-def _logged(method: Any, *arguments: Any, **options: Any) -> None:
+def _pure(function: Any, rule: Rule | None, /, *arguments: Any, **options: Any) -> Any:
+    if any(name.startswith("overwrite") for name in options):
+        unsupported("letting a function overwrite its argument")
+    if type(function) is np.ufunc and len(arguments) == function.nin + 1:
+        arguments, options["out"] = arguments[:-1], arguments[-1]
+    if (out := options.pop("out", None)) is None:
+        return call(function, rule, *arguments, **options)
+    if type(function) is not np.ufunc and function is not np.clip:
+        unsupported("the option `out` of this function", "Assign its answer")
+    mask = options.pop("where", True)
+    answer = call(function, rule, *arguments, **options)
+    if mask is not True:
+        if stacked_of(mask).dtype != bool or stacked_of(answer).dtype != out.dtype:
+            unsupported("`where` with these types")
+        answer = call(np.where, RULES["where"], mask, answer, out)
+    write_whole(out, answer)
+    return out
+
+
+def _of_numbers(function: Any, /, *arguments: Any, **options: Any) -> Any:
+    """A function of `math` or `statistics`. Some of them take any iterable."""
+    if not options and all(map(is_constant, arguments)):
+        return function(*arguments)
+    arguments = tuple(list(x) if hasattr(type(x), "__next__") else x for x in arguments)
+    rule = arithmetic.NUMBER_RULES.get(function, arithmetic.mapped)
+    return call(function, rule, *arguments, **options)
+
+
+def _of_shape(function: Any, a: Any, /, *more: Any, **options: Any) -> Any:
+    first = Arguments((a,), {}).answer(lambda plain: plain, 0)
+    return call(functools.partial(function, first), None, *more, **options)
+
+
+def _fill_diagonal(a: Any, val: Any) -> None:
+    if a.ndim != 2 or stacked_of(val).shape[1:] not in ((), (min(a.shape),)):
+        unsupported("this use of fill_diagonal")
+    indexing.put(a, (list(range(min(a.shape))),) * 2, val)
+
+
+def _error_state(**handling: Any) -> Any:
+    """A batch gives no warnings in any case, and cannot raise for one episode."""
+    if not all(type(way) is str and way in ("ignore", "warn") for way in handling.values()):
+        unsupported("np.errstate that raises")
+    with np.errstate(**handling):
+        return contextlib.nullcontext()
+
+
+def _default_rng(seed: Any = None) -> Any:
+    if issubclass(type(seed), StandIn) and type(seed._original) is np.random.Generator:
+        return seed
+    raise Stop(refusal(np.random.default_rng))
+
+
+def _log(logger: logging.Logger, name: str, *arguments: Any, **options: Any) -> None:
     """A message below the logger's level does nothing."""
-    if method.__self__.isEnabledFor(_LEVELS[method.__name__]):
-        Outside(method)()
+    if logger.isEnabledFor(_LOG_LEVELS[name]):
+        raise Stop(f"a logger's {name} writes outside the player. Raise the logger's level")
+
+
+def _maker(function: Function, read: Read, key: Any) -> LibraryFunction:
+    """For a function that makes an object which never changes, from the same numbers for all."""
+
+    def make(*arguments: Any, **options: Any) -> Facade:
+        given = Arguments(tuple(map(concrete, arguments)), options)
+        if differs(given.positional, *given.named.values()):
+            unsupported(f"giving {_name_of(function)} an array", "Give it a list of constants")
+        made = function(*given.positional, **given.named)
+        return Facade(made, read, (key, repr((given.positional, given.named))))
+
+    return LibraryFunction(function, make, key)
+
+
+def _domain_method(owner: Any, name: str) -> Function:
+    def rule(method: Function, x: Any) -> Any:
+        points = stacked_of(x)
+        batch = np.asfortranarray(points.reshape(-1, owner.dim), dtype=float)
+        if name == "contains":
+            return owner.inside(batch, TOLERANCE).reshape(points.shape[:-1])
+        return owner.nearest(batch).reshape(points.shape)
+
+    # Only this package's domains promise that a point's projection is the same in any batch.
+    ours = type(getattr(owner, "whole", owner)).__module__.startswith("bco_gym.")
+    quick = ours and name in ("project", "contains")
+    return functools.partial(call, getattr(owner, name), rule if quick else None)
+
+
+_REPLACED: dict[int, Function] = {
+    id(np.fill_diagonal): _fill_diagonal,
+    id(np.errstate): _error_state,
+    id(np.random.default_rng): _default_rng,
+    **{id(getattr(sys.modules["builtins"], name)): run for name, run in OVER_ITEMS.items()},
+}
+
+
+def _runner(value: Any) -> Function | None:
+    """How a batch calls this function of a library, if it may."""
+    if type(value) is np.ufunc and "O" * value.nin + "->" + "O" * value.nout != value.types[0]:
+        rule = RULES.get(value.__name__, None if value.signature else array_rules.elementwise)
+        return functools.partial(_pure, value, rule)
+    if type(value) is type(math.sqrt) and value.__self__ is math:
+        return functools.partial(_of_numbers, value)
+    if name := allowed.name_in(allowed.PURE, value):
+        module, _, name = name.rpartition(".")
+        if module == "statistics":
+            return functools.partial(_of_numbers, value)
+        return functools.partial(
+            _pure, value, None if module == "scipy.linalg" else RULES.get(name)
+        )
+    if name := allowed.name_in(allowed.VIEWS, value):
+        return functools.partial(view, value, RULES.get(name.rpartition(".")[2]))
+    if allowed.name_in(allowed.OF_SHAPE, value):
+        return functools.partial(_of_shape, value)
+    return _REPLACED.get(id(value))
+
+
+def counterpart(value: Any, read: Read) -> Any:
+    """What stands for something that is neither a constant nor the user's own."""
+    if isinstance(value, ModuleType | Problem | Domain | Family | Table | logging.Logger):
+        return Facade(value, read)
+    if allowed.name_in(allowed.UNCHANGED, value):
+        return value
+    if run := _runner(value):
+        return LibraryFunction(value, run)
+    if value is np.r_:
+        return _Concatenation(value, "a batch can only index np.r_")
+    if isinstance(value, type):
+        if value in NUMBER_TYPES:
+            return NUMBER_TYPES[value]
+        is_enum = issubclass(value, enum.Enum) and is_bare(value) and all(map(is_constant, value))
+        if is_enum or is_named_tuple(value) or _is_built_in_error(value):
+            return value
+        if value in (np.finfo, np.iinfo) or (
+            issubclass(value, Domain) and _library(value) == "bco_gym"
+        ):
+            return _maker(value, read, id(value))
+        return RefusedType(value, refusal(value))
+    return StandIn(value, refusal(value))
+
+
+def _is_built_in_error(kind: type) -> bool:
+    return issubclass(kind, BaseException) and kind.__module__ == "builtins"
+
+
+def _name_of(value: Any) -> str:
+    return str(getattr(value, "__name__", type(value).__name__))
 
 
 def _module_of(value: Any) -> str:
@@ -162,46 +258,23 @@ def _module_of(value: Any) -> str:
     return str(getattr(value, "__module__", None) or owner.__module__).lstrip("_")
 
 
-def _is_random(value: Any) -> bool:
-    return _module_of(value).startswith(("numpy.random", "random", "secrets"))
+def _library(value: Any) -> str:
+    return _module_of(value).partition(".")[0]
 
 
-def counterpart(value: Any, translate: Callable[[Any], Any]) -> Any:
-    """What stands for something that is not the user's own."""
-    if isinstance(value, ModuleType | Problem | Domain | Family | Table | logging.Logger):
-        return Facade(value, translate)
-    if isinstance(getattr(value, "__self__", None), logging.Logger) and value.__name__ in _LEVELS:
-        return functools.partial(_logged, value)
-    module = _module_of(value)
-    if (callable(value) or value is np.r_) and getattr(value, "__hash__", None):
-        if value in _REPLACED:
-            return _REPLACED[value]
-        if value in _OUTSIDE or _is_random(value):
-            return value if value is np.random.Generator else Outside(value)
-        if isinstance(value, type):
-            harmless = issubclass(value, BaseException | tuple | enum.Enum | Domain | Problem)
-            if harmless or module.startswith("numpy"):
-                return value
-        elif module.startswith(_NUMERIC) or isinstance(
-            getattr(value, "__self__", None), np.ufunc | Problem | Domain
-        ):
-            return Function(value, translate)
-    if module.partition(".")[0] in _NEUTRAL:
-        return value
-    return value if module.startswith("numpy") and not _is_random(value) else Outside(value)
-
-
-def built_ins(translate: Callable[[Any], Any], theirs: dict[str, Any]) -> dict[str, Any]:
-    changed = {
-        name: translate(theirs[name])
-        for name in {x.__name__ for x in (*arithmetic.OVER_ITEMS, float, int, print, open, input)}
-        if name in theirs
-    }
-    importer = theirs.get("__import__", builtins.__import__)
-
-    def import_(name: str, scope: Any = None, *arguments: Any) -> Any:
-        module = importer(name, scope, *arguments)
-        # C code imports through here too, with a list of names, and needs the module itself.
-        return module if arguments[1:2] == ([],) else translate(module)
-
-    return {**theirs, **changed, "__import__": import_}
+def refusal(value: Any) -> str:
+    name, library = _name_of(value), _library(value)
+    if _module_of(value).startswith(("numpy.random", "random", "secrets")):
+        return f"{name} has randomness of its own. Draw from the `rng` that it is given"
+    if value is print or value is open or library in ("logging", "warnings", "pathlib", "io"):
+        return f"{name} acts outside the player, and a batch repeats calls. Remove it"
+    if type(value) is functools._lru_cache_wrapper:
+        return f"{name} keeps a cache that all episodes share. Keep its answer on self"
+    if type(value) is np.ndarray:
+        return f"a batch cannot hold {value.dtype}. Use float64, int64 or bool"
+    if library in ("numpy", "bco_gym", *sys.stdlib_module_names) or library not in sys.modules:
+        return f"{name} is not on the list of what a batch may use"
+    return (
+        f"it uses {name} of {library}, which a batch cannot run. For speed, write the player in "
+        "the batched form, which may call any library"
+    )

@@ -1,4 +1,4 @@
-"""One call that the game makes of a player, and the answers of all episodes to it."""
+"""One call that the game makes of a player, for all of its episodes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,64 +6,52 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.vectoriser.attempt import Obstacle
-from bco_gym.vectoriser.batched import Batched, as_batched
+from bco_gym.vectoriser.attempt import Stop
+from bco_gym.vectoriser.batched import SEQUENCES, Batched, stacked_of
 
 _EPISODE_LAST = {1: (0,), 2: (1, 0), 3: (1, 2, 0)}
 
-Seat = list[Any]
-"""Holds the user's object. Before the first move it holds the factory, the problem and `rng`."""
 
-
-@dataclass(eq=False, slots=True)
+@dataclass(frozen=True, eq=False, slots=True)
 class Move:
-    t: int
     act: Callable[..., Any]
-    """Takes a seat, and then a row of each of the inputs."""
+    """Takes the user's object, and then that episode's row of each of the inputs."""
     inputs: tuple[Any, ...] = ()
-    answers: Any = None
-    """Receives the results, with the episode on its last axis, as the game's batches have it."""
+    shape: tuple[int, ...] | None = None
+    """Of one episode's answer, if the game wants one. An empty shape means a whole number."""
+    what: str = ""
+    """What a message calls the answer."""
+    attribute: str | None = None
+    """The name of the attribute, if the move only reads one."""
 
-    def plainly(self, seat: Seat, place: int) -> Any:
-        return self.act(seat, *[given[place].copy() for given in self.inputs])
+    def new_answers(self, size: int) -> Any:
+        """Room for the answers. The episode is the last axis, as in the game's batches."""
+        if self.shape is None:
+            return None
+        return np.empty((*self.shape, size), float if self.shape else np.int64)
 
-    def together(self, seat: Seat, places: Any) -> Any:
-        return self.act(
-            seat, *[Batched(np.array(given[places], order="C")) for given in self.inputs]
-        )
+    def on_group(self, member: Any, places: Any, answers: Any) -> None:
+        inputs = [Batched(np.array(given[places], order="C")) for given in self.inputs]
+        answer = self.act(member, *inputs)
+        if answers is not None:
+            _write(answer, answers, places)
 
-    def record(self, answer: Any, places: Any) -> None:
-        if self.answers is not None:
-            _write(answer, self.answers, places)
-
-    def matches(self, answer: Any, place: int) -> bool:
-        """Whether a plain answer is the one that was recorded for its episode."""
-        if self.answers is None:
-            return True
-        plain, recorded = np.asarray(answer), self.answers[..., place]
-        return plain.tobytes() == recorded.tobytes() or (
-            plain.size == recorded.size
-            and plain.dtype.kind in "fi"
-            and np.array_equal(plain.ravel(), recorded.ravel(), equal_nan=True)
-        )
+    def rows_for(self, members: list[Any], places: Any) -> Any:
+        """Each plain object with its own copy of its inputs."""
+        return zip(members, *[np.array(x[places], order="C") for x in self.inputs], strict=True)
 
 
 def _write(answer: Any, answers: Any, places: Any) -> None:
-    if type(answer) in (tuple, list) and answers.ndim == 3 and len(answer) == len(answers) > 1:
-        for index in range(len(answer)):
-            _write(answer[index], answers[index], places)
+    kind = type(answer)
+    if issubclass(kind, SEQUENCES) and answers.ndim == 3 and len(answer) == len(answers) > 1:
+        for index, query in enumerate(answer):
+            _write(query, answers[index], places)
         return
-    plain = type(places) is int
-    if type(answer) is not Batched and hasattr(answer, "gradient"):
-        raise Obstacle("it returns loss objects. Only tilts and rows can play as one batch")
-    data = np.asarray(answer)[None] if plain else as_batched(answer).data
-    if data.ndim == 2 and answers.ndim == 3 and len(answers) == 1:
+    if kind is not Batched and hasattr(kind, "gradient"):
+        raise Stop("it returns loss objects. Only tilts and rows can play as one batch")
+    stacked = stacked_of(answer)
+    if stacked.ndim == 2 and answers.ndim == 3 and len(answers) == 1:
         answers = answers[0]  # A single query may come bare.
-    if data.shape[1:] != answers.shape[:-1] or data.dtype not in (answers.dtype, np.int64):
-        raise Obstacle("its answer is not an array of float64 in the usual shape. Return one")
-    answers[..., places] = data[0] if plain else data.transpose(_EPISODE_LAST[data.ndim])
-
-
-def begin(seat: Seat) -> None:
-    factory, problem, rng = seat
-    seat[:] = [factory(problem, rng)]
+    if stacked.shape[1:] != answers.shape[:-1] or stacked.dtype not in (answers.dtype, np.int64):
+        raise Stop("its answer is not an array of float64 in the usual shape. Return one")
+    answers[..., places] = stacked.transpose(_EPISODE_LAST[stacked.ndim])

@@ -6,199 +6,241 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.vectoriser import algebra_rules, arithmetic, functions, indexing, layout
-from bco_gym.vectoriser import array_rules as array_rules  # It registers its rules.
-from bco_gym.vectoriser.arithmetic import Function, operate
-from bco_gym.vectoriser.attempt import agreed, failed, unsupported
+from bco_gym.vectoriser import algebra_rules, arithmetic, indexing
+from bco_gym.vectoriser.attempt import agreed, unsupported
 from bco_gym.vectoriser.batched import (
     ARRAY,
+    LARGEST_INT,
     PYTHON,
     SCALAR,
+    SEQUENCES,
     Batched,
-    aligned,
-    checked,
-    each,
+    concrete,
+    episode,
+    numbers,
+    own_rows,
     padded,
+    plain_type,
+    stacked_of,
 )
+from bco_gym.vectoriser.calls import RULES, Function, call, view
+from bco_gym.vectoriser.stand_ins import is_constant
 
-_OPERANDS = (np.ndarray, np.generic, float, int, list, tuple)
-_AS_FUNCTIONS = "sum mean prod max min any all std var argmax argmin argsort cumsum cumprod dot"
-_AS_FUNCTIONS += " clip round trace repeat take"
-
-
-def guarded(function: Function) -> Function:
-    """An error may be one episode's alone, so the user's handlers must not see it for all."""
-
-    def method(*arguments: Any, **options: Any) -> Any:
-        try:
-            return function(*arguments, **options)
-        except Exception as error:
-            failed(error)
-
-    return method
+_FLOAT = np.dtype(float)
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
+_COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
+_EXACTLY_ROUNDED = {
+    getattr(operator, name) for name in ("add", "sub", "mul", "truediv", *_COMPARISONS)
+}
+_PURE_METHODS = (
+    "sum mean prod max min any all std var argmax argmin argsort cumsum cumprod dot clip round "
+    "trace repeat take nonzero copy flatten is_integer"
+)
+_VIEW_METHODS = "astype reshape ravel transpose squeeze swapaxes diagonal"
 
 
-def as_method(function: Function, owner: object, name: str) -> Function:
-    """A player may keep a bound method. With these two names it is found again elsewhere."""
-    method: Any = guarded(function)
-    method.__self__, method.__name__ = owner, name
-    return method  # type: ignore[no-any-return]
+def _on_floats(operation: Function, left: Any, right: Any) -> Any:
+    """The commonest operations, done without a call on the first episode. None for any other.
 
-
-def _binary(operation: Function, reflected: bool) -> Function:
-    simple = operation is not operator.pow
-
-    def method(self: Batched, other: Any) -> Any:
-        try:
-            kind = type(other)
-            # The common cases first: this is the innermost step of every round.
-            if simple and (kind is Batched or kind is float or kind is int):
-                mine, theirs = self.data, other.data if kind is Batched else other
-                if kind is Batched and mine.ndim != theirs.ndim:
-                    ndim = max(mine.ndim, theirs.ndim) - 1
-                    mine, theirs = padded(mine, ndim), padded(theirs, ndim)
-                if self.kind != PYTHON or (kind is Batched and other.kind != PYTHON):
-                    data = operation(theirs, mine) if reflected else operation(mine, theirs)
-                    return Batched(data, ARRAY if data.ndim > 1 else SCALAR)
-                return arithmetic.in_python(
-                    operation, *((theirs, mine) if reflected else (mine, theirs))
-                )
-            if kind is not Batched and not isinstance(other, _OPERANDS):
-                return NotImplemented
-            return operate(operation, other, self) if reflected else operate(operation, self, other)
-        except Exception as error:
-            failed(error)
-
-    return method
-
-
-def _in_place(operation: Function, in_place: Function) -> Function:
-    def method(self: Batched, other: Any) -> Any:
-        if self.kind != ARRAY:
-            return operation(self, other)
-        data = self.writable()
-        if operation in (operator.pow, operator.matmul):
-            np.copyto(data, aligned(operation(self, other), self)[0])
+    With a float64 on one side they give a float64 or a truth, which IEEE 754 fixes to the last bit.
+    """
+    operands, form, floats, ndim = [], PYTHON, False, 1
+    for side in (left, right):
+        kind = type(side)
+        if kind is Batched:
+            operand = side.stacked
+            if operand.ndim > 2 and not operand.flags.c_contiguous:
+                return None
+            form, ndim = max(form, side.form), max(ndim, operand.ndim)
+            floats = floats or operand.dtype == _FLOAT
+        elif kind is float or kind is np.float64:
+            operand, floats = side, True
+            form = form if kind is float else max(form, SCALAR)
+        elif kind is int and abs(side) <= LARGEST_INT:
+            operand = side
         else:
-            in_place(data, aligned(other, self)[0])
+            return None
+        operands.append(operand)
+    a, b = operands
+    if not floats or (form == PYTHON and operation is operator.truediv and not np.all(b)):
+        return None
+    if type(left) is type(right) and a.ndim != b.ndim:
+        a, b = padded(a, ndim - 1), padded(b, ndim - 1)
+    stacked = operation(a, b)
+    return Batched(stacked) if ndim > 1 else numbers(stacked, min(form, SCALAR))
+
+
+def _binary(operation: Function, reflected: bool = False) -> Function:
+    quick = operation in _EXACTLY_ROUNDED
+    rule = algebra_rules.matmul if operation is operator.matmul else arithmetic.binary
+
+    def method(self: Batched, other: Any) -> Any:
+        left, right = (other, self) if reflected else (self, other)
+        if quick and (answer := _on_floats(operation, left, right)) is not None:
+            return answer
+        if type(other) is not Batched and self.form != ARRAY:
+            # Python then asks the other side, as it would beside a plain number.
+            if self.form == PYTHON and not is_constant(other):
+                return NotImplemented
+            if operation is operator.mul and type(other) in (*SEQUENCES, str):
+                return NotImplemented
+        return call(operation, rule, left, right)
+
+    return method
+
+
+def _equality(operation: Function) -> Function:
+    compare = _binary(operation)
+
+    def method(self: Batched, other: Any) -> Any:
+        # A list takes a NaN for equal to the very same object, and a batch keeps no identities.
+        if self.form != ARRAY and other is not self and arithmetic.form_of(other) != ARRAY:
+            both = self.stacked != self.stacked
+            if both.any() and (both := both & np.isnan(stacked_of(other))).any() and agreed(both):
+                unsupported("comparing one NaN with another")
+        return compare(self, other)
+
+    return method
+
+
+def _in_place(operation: Function) -> Function:
+    def method(self: Batched, other: Any) -> Any:
+        if self.form != ARRAY:
+            return NotImplemented
+        write_whole(self, operation(self, other))
         return self
 
     return method
+
+
+def write_whole(array: Any, answer: Any) -> None:
+    """Put the answer of an operation into the array that the user named for it."""
+    values = stacked_of(answer)
+    if type(array) is not Batched or array.form != ARRAY:
+        raise TypeError("only an array can take an answer")
+    if (values.dtype, values.shape[1:]) != (array.stacked.dtype, array.stacked.shape[1:]):
+        unsupported("writing an answer into an array of another type or shape")
+    indexing.put(array, ..., answer)
 
 
 def _truth(self: Batched) -> bool:
-    if self.size != 1:
-        unsupported("the truth of a whole array", "Use .any() or .all()")
-    return bool(agreed(self.data.reshape(-1).astype(bool, copy=False)))
-
-
-def _as_plain_array(self: Batched, dtype: Any = None, copy: Any = None) -> Any:
-    if self.kind == ARRAY and self.data.flags.writeable:
-        unsupported("the function that is given this array")
-    return np.array(self.episode(0) if self.kind == ARRAY else self.concrete(), dtype)
-
-
-def _ufunc(self: Batched, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-    # A NumPy scalar's `**` comes here too, and is not quite `np.power`.
-    if ufunc is np.power and method == "__call__" and not options:
-        return operate(operator.pow, *inputs)
-    function = ufunc if method == "__call__" else getattr(ufunc, method)
-    return functions.call(function, *inputs, **options)
-
-
-def _attribute(self: Batched, name: str) -> Any:
-    if name.startswith("_") or not hasattr(self.__class__, name):
-        raise AttributeError(name)
-    if name == "real":
-        return self
-    if name == "flat" and layout.is_dense(self.data):
-        return _reshape(self, -1)
-    if not callable(getattr(self.__class__, name)):
-        unsupported(f"the attribute {name}")
-    return functools.partial(functions.call, getattr(self.__class__, name), self)
-
-
-def _copy(self: Batched, order: str = "C") -> Batched:
-    if order not in "CK":
-        unsupported(f"the order {order}")
-    return Batched(self.data.copy(order), self.kind)
-
-
-def _reshape(self: Batched, *shape: Any) -> Any:
-    if not layout.is_dense(self.data) or self.kind != ARRAY:
-        return each(np.reshape, self, shape[0] if len(shape) == 1 else shape)
-    data = self.viewable()
-    return Batched(data.reshape(len(data), *self.episode(0).reshape(*shape).shape))
-
-
-def _transposed(self: Batched) -> Batched:
-    return Batched(self.viewable().transpose(0, *range(self.ndim, 0, -1)), self.kind)
+    stacked = self.stacked
+    if stacked.size != len(stacked):
+        raise ValueError("the truth of a whole array is ambiguous")
+    return bool(agreed(stacked.reshape(-1).astype(bool, copy=False)))
 
 
 def _to_list(self: Batched) -> Any:
-    if self.ndim:
-        return [_to_list(Batched(self.data[:, index])) for index in range(len(self))]
-    return Batched(self.data.copy(), PYTHON) if len(self.data) > 1 else self.data[0].item()
+    if self.stacked.ndim == 1:
+        return call(_method("item"), _item, self)
+    return [_to_list(Batched(part)) for part in self.stacked.swapaxes(0, 1)]
 
 
-def _convert(self: Batched, dtype: Any, copy: bool = True) -> Batched:
-    if not copy and self.dtype == dtype:
+def _item(function: Function, array: Batched) -> Any:
+    return array.stacked.reshape(len(array.stacked))
+
+
+def _items(self: Batched) -> Any:
+    return (indexing.get(self, index) for index in range(len(episode(self, 0))))
+
+
+def _copy(self: Batched, memo: Any = None) -> Any:
+    return call(np.copy, RULES["copy"], self) if self.form == ARRAY else self
+
+
+def _fill(self: Batched, value: Any) -> None:
+    if arithmetic.form_of(value) == ARRAY:
+        unsupported("filling an array with anything but a number")
+    indexing.put(self, ..., value)
+
+
+def _method(name: str) -> Function:
+    return lambda plain, *arguments, **options: getattr(plain, name)(*arguments, **options)
+
+
+def _transposed(self: Batched) -> Batched:
+    if self.form != ARRAY:
         return self
-    return Batched(checked(self.data.astype(dtype)), self.kind)
-
-
-def _round(self: Batched, digits: Any = None) -> Any:
-    return arithmetic.MATH[round](self) if digits is None else each(round, self, digits)
+    stacked = own_rows(self)
+    return Batched(stacked.transpose(0, *range(stacked.ndim - 1, 0, -1)))
 
 
 _METHODS: dict[str, Function] = {
-    "__bool__": _truth,
-    "__index__": lambda self: operator.index(self.concrete()),
-    "__int__": lambda self: int(self.concrete()),
-    "__float__": lambda self: float(self.concrete()),
-    "__hash__": lambda self: hash(self.concrete()),
-    "__format__": lambda self, form: format(self.concrete(), form),
-    "__str__": lambda self: str(self.concrete()),
-    "__round__": _round,
-    "__divmod__": lambda self, other: (self // other, self % other),
-    "__contains__": lambda self, item: bool(functions.call(np.any, self == item)),
-    "__getitem__": indexing.get,
-    "__setitem__": indexing.put,
-    "__matmul__": lambda self, other: algebra_rules.matmul(None, self, other),
-    "__rmatmul__": lambda self, other: algebra_rules.matmul(None, other, self),
-    "__imatmul__": _in_place(operator.matmul, operator.imatmul),
-    "__array__": _as_plain_array,
-    "__array_ufunc__": _ufunc,
-    "__array_function__": lambda self, f, _, given, named: functions.call(f, *given, **named),
-    "__copy__": lambda self: _copy(self, "K"),
-    "__deepcopy__": lambda self, memo: _copy(self, "K"),
-    "copy": _copy,
-    "astype": _convert,
-    "reshape": _reshape,
-    "flatten": lambda self: _reshape(_copy(self), -1),
+    **{
+        name: functools.partial(call, _method(name), RULES.get(name))
+        for name in _PURE_METHODS.split()
+    },
+    **{
+        name: functools.partial(view, _method(name), RULES.get(name))
+        for name in _VIEW_METHODS.split()
+    },
     "tolist": _to_list,
-    "item": lambda self: _to_list(Batched(self.data.reshape(len(self.data)))),
-    "fill": lambda self, value: indexing.put(self, ..., value),
-    "sort": lambda self: indexing.put(self, ..., functions.call(np.sort, self)),
+    "item": functools.partial(call, _method("item"), _item),
+    "fill": _fill,
+    "sort": lambda self: indexing.put(self, ..., call(np.sort, RULES["sort"], self)),
 }
 
 
+def _attribute(self: Batched, name: str) -> Any:
+    if name == "stacked" and self.pick:
+        return indexing.read(self.pick)
+    if name in ("shape", "ndim", "size", "dtype"):
+        return getattr(episode(self, 0), name)
+    if not hasattr(plain_type(self), name):
+        raise AttributeError(f"a {plain_type(self).__name__} has no attribute {name}")
+    if name in _METHODS:
+        return lambda *arguments, **options: _METHODS[name](self, *arguments, **options)
+    return _transposed(self) if name == "T" else unsupported(f"the attribute {name}")
+
+
+def _round(self: Batched, digits: Any = None) -> Any:
+    if digits is None:
+        return call(round, arithmetic.NUMBER_RULES[round], self)
+    return call(round, None, self, digits)
+
+
+def _contains(self: Batched, item: Any) -> bool:
+    def rule(function: Function, array: Batched, number: Any) -> Any:
+        return arithmetic.binary(operator.eq, array, number).any(axis=1)
+
+    return bool(call(operator.contains, rule, self, item))
+
+
+def _plain_number(convert: Function) -> Function:
+    return lambda self, *more: convert(concrete(self), *more)
+
+
 def equip() -> None:
-    methods: dict[str, Any] = {name: guarded(method) for name, method in _METHODS.items()}
-    for name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"):
-        operation, in_place = getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")
-        methods[f"__{name}__"] = _binary(operation, reflected=False)
+    methods: dict[str, Any] = {
+        "__bool__": _truth,
+        "__len__": lambda self: len(episode(self, 0)),
+        "__iter__": _items,
+        "__contains__": _contains,
+        "__getitem__": indexing.get,
+        "__setitem__": indexing.put,
+        "__getattr__": _attribute,
+        "__round__": _round,
+        "__divmod__": lambda self, other: call(divmod, None, self, other),
+        "__rdivmod__": lambda self, other: call(divmod, None, other, self),
+        "__copy__": _copy,
+        "__deepcopy__": _copy,
+        "__array__": lambda *_, **__: unsupported("the function that is given this array"),
+    }
+    for convert in (operator.index, int, float, hash, format, str, repr):
+        methods[f"__{convert.__name__}__"] = _plain_number(convert)
+    for name in (*_ARITHMETIC, "matmul"):
+        operation = getattr(operator, f"__{name}__")
+        methods[f"__{name}__"] = _binary(operation)
         methods[f"__r{name}__"] = _binary(operation, reflected=True)
-        methods[f"__i{name}__"] = guarded(_in_place(operation, in_place))
-    for name in ("lt", "le", "gt", "ge", "eq", "ne"):
-        methods[f"__{name}__"] = _binary(getattr(operator, name), reflected=False)
+        methods[f"__i{name}__"] = _in_place(operation)
+    for name in _COMPARISONS:
+        make = _equality if name in ("eq", "ne") else _binary
+        methods[f"__{name}__"] = make(getattr(operator, name))
     for name in ("neg", "pos", "abs", "invert"):
-        methods[f"__{name}__"] = guarded(
-            functools.partial(arithmetic.unary, getattr(operator, name))
-        )
-    for name in _AS_FUNCTIONS.split():
-        methods[name] = guarded(functools.partial(functions.call, getattr(np, name)))
-    methods["__iter__"] = lambda self: (self[index] for index in range(len(self)))
-    methods |= {"__getattr__": _attribute, "T": property(_transposed)}
+        methods[f"__{name}__"] = _unary(getattr(operator, name))
     for name, method in methods.items():
         setattr(Batched, name, method)
+
+
+def _unary(operation: Function) -> Function:
+    return lambda self: call(operation, arithmetic.unary, self)

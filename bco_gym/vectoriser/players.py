@@ -1,39 +1,66 @@
 """Short-form players that play a whole batch, behind the batched protocols."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
-from bco_gym.arrays import Array
+from bco_gym.arrays import Array, Indices
 from bco_gym.losses import Loss, Rows, Tilt
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner, Points, Probe, Situation, queries_per_round
 from bco_gym.streams import Stream
-from bco_gym.vectoriser.herd import REVIEW_EVERY, Herd
-from bco_gym.vectoriser.moves import Move, Seat
-from bco_gym.vectoriser.past import Reach
+from bco_gym.vectoriser.guards import chosen_for_check
+from bco_gym.vectoriser.moves import Move
+from bco_gym.vectoriser.state import BatchedState
+from bco_gym.vectoriser.trimmed_lists import Lookback
 
 State = Any
+LEAST_BATCH = 32
+"""Smaller batches are about as quick as plain objects. So a replay is always the plain object's."""
+_MOST_TRANSCRIPT = 2e9
+"""In bytes. The runner's batches stay far below it, but those of an environment may not."""
 
 
 class Vectorised:
+    """Its state is a `BatchedState`, or the plain player's own where a batch would not pay."""
+
     short_form = True
-    herd = Herd
-    least_batch = 8
-    """Smaller batches are quicker as plain objects. So a replay is always the plain object's."""
     plain: Any
-    reach: Reach
     role: str
+    lookback: Lookback
+    plain_seconds: float
+    """What a plain object took for a round of the trial."""
 
     @property
     def name(self) -> str:
         return str(self.plain.name)
 
+    def transcript_bytes(self, problem: Problem) -> int:
+        """What one episode is told in a round."""
+        raise NotImplementedError
+
     def start(self, problem: Problem, stream: Stream) -> Any:
-        if len(stream) < self.least_batch:
+        transcript = self.transcript_bytes(problem) * problem.horizon * len(stream)
+        if len(stream) < LEAST_BATCH or transcript > _MOST_TRANSCRIPT:
             return self.plain.start(problem, stream)
-        empty = self.plain.start(problem, stream.take(np.arange(0)))
-        return self.herd(empty, self.plain.factory, problem, stream, self.reach)
+        return BatchedState(self.plain, problem, stream, self.lookback, self.plain_seconds)
+
+    def check_plainly(self, state: Any, stream: Stream, places: Indices) -> Indices:
+        if not isinstance(state, BatchedState):
+            return chosen_for_check(stream, places, ())
+        chosen = chosen_for_check(stream, places, state.sides.values())
+        state.check(chosen)
+        return chosen
+
+
+def _has_groups(state: State) -> bool:
+    return isinstance(state, BatchedState) and bool(state.groups)
+
+
+def _objects(state: State) -> Any:
+    """The plain objects, once every episode has one."""
+    return state.plain if isinstance(state, BatchedState) else state
 
 
 class VectorisedLearner(Vectorised, Learner[State]):
@@ -43,29 +70,35 @@ class VectorisedLearner(Vectorised, Learner[State]):
     def __init__(self, plain: Any) -> None:
         self.plain, self.feedback = plain, plain.feedback
 
+    def transcript_bytes(self, problem: Problem) -> int:
+        gradient = self.feedback == "gradient"
+        return 8 * (problem.dim if gradient else queries_per_round(self.feedback, problem.dim))
+
     def center(self, state: State, t: int) -> Array:
-        if not isinstance(state, Herd):
-            return self.plain.center(state, t)
-        shape, stored = (state.size, state.problem.dim), state.stored("center")
-        if stored is not None and stored.shape == shape and t % REVIEW_EVERY:
-            return np.array(stored, float, order="F")
-        centers: Array = state.play(Move(t, _center, (), np.empty(shape[::-1])))
-        return centers.T
+        if _has_groups(state):
+            centers: Array = state.play(_center(state.problem.dim))
+            if state.groups:
+                return centers.T
+        return self.plain.center(_objects(state), t)
 
     def probe(self, state: State, t: int, stream: Stream) -> Probe:
-        if not isinstance(state, Herd):
-            return self.plain.probe(state, t, stream)
-        if self.feedback == "gradient":
-            return Points([self.center(state, t)])
-        dim = state.problem.dim
-        queries = np.empty((queries_per_round(self.feedback, dim), dim, state.size))
-        return Points([query.T for query in state.play(Move(t, _ask, (), queries))])
+        if _has_groups(state):
+            dim = state.problem.dim
+            if self.feedback == "gradient":
+                queries = [state.play(_center(dim))]
+            else:
+                queries = state.play(_ask(queries_per_round(self.feedback, dim), dim))
+            if state.groups:
+                return Points([query.T for query in queries])
+        return self.plain.probe(_objects(state), t, stream)
 
     def update(self, state: State, t: int, probe: Probe, values: Array) -> State:
-        if not isinstance(state, Herd):
-            return self.plain.update(state, t, probe, values)
-        state.play(Move(t, _tell, (values,)))
-        state.review(t)
+        if _has_groups(state):
+            state.play(Move(_tell, (values.copy(),)))
+            if state.groups:
+                state.end_round(t)
+                return state
+        self.plain.update(_objects(state), t, probe, values)
         return state
 
 
@@ -77,36 +110,48 @@ class VectorisedAdversary(Vectorised, Adversary):
     def __init__(self, plain: Any) -> None:
         self.plain = plain
 
+    def transcript_bytes(self, problem: Problem) -> int:
+        return 8 * (3 * problem.dim + 2)  # Against a two-point learner.
+
     def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
-        if not isinstance(state, Herd):
-            return self.plain.choose(state, situation, stream)
-        problem, t = state.problem, situation.t
-        move = Move(t, lambda seat, x: seat[0].choose(t, x), (situation.center,))
-        if problem.family.table is not None:
-            move.answers = np.empty(state.size, np.int64)
-            return Rows(problem, state.play(move))
-        move.answers = np.empty((problem.dim, state.size))
-        return Tilt(problem, state.play(move).T)
+        if _has_groups(state):
+            problem, rows = state.problem, state.problem.family.table is not None
+            act, centers = functools.partial(_choose, situation.t), situation.center.copy()
+            what = "a table's row number" if rows else "the result of choose(t, x)"
+            answers = state.play(Move(act, (centers,), () if rows else (problem.dim,), what))
+            if state.groups:
+                return Rows(problem, answers) if rows else Tilt(problem, answers.T)
+        return self.plain.choose(_objects(state), situation, stream)
 
     def observe(self, state: State, t: int, probe: Probe, values: Array) -> None:
-        if not isinstance(state, Herd):
-            return self.plain.observe(state, t, probe, values)
-        if hasattr(state.any_member(), "observe"):
-            state.play(Move(t, _observe, (np.stack(probe.points, axis=1), values)))
-        return state.review(t)
+        if _has_groups(state):
+            state.play(Move(_observe, (np.stack(probe.points, axis=1), values.copy())))
+            if state.groups:
+                return state.end_round(t)  # type: ignore[no-any-return]
+        return self.plain.observe(_objects(state), t, probe, values)
 
 
-def _center(seat: Seat) -> Any:
-    return seat[0].center
+# The transcript keeps every move, so those without inputs are made only once.
 
 
-def _ask(seat: Seat) -> Any:
-    return seat[0].ask()
+@functools.cache
+def _center(dim: int) -> Move:
+    return Move(lambda member: member.center, (), (dim,), "its center", attribute="center")
 
 
-def _tell(seat: Seat, values: Any) -> None:
-    seat[0].tell(values)
+@functools.cache
+def _ask(queries: int, dim: int) -> Move:
+    return Move(lambda member: member.ask(), (), (queries, dim), "the result of ask()")
 
 
-def _observe(seat: Seat, queries: Any, values: Any) -> None:
-    seat[0].observe(queries, values)
+def _tell(member: Any, values: Any) -> None:
+    member.tell(values)
+
+
+def _choose(t: int, member: Any, x: Any) -> Any:
+    return member.choose(t, x)
+
+
+def _observe(member: Any, queries: Any, values: Any) -> None:
+    if hasattr(member, "observe"):
+        member.observe(queries, values)

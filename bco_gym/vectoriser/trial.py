@@ -1,99 +1,129 @@
-"""Deciding whether a player can play as one batch, by a short game against made-up losses."""
+"""Deciding whether a player plays as one batch, by a short game against made-up losses.
 
-import copy
+The decision sets a command's budgets, so it rests on counts and never on a clock. A batch is exact
+whatever the trial decides.
+"""
+
+import collections
+import math
 from typing import Any
 
 import numpy as np
 
-from bco_gym.arrays import Array, dot, take
+from bco_gym.arrays import Array, dot
 from bco_gym.errors import InputError
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Pair, Situation
 from bco_gym.streams import Stream
-from bco_gym.vectoriser.attempt import MANY_WAYS, NotVectorisable, reason_for
-from bco_gym.vectoriser.herd import REVIEW_EVERY, Herd, refusal
-from bco_gym.vectoriser.past import Reach
+from bco_gym.vectoriser import pace
+from bco_gym.vectoriser.attempt import MANY_WAYS, Attempt, NotVectorisable, Stop
+from bco_gym.vectoriser.groups import Group
 from bco_gym.vectoriser.players import VectorisedAdversary, VectorisedLearner
+from bco_gym.vectoriser.state import BatchedState, refusal
+from bco_gym.vectoriser.trimmed_lists import EntryDropped
 
-_EPISODES, _ROUNDS, _LAST_ROUND = 48, 48, 400
-_MOST_DELAY = 500
-"""In calls of a plain object a round: about 16 branches at which episodes part ways."""
-_MOST_PAST = 64_000
-"""In bytes an episode. Past this, copying it at each branch costs more than a batch saves."""
-
-
-class _Examined(Herd):
-    thrifty = False
-    escorted = 6
-
-
-def examined(player: Any, problem: Problem) -> Any:
-    learns = isinstance(player, Learner)
-    vectorised = VectorisedLearner(player) if learns else VectorisedAdversary(player)
-    candidate = copy.copy(vectorised)
-    candidate.herd, candidate.reach = _Examined, {}
-    try:
-        with np.errstate(all="ignore"):
-            vectorised.round_bytes, vectorised.reach = _examine(candidate, problem)
-    except NotVectorisable:
-        raise
-    except Exception as error:  # If the fault is the user's, plain objects report it in the game.
-        reason = "it fails in a trial" if isinstance(error, InputError) else reason_for(error)
-        label = f"The {vectorised.role} {player.name}"
-        raise refusal(label, player.factory, "", reason) from error
-    return vectorised
+_EPISODES, _CHECKED = 48, 6
+_LEAST_ROUNDS, _MOST_ROUNDS = 48, 400
+_MOST_DIVISIONS, _ENOUGH_DIVISIONS = 16, 400
+"""The most times that groups may divide in a round, and how many times end a trial early."""
+_MOST_NODES = 4000
+"""Each call copies the containers of a state. With more entries than this, a batch cannot pay."""
+_SAMPLE_EVERY = 17  # A prime, so as not to fall in step with the player's own cycles.
+_LOOPED = "this function works on one episode at a time. Use NumPy's common ones"
 
 
-def _examine(player: Any, problem: Problem) -> tuple[float, Reach]:
-    """Returns the bytes by which an episode grows in a round, and how far back it reads lists."""
+class _KeepMore(Exception):
+    """The trial begins again, and keeps more of a list."""
+
+
+class _TrialState(BatchedState):
+    """Counts what slows the batch, by the place in the user's code and the reason."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self.divisions: collections.Counter[str] = collections.Counter()
+        self.loops: collections.Counter[str] = collections.Counter()
+        self.releases: collections.Counter[tuple[str, str]] = collections.Counter()
+        super().__init__(*arguments)
+
+    def _count(self, group: Group, attempt: Attempt) -> None:
+        if attempt.stop is None:
+            self.loops.update(dict.fromkeys(attempt.loops, len(group.places)))
+        elif attempt.stop.labels is not None:
+            self.divisions[attempt.stop.place] += len(np.unique(attempt.stop.labels)) - 1
+
+    def _release(self, stopped: list[tuple[Group, Stop]]) -> None:
+        for group, stop in stopped:
+            if isinstance(stop, EntryDropped) and stop.depth > self.lookback[stop.name]:
+                stop.widen(self.lookback)
+                raise _KeepMore
+            self.releases[stop.place, stop.reason] += len(group.places)
+        if self.releases.total() > self.size / 4:
+            self.refuse(*self.releases.most_common(1)[0][0])
+        super()._release(stopped)
+
+
+def examined(plain: Any, problem: Problem) -> Any:
+    player = VectorisedLearner(plain) if isinstance(plain, Learner) else VectorisedAdversary(plain)
+    player.lookback = {}
+    while True:
+        try:
+            _examine(player, problem)
+            return player
+        except _KeepMore:
+            continue
+        except NotVectorisable:
+            raise
+        except Exception as error:  # If the fault is the user's, the game itself reports it.
+            cause = "a plain object fails" if isinstance(error, InputError) else repr(error)[:80]
+            label = f"The {player.role} {plain.name}"
+            raise refusal(label, plain.factory, "", f"its trial stops, as {cause}") from error
+
+
+def _examine(player: Any, problem: Problem) -> None:
+    """Raises `NotVectorisable`, or gives the player its `round_bytes` and its `plain_seconds`."""
     stream = Stream.of(0, "vectorising", player.role, np.arange(_EPISODES))
-    herd = player.start(problem, stream)
-    rounds, alone, delays = min(_ROUNDS, problem.horizon), 0, []
-    for t in range(1, rounds + 1):
-        _play(player, herd, t, stream)
-        alone += len(herd.alone)
-        delays.append(herd.delays.total())
-        if delays[-1] > _MOST_DELAY * max(t, REVIEW_EVERY):
-            raise herd.refusal(*herd.delays.most_common(1)[0][0])
-    # Branches cost little more in a large batch than in this one, but all else grows with it.
-    others = {key: cost for key, cost in herd.delays.items() if key[1] != MANY_WAYS}
-    if max(sum(others.values()), alone) > _EPISODES * rounds / 2:
-        raise herd.refusal(*max(others, key=others.__getitem__))
-    single = take(herd, np.arange(1))
-    copied, growth = _growth(player, single, rounds, stream.take(np.arange(1)))
-    branches_often = len(set(delays[rounds // 2 :])) > rounds / 8
-    if copied * problem.horizon > _MOST_PAST and branches_often:
-        reason = "each branch copies a growing list that is read back. Use a deque with a maxlen"
-        raise herd.refusal(herd.delays.most_common(1)[0][0][0], reason)
-    return growth, single.reach
+    state = _TrialState(player.plain, problem, stream, player.lookback, math.inf)
+    last = min(problem.horizon, max(2 * _LEAST_ROUNDS, min(_MOST_ROUNDS, 2**14 // problem.dim)))
+    play = _play_learner if player.role == "learner" else _play_adversary
+    nodes, nbytes = [], []
+    for t in range(1, last + 1):
+        with np.errstate(all="ignore"):
+            play(player, state, t, stream)
+        if state.divisions.total() > _MOST_DIVISIONS * max(t, 16):
+            state.refuse(state.divisions.most_common(1)[0][0], MANY_WAYS)
+        if t >= min(last, _LEAST_ROUNDS) and state.loops.total() > _EPISODES * t / 2:
+            state.refuse(state.loops.most_common(1)[0][0], _LOOPED)
+        if t % _SAMPLE_EVERY == 0 or t == last:
+            packed = state.each_group(Group.packed)
+            nodes.append(max(len(group.state.nodes) for group in packed))
+            nbytes.append(sum(group.state.nbytes for group in packed) / _EPISODES)
+        if t >= 2 * _LEAST_ROUNDS and state.divisions.total() > _ENOUGH_DIVISIONS:
+            break
+    if nodes[-1] + _growth(nodes) * (problem.horizon - t) > _MOST_NODES:
+        reason = "each call copies its long lists or dicts. Use an array, or a deque with a maxlen"
+        state.refuse("", reason)
+    player.round_bytes = _growth(nbytes) + 2 * player.transcript_bytes(problem)
+    player.plain_seconds = _checked_seconds(state) / t
 
 
-def _growth(player: Any, herd: Herd, played: int, stream: Stream) -> list[float]:
-    """One episode plays on, to meet what comes later and to show whether its state has a bound.
-
-    Returns the growth of what is at hand, and that of the whole state.
-    """
-    last = min(herd.problem.horizon, max(2 * played, min(_LAST_ROUND, 2**16 // herd.problem.dim)))
-    sizes = []
-    for t in range(played + 1, last + 1):
-        _play(player, herd, t, stream)
-        if t % 17 == 0:  # A prime, so as not to fall in step with the player's own cycles.
-            for part in [cohort.part() for cohort in herd.cohorts]:
-                states = part.state, part.whole(0, herd.shadows).state
-                sizes.append([32 * len(x.nodes) + 112 * len(x.buffers) + x.nbytes for x in states])
-    herd.check_shared()
-    return [_slope([pair[side] for pair in sizes]) for side in (0, 1)]
+def _checked_seconds(state: BatchedState) -> float:
+    """Check some episodes as plain objects. Returns the time that each further one adds."""
+    places, seconds = np.setdiff1d(np.arange(_EPISODES), state.plain_places), []
+    for chosen in (places[:1], places[1 : 1 + _CHECKED]):
+        began = pace.clock()
+        with np.errstate(all="ignore"):
+            state.check(chosen)
+        seconds.append(pace.clock() - began)
+    one, several = seconds
+    return max((several - one) / (_CHECKED - 1), several / (3 * _CHECKED), 1e-5)
 
 
-def _slope(sizes: list[int]) -> float:
+def _growth(sizes: list[Any]) -> float:
+    """What a size gains in a round, or 0 if it has stopped growing."""
     third = len(sizes) // 3
     if not third or min(sizes[-third:]) <= max(sizes[:-third]):
         return 0.0
-    return (sizes[-1] - sizes[0]) / (17 * (len(sizes) - 1))
-
-
-def _play(player: Any, herd: Herd, t: int, stream: Stream) -> None:
-    (_play_learner if player.role == "learner" else _play_adversary)(player, herd, t, stream)
+    return float(sizes[-1] - sizes[0]) / (_SAMPLE_EVERY * (len(sizes) - 1))
 
 
 def _tilts(problem: Problem, t: int, stream: Stream) -> Array:
@@ -106,19 +136,19 @@ def _values(problem: Problem, tilts: Array, points: Any) -> Array:
     return np.array([dot(x, problem.mu / 2 * x + tilts) for x in points]).T
 
 
-def _play_learner(player: VectorisedLearner, herd: Herd, t: int, stream: Stream) -> None:
-    problem = herd.problem
-    center, probe = player.center(herd, t), player.probe(herd, t, stream)
+def _play_learner(player: Any, state: BatchedState, t: int, stream: Stream) -> None:
+    problem = state.problem
+    center, probe = player.center(state, t), player.probe(state, t, stream)
     tilts = _tilts(problem, t, stream)
     gradient = player.feedback == "gradient"
     seen = problem.mu * center + tilts if gradient else _values(problem, tilts, probe.points)
-    player.update(herd, t, probe, seen)
+    player.update(state, t, probe, seen)
 
 
-def _play_adversary(player: VectorisedAdversary, herd: Herd, t: int, stream: Stream) -> None:
-    problem = herd.problem
+def _play_adversary(player: Any, state: BatchedState, t: int, stream: Stream) -> None:
+    problem = state.problem
     radius = problem.domain.inner_radius * (1 - 1 / t) / 2
     center = radius * stream.sphere(t, problem.dim, draw=1)
-    player.choose(herd, Situation(problem, t, center, None), stream)
+    player.choose(state, Situation(problem, t, center, None), stream)
     probe = Pair(center, stream.sphere(t, problem.dim, draw=2), problem.probe_radius)
-    player.observe(herd, t, probe, _values(problem, _tilts(problem, t, stream), probe.points))
+    player.observe(state, t, probe, _values(problem, _tilts(problem, t, stream), probe.points))

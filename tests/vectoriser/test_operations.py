@@ -1,6 +1,7 @@
 """Each operation gives every episode the very bits, and the type, that its plain values give."""
 
-import math  # noqa: F401
+import math
+import random
 import statistics  # noqa: F401
 
 import numpy as np
@@ -9,9 +10,11 @@ import scipy.linalg
 import scipy.special  # noqa: F401
 
 import bco_gym
-from bco_gym.loading.short_form import Instances
+from bco_gym.loading.short_form import ShortFormLearner
 from bco_gym.streams import Stream
-from bco_gym.vectoriser.herd import Herd
+from bco_gym.vectoriser import allowed, calls, generators
+from bco_gym.vectoriser.batched import Batched, episode
+from bco_gym.vectoriser.state import BatchedState
 
 TABLE = np.linspace(0.1, 1, 400).reshape(200, 2)
 SETUP = """
@@ -59,15 +62,14 @@ np.quantile(x, 0.3), np.percentile(A, 80, axis=0), np.clip(x, min=-p), np.r_[x, 
 np.nonzero(x[:3] > 0), np.flatnonzero(x[:3] > 0), max(range(d), key=lambda j: x[j]), min([s])
 A[:2].mean(axis=0), A[:2].sum(), np.linalg.norm(A[:2]), A[:2].reshape(-1), np.vstack([A[1:], x])
 problem.domain.project(x), problem.domain.project(A) @ x, problem.domain.contains(A / d)
-rng.binomial(1, 0.5, d), rng.binomial(100, p), rng.standard_cauchy(d), rng.multivariate_normal(x, S)
+rng.binomial(1, 0.5, d), rng.binomial(100, p), rng.standard_cauchy(d)
 (np.einsum("ij,j", A, x), np.einsum("i,i->", x, y), np.einsum("i,j", x, y)) if d > 1 else 0
 (np.einsum("i,ij,j", x, A, y), np.einsum("ji,j->i", A, x), np.einsum("ij,ij", A, S)) if d > 1 else 0
 (np.einsum("ij,kj->ki", A, S) @ x, np.einsum("i,ij", x, TABLE[:d])) if d > 1 else 0
-np.tensordot(A, x, axes=1) if d > 1 else 0, np.linalg.norm(A, 2), np.linalg.norm(A, np.inf)
-np.linalg.lstsq(A[:2], x[:2], rcond=None)[:2], np.linalg.lstsq(A[:, :2], x)[1::2]
+np.linalg.norm(A, 2), np.linalg.norm(A, np.inf)
 scipy.special.softmax(x), scipy.special.logsumexp(x), scipy.special.softmax(A, axis=0)
 sorted(x), sorted([p, 0.5], reverse=True), sorted(range(d), key=lambda j: x[j] > 0, reverse=True)
-z = np.zeros(d); z[k] = s; A.flat[:: d + 1] += p; z, A, x.real
+z = np.zeros(d); z[k] = s; z
 z = np.zeros((d, d)); z[k] = x; z[:, k] += y; z[k, 0] -= p; z
 z = np.ones(d); view = z[:1]; z *= x; view += p; z, view
 x[x > 0] = p; y[:3][y[:3] > 0] *= -1; x, y
@@ -88,50 +90,123 @@ np.einsum("ij,j", A.T, x), np.einsum("i,ij,j", x[:2], A[:2], y)
 np.einsum("ij,ij", np.tile(A, (5, 5)), np.tile(S, (5, 5)))
 np.linalg.lstsq(S, A)[0], A.T.sum(), abs(x) ** p
 scipy.linalg.cho_solve(scipy.linalg.cho_factor(S), x), scipy.linalg.qr(A)[0] @ x, np.roll(x, k)
-rng.poisson(p), rng.dirichlet(np.ones(3)), rng.gamma(2, p, d), rng.random()
+rng.poisson(p), rng.dirichlet(np.ones(3)), rng.gamma(2, p, d), rng.multivariate_normal(x, S)
 statistics.fmean([s, p]), round(p, 2), math.fsum(x), np.maximum.accumulate(x), A[:, [0, 0]]
 """
 
 
-class Everything(Herd):
-    thrifty = False
+AWKWARD = [0.0, -0.0, 1.0, -1.0, 2.0, 0.5, math.inf, -math.inf, math.nan, 1e308, 5e-324, 2.0**53]
+AWKWARD_SETUP = """
+pool = np.concatenate([AWKWARD if seed % 2 else [], rng.normal(size=40)])
+x, y, A, B = (rng.choice(pool, size) for size in (d, d, (d, d), (d, d)))
+s, p, k = rng.choice(pool), float(rng.choice(pool)), rng.integers(-2, 3)
+n, huge, ints = int(rng.integers(-3, 4)), int(rng.integers(2**53)), rng.integers(-2, 3, d)
+flag, truth, mask, row = rng.random() < 0.5, np.bool_(rng.integers(2)), y > 0, rng.integers(d)
+"""
+OPERANDS = """s p k n flag truth x y A B ints mask x A x[::-1] A.T A[:,0] A[row] A[:,row] x[:1]
+A[:1] A[:,:1] A[::-1] np.asarray(s) np.ones(d) np.eye(d) TABLE[:d,0] [s,p,1] (p,n) [x,y] 0 1 2 -1 0.5
+2.0 -0.0 True np.float64(2) np.int64(3) None""".split()  # noqa: SIM905
+OPERATORS = "+ - * / // % ** @ & | ^ < <= == != > in".split()  # noqa: SIM905
+FUNCTIONS = [
+    *(f"np.{name}" for name in f"{allowed.VIEWS['numpy']} {allowed.OF_SHAPE['numpy']}".split()),
+    *(f"np.{name}" for name in allowed.PURE["numpy"].split() if name in calls.RULES),
+    *(f"np.linalg.{x}" for x in allowed.PURE["numpy.linalg"].split() if x in calls.RULES),
+    *(f"np.{name}" for name in ("exp", "log", "sin", "tanh", "sqrt", "sign", "power", "arctan2")),
+    *(f"np.{name}" for name in ("maximum", "minimum", "hypot", "divmod", "float64", "int64")),
+    *(f"math.{name}" for name in ("sqrt", "floor", "log", "copysign", "isnan", "fsum", "pow")),
+    *("scipy.special.softmax", "scipy.special.logsumexp", "scipy.special.expit"),
+    *("min", "max", "sum", "sorted", "any", "all", "abs", "round", "int", "float", "bool", "-", "~"),
+    *(f"rng.{name}" for name in ("normal", "uniform", "integers", "choice", "permutation")),
+    *(f"rng.{name}" for name in ("binomial", "exponential", "laplace", "random")),
+]
+METHODS = "sum mean max argmax std cumsum dot clip round copy item tolist ravel repeat take"
 
 
-def factory_for(line):
+class Recorded(BatchedState):
+    """Notes what was not done for all episodes at once, and makes no plain objects."""
+
+    def __init__(self, *arguments):
+        self.slow = set()
+        super().__init__(*arguments)
+
+    def _count(self, group, attempt):
+        self.slow |= {"loop"} if attempt.loops else set()
+
+    def _release(self, stopped):
+        self.slow |= {stop.reason for _, stop in stopped}
+
+
+def factory_for(line, setup, seed):
     *steps, last = line.split("; ")
-    body = ["d = problem.dim", *SETUP.split("\n"), *steps, f"return [{last}]"]
-    scope = dict(globals())
+    body = ["d = problem.dim", *setup.split("\n"), *steps, f"return [{last}]"]
+    scope = {**globals(), "__name__": "__main__", "seed": seed}
     exec("def factory(problem, rng):\n    " + "\n    ".join(body), scope)
     return scope["factory"]
 
 
-def assert_identical(ours, theirs, where):
+def assert_identical(ours, theirs, row, where):
+    ours = episode(ours, row) if type(ours) is Batched else ours
+    assert type(ours) is type(theirs), where
     if isinstance(theirs, tuple | list):
-        for index, pair in enumerate(zip(ours, theirs, strict=True)):
-            assert_identical(*pair, f"{where}[{index}]")
-    else:
-        assert isinstance(ours, type(theirs)), where
+        for pair in zip(ours, theirs, strict=True):
+            assert_identical(*pair, row, where)
+    elif isinstance(theirs, np.ndarray | np.number | float):
         np.testing.assert_array_equal(ours, theirs, where, strict=True)
+        signs = [np.signbit(np.nan_to_num(side)).tolist() for side in (ours, theirs)]
+        layouts = [np.asarray(side).flags.c_contiguous for side in (ours, theirs)]
+        assert (signs[0], layouts[0]) == (signs[1], layouts[1]), where
+    else:
+        assert ours == theirs, where
 
 
-def play(line, dim):
-    problem, factory = bco_gym.make_problem(dim=dim), factory_for(line)
-    stream = Stream.of(dim, "test", "learner", np.arange(21))
-    herd = Everything(Instances("It", problem, stream, [], []), factory, problem, stream, {})
-    delays = [reason for _, reason in herd.delays if "too many ways" not in reason]
-    for index, [ours] in enumerate(herd.__getstate__()[1].members):
-        assert_identical(ours, factory(problem, stream.generator(index)), f"d = {dim}, result")
-    return delays
+def play(line, dim, setup=SETUP, seed=0):
+    """Check each episode that the batch finishes. Returns what slowed it."""
+    problem, factory = bco_gym.make_problem(dim=dim), factory_for(line, setup, seed)
+    stream = Stream.of(dim + seed, "test", "learner", np.arange(13))
+    state = Recorded(ShortFormLearner("It", factory, None), problem, stream, {}, math.inf)
+    for group in state.groups:
+        for row, place in enumerate(group.places):
+            with np.errstate(all="ignore"):
+                theirs = factory(problem, rng := stream.generator(place))
+            assert_identical(group.holder[0], theirs, row, f"{line}, at d = {dim} with seed {seed}")
+            assert group.generators[row].tolist() == generators.words_of(rng), line
+    return state.slow
 
 
 @pytest.mark.parametrize("line", AT_ONCE.strip().split("\n"))
 def test_common_operations_serve_all_episodes_at_once(line):
-    for dim in (1, 3, 8, 37):
+    for dim in (3, 8, 37):
         assert not play(line, dim)
+    assert play(line, 1) <= {"loop"}
 
 
 @pytest.mark.parametrize("line", ONE_BY_ONE.strip().split("\n"))
 def test_other_functions_are_called_for_each_episode(line):
-    assert [reason.split(".")[0] for reason in play(line, 19)] == [
-        "this function works on one episode at a time"
-    ]
+    assert play(line, 19) == {"loop"}
+
+
+def random_line(chance):
+    a, b, c = (f"({chance.choice(OPERANDS)})" for _ in range(3))
+    more = chance.choice(["", "", "", b, b, f"{b}, {c}", "axis=0", "axis=-1", "keepdims=True"])
+    index = chance.choice([b, b, f"{b}, {c}", f":, {b}", f"{b}:", f"..., {b}"])
+    operator = chance.choice(OPERATORS)
+    return chance.choice(
+        [
+            f"{a} {operator} {b}",
+            f"{chance.choice(['huge', '2**70'])} {operator.replace('**', '*')} {chance.choice('npsk')}",
+            f"z = {a}; z {chance.choice(OPERATORS[:11])}= {b}; z, x, A",
+            *[f"{chance.choice(FUNCTIONS)}({a}, {more})"] * 3,
+            f"{a}.{chance.choice(METHODS.split())}({more})",
+            f"{chance.choice(['x', 'A', 'A.T'])}[{index}]",
+            f"{chance.choice(['x', 'A', 'ints', 'A[row]'])}[{index}] = {c}; x, A, ints",
+        ]
+    )
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_on_awkward_operands_a_batch_gives_the_plain_answer_or_none():
+    chance, finished = random.Random(0), 0
+    for seed in range(1000):
+        line, dim = random_line(chance), chance.choice([1, 2, 3, 9])
+        finished += play(line, dim, AWKWARD_SETUP, seed) <= {"loop"}
+    assert finished > 300

@@ -1,0 +1,163 @@
+"""Episodes that share one object of the user's translated class, whose numbers are batched."""
+
+import contextvars
+import copy
+import types
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bco_gym.arrays import Indices
+from bco_gym.vectoriser import packing
+from bco_gym.vectoriser.attempt import ATTEMPT, Attempt, Stop
+from bco_gym.vectoriser.containers import Snapshot, UnknownState
+from bco_gym.vectoriser.moves import Move
+from bco_gym.vectoriser.operators import equip
+from bco_gym.vectoriser.packing import PackedState
+from bco_gym.vectoriser.translation import Translation
+from bco_gym.vectoriser.trimmed_lists import Lookback
+
+equip()
+
+
+@dataclass(eq=False)
+class PackedGroup:
+    """Episodes on their way from one group to another."""
+
+    places: Indices
+    state: PackedState
+    generators: Any
+
+    def take(self, rows: Indices) -> "PackedGroup":
+        return PackedGroup(self.places[rows], self.state.take(rows), self.generators[rows])
+
+
+def merged(groups: list[PackedGroup]) -> list[PackedGroup]:
+    """The same episodes in as few groups as their structures allow."""
+    alike: dict[Any, list[PackedGroup]] = {}
+    for group in groups:
+        alike.setdefault(group.state.structure, []).append(group)
+    return [
+        PackedGroup(
+            np.concatenate([group.places for group in same]),
+            packing.joined([group.state for group in same], [len(group.places) for group in same]),
+            np.concatenate([group.generators for group in same]),
+        )
+        if len(same) > 1
+        else same[0]
+        for same in alike.values()
+    ]
+
+
+class Group:
+    def __init__(self, packed: PackedGroup, translation: Translation, batch_size: int) -> None:
+        self.places, self.generators = packed.places, packed.generators
+        self.translation = translation
+        self._packed: PackedGroup | None = packed
+        """The group in packed form, until it changes. That spares a snapshot and a packing."""
+        self._holder: list[Any] | None = None
+        """A list of the user's object alone, once it has been unpacked."""
+        whole = len(self.places) == batch_size and (self.places == np.arange(batch_size)).all()
+        self.index: Any = slice(None) if whole else self.places
+        """`places` as an index, which is quicker where they are the whole batch in order."""
+        # Python's own floats never warn, so a batch must not. Entering `np.errstate` is slow.
+        self._quiet = contextvars.copy_context()
+        self._quiet.run(np.seterr, all="ignore")
+
+    @property
+    def holder(self) -> list[Any]:
+        if self._holder is None:
+            assert self._packed
+            self._holder = packing.unpack(self._packed.state, self.translation, len(self.places))
+        return self._holder
+
+    def packed(self) -> PackedGroup:
+        if self._packed is None:
+            state = packing.pack(self.holder, self.translation)
+            return PackedGroup(self.places, state, self.generators)
+        return self._packed
+
+    def begin(self) -> Attempt:
+        """Replace the factory, the problem and `rng`, which the holder has at first."""
+
+        def make() -> None:
+            factory, problem, rng = self.holder
+            self.holder[:] = [factory(problem, rng)]
+
+        return self._attempt(make)
+
+    def play(self, move: Move, answers: Any) -> Attempt:
+        def act() -> None:
+            move.on_group(self.holder[0], self.index, answers)
+
+        return self._attempt(act, move.attribute)
+
+    def _attempt(self, act: Callable[[], None], reads: str | None = None) -> Attempt:
+        """If the attempt stops with labels, `undo` must follow."""
+
+        def prepared() -> None:
+            holder = self.holder
+            if not (reads and self._is_stored(holder[0], reads)):
+                self._before = self._packed or Snapshot(holder, self.translation), self.generators
+                self._packed = None
+            act()
+
+        attempt = self.protected(prepared)
+        self.generators = attempt.generators
+        return attempt
+
+    def _is_stored(self, member: Any, name: str) -> bool:
+        """Whether reading this attribute runs none of the user's code."""
+        in_class = any(name in vars(base) for base in type(member).__mro__)
+        return not in_class and name in self.translation.fields(member)
+
+    def protected(self, work: Callable[[], object]) -> Attempt:
+        """Do something with the group's objects. Whatever goes wrong becomes the attempt's stop."""
+        attempt = Attempt(len(self.places), self.generators)
+
+        def run() -> None:
+            ATTEMPT.set(attempt)
+            try:
+                work()
+            except UnknownState as stop:
+                stop.place = self._place_of(stop.item)
+            except Stop:
+                pass
+            except (Exception, SystemExit) as error:
+                Stop.after(error)
+
+        self._quiet.copy().run(run)
+        return attempt
+
+    def _place_of(self, item: Any) -> str:
+        fields = self.translation.fields(self.holder[0])
+        return next((self.translation.place_of(x) for x in fields if fields[x] is item), "")
+
+    def undo(self, attempt: Attempt) -> PackedGroup:
+        """The episodes as they were before the attempt. The group itself is spent."""
+        before, self.generators = self._before
+        for array, where, content in reversed(attempt.overwritten):
+            array[where] = content
+        if isinstance(before, PackedGroup):
+            return before
+        before.restore()
+        return self.packed()
+
+    def trim_lists(self, lookback: Lookback) -> None:
+        if Snapshot(self.holder, self.translation).trim_lists(lookback):
+            self._packed = None
+
+    def copied(self) -> PackedGroup:
+        """The deep copies that particle splitting would make of the plain objects."""
+        [member], rng = self.holder, self.translation.rng
+        # A deep copy shares its closures with its original, which would tie two episodes together.
+        has_closure = any(types.FunctionType in node[1:2] for node in self.packed().state.nodes)
+        if has_closure or hasattr(type(member), "copy"):
+            raise Stop("a batch cannot copy an object that has a closure or a method `copy`")
+        before = ATTEMPT.get().generators
+        state = packing.pack([copy.deepcopy(member, {id(rng): rng})], self.translation)
+        if ATTEMPT.get().generators is not before:
+            raise Stop("a batch cannot copy an object that draws as it is copied")
+        return PackedGroup(self.places, state, self.generators)
