@@ -85,6 +85,7 @@ def populate(
         if learn:
             history.append(_Stage(running, features, parents))
     regrets = match.play().game.ledger.regret(experiment.regret)
+    match.check_plainly()
     log_weights -= pressure * scores
     result = {"regrets": regrets, "weights": np.exp(log_scale + log_weights) / size}
     if learn:

@@ -15,10 +15,10 @@ from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.outside.model import boxes
 from bco_gym.policies.views import adversary_view, learner_view
 from bco_gym.problem import Family, Problem, regret_key
+from bco_gym.vectoriser import LEAST_BATCH
 
 _ARGUMENTS = ("view", "regret", "problems", "running_info", "vectorise")
 _CHECKED_ROUNDS = 256
-_WORTH_VECTORISING = 8
 """With fewer environments than this, a short-form opponent is quicker as plain objects."""
 
 
@@ -128,7 +128,7 @@ class OneAgentCore(EnvCore, ABC):
         listed = not callable(self.problems.draw)
         if (opponent := self._ready.get(problem)) is None:
             opponent = self.opponent
-            if self.vectorise and self.size >= _WORTH_VECTORISING and listed:
+            if self.vectorise and self.size >= LEAST_BATCH and listed:
                 opponent = vectorised(opponent, problem)
             if self.role == "learner":
                 opponent = opponent.against(problem, self.learner)

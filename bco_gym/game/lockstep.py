@@ -85,3 +85,8 @@ class _LearnerSlice(Learner[None]):
         if self.rows.stop == len(shared.stream):
             told = np.concatenate(shared.values)
             shared.state = shared.learner.update(shared.state, t, shared.probe, told)
+
+    def check_plainly(self, state: None, stream: Stream, places: Indices) -> Indices:
+        shared, start = self.shared, self.rows.start
+        checked = shared.learner.check_plainly(shared.state, shared.stream, start + places)
+        return np.asarray(checked - start)

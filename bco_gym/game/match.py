@@ -113,6 +113,18 @@ class Match:
         self.learner_state = take(self.learner_state, indices)
         self.adversary_state = take(self.adversary_state, indices)
 
+    def check_plainly(self) -> int:
+        """After the last round: play some episodes of a vectorised player again as plain objects.
+
+        Returns how many. Call it before any figure of the match is reported.
+        """
+        places = np.arange(len(self.learner_stream))
+        checked = (
+            self.learner.check_plainly(self.learner_state, self.learner_stream, places),
+            self.adversary.check_plainly(self.adversary_state, self.adversary_stream, places),
+        )
+        return len(np.union1d(*checked))
+
     def capacity(self) -> int:
         """After a round: the most episodes that one batch can hold in memory to the last round."""
         footprint = self.game.ledger.footprint() + 16 * self.problem.dim * len(self.probe.points)

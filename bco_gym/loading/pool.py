@@ -52,6 +52,15 @@ def _merge(assignments: Sequence[Assignment], parts: Sequence[Any]) -> Any:
     return np.asfortranarray(np.concatenate(parts)[order])
 
 
+def _check_members(assignments: Sequence[Assignment], places: Indices) -> Indices:
+    checked = [places[:0]]
+    for assigned in assignments:
+        if len(own := np.flatnonzero(np.isin(assigned.places, places))):
+            found = assigned.member.check_plainly(assigned.state, assigned.stream, own)
+            checked.append(assigned.places[found])
+    return np.concatenate(checked)
+
+
 def _inherit_traits(pool: Player, members: Sequence[Player]) -> None:
     pool.batched = all(member.batched for member in members)
     pool.short_form = all(member.short_form for member in members)
@@ -68,6 +77,9 @@ class LearnerPool(Learner[tuple[Assignment, ...]]):
 
     def start(self, problem: Problem, stream: Stream) -> tuple[Assignment, ...]:
         return _assign_episodes(self.members, problem, stream)
+
+    def check_plainly(self, state: Any, stream: Stream, places: Indices) -> Indices:
+        return _check_members(state, places)
 
     def center(self, state: tuple[Assignment, ...], t: int) -> Array:
         centers: Array = _merge(
@@ -109,6 +121,9 @@ class AdversaryPool(AttackPool, Adversary):
 
     def start(self, problem: Problem, stream: Stream) -> tuple[Assignment, ...]:
         return _assign_episodes(self.members, problem, stream)
+
+    def check_plainly(self, state: Any, stream: Stream, places: Indices) -> Indices:
+        return _check_members(state, places)
 
     def choose(self, state: tuple[Assignment, ...], situation: Situation, stream: Stream) -> Loss:
         losses = [

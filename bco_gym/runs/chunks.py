@@ -107,6 +107,7 @@ class _Record:
     arrays: Chunk = field(default_factory=dict)
     sums: GroupSums = field(default_factory=GroupSums)
     worst: float = -math.inf
+    checked_plainly: int = 0
 
     def add(self, batch: _Batch) -> None:
         """Call it once the batch has played its last round."""
@@ -124,7 +125,7 @@ class _Record:
             self.sums.add_episodes(summary, batch.episodes)
 
     def chunk(self) -> Chunk:
-        return self.arrays | self.sums.arrays()
+        return self.arrays | self.sums.arrays() | {"checked_plainly": self.checked_plainly}
 
     def _append(self, key: str, by_episode: Array) -> None:
         earlier = [self.arrays[key]] if key in self.arrays else []
@@ -148,7 +149,8 @@ def _play(piece: Piece) -> list[Chunk]:
                     batch.course.append(batch.ledger.regret("fixed"))
                 if t in traced_times:
                     batch.trace.append(batch.ledger.regrets())
-        for record, batch in zip(records, batches, strict=True):
+        for record, batch, match in zip(records, batches, lockstep.matches, strict=True):
+            record.checked_plainly += match.check_plainly()
             record.add(batch)
     ended = began + (time.time() - began) / len(records)  # The adversaries share the time equally.
     return [record.chunk() | {"began": began, "ended": ended} for record in records]

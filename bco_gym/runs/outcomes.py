@@ -29,6 +29,7 @@ class Outcome:
     seconds: float
     course: Array
     """The fixed regret of the episode with the worst hindsight regret, at `course_rounds`."""
+    checked_plainly: int
 
     def __getitem__(self, kind: Regret) -> Array:
         return self.regrets[kind]
@@ -54,6 +55,7 @@ class Outcome:
             vectorised=next(
                 (p.batched for p in (match.learner, match.adversary) if p.short_form), False
             ),
+            checked_plainly=self.checked_plainly,
             optimum=optimal.value if optimal else None,
             optimum_regret=optimal.regret if optimal else None,
         )
@@ -83,7 +85,8 @@ class ChunkCollector:
             trace = PerRegret.of(lambda kind: self._joined(trace_key(kind)), kinds)
         worst = max(self._added, key=lambda chunk: chunk[regret_key("hindsight")].max())
         pseudo = self._pseudo(regrets.fixed)
-        return Outcome(self.job, regrets, pseudo, trace, self._seconds(), worst["course"])
+        checked = sum(int(chunk["checked_plainly"]) for chunk in self._added)
+        return Outcome(self.job, regrets, pseudo, trace, self._seconds(), worst["course"], checked)
 
     def _joined(self, key: str) -> Array:
         """One array for the episodes of all chunks. Only the first episodes have a trace."""

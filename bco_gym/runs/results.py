@@ -120,3 +120,5 @@ class RunResult(Result):
     out: str | None = None
     optimum_regret: Regret | None = None
     """The regret whose mean `optimum` is. Formats 1 and 2 do not store it."""
+    checked_plainly: int = 0
+    """How many episodes of a vectorised player were also played by plain objects."""

@@ -4,8 +4,9 @@ from typing import Any
 
 from bco_gym.problem import Problem
 from bco_gym.vectoriser.attempt import NotVectorisable
+from bco_gym.vectoriser.pace import LEAST_BATCH
 
-__all__ = ["NotVectorisable", "vectorise"]
+__all__ = ["LEAST_BATCH", "NotVectorisable", "vectorise"]
 
 
 def vectorise(player: Any, problem: Problem) -> Any:

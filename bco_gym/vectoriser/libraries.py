@@ -7,7 +7,7 @@ import logging
 import math
 import sys
 from collections.abc import Callable
-from types import ModuleType
+from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -205,7 +205,7 @@ def _runner(value: Any) -> Function | None:
     if type(value) is np.ufunc and "O" * value.nin + "->" + "O" * value.nout != value.types[0]:
         rule = RULES.get(value.__name__, None if value.signature else array_rules.elementwise)
         return functools.partial(_pure, value, rule)
-    if type(value) is type(math.sqrt) and value.__self__ is math:
+    if type(value) is BuiltinFunctionType and value.__self__ is math:
         return functools.partial(_of_numbers, value)
     if name := allowed.name_in(allowed.PURE, value):
         module, _, name = name.rpartition(".")

@@ -9,6 +9,9 @@ time.
 import time
 from dataclasses import dataclass
 
+LEAST_BATCH = 32
+"""Smaller batches are about as quick as plain objects. So a replay is always the plain object's."""
+
 clock = time.thread_time
 
 _NOISE, _MOST_WASTE, _WORTH_IT = 0.04, 0.2, 0.5

@@ -12,12 +12,11 @@ from bco_gym.protocols import Adversary, Learner, Points, Probe, Situation, quer
 from bco_gym.streams import Stream
 from bco_gym.vectoriser.guards import chosen_for_check
 from bco_gym.vectoriser.moves import Move
+from bco_gym.vectoriser.pace import LEAST_BATCH
 from bco_gym.vectoriser.state import BatchedState
 from bco_gym.vectoriser.trimmed_lists import Lookback
 
 State = Any
-LEAST_BATCH = 32
-"""Smaller batches are about as quick as plain objects. So a replay is always the plain object's."""
 _MOST_TRANSCRIPT = 2e9
 """In bytes. The runner's batches stay far below it, but those of an environment may not."""
 

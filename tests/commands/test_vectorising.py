@@ -1,6 +1,7 @@
 """Every command plays a short-form class as one batch, and its numbers are the plain objects'."""
 
 import json
+import math
 
 import numpy as np
 import pandas
@@ -10,6 +11,7 @@ from support import EXAMPLES, HERE, MY_LEARNER, TABLE, Plain
 import bco_gym
 from bco_gym.cli import main
 from bco_gym.runs import chunks
+from bco_gym.vectoriser import arithmetic, pace
 
 
 def test_it_is_on_by_default_and_changes_no_number(capsys):
@@ -20,6 +22,8 @@ def test_it_is_on_by_default_and_changes_no_number(capsys):
 
     batch, few, plain = run(), run("--episodes", "2"), run("--no-vectorise")
     assert [found["vectorised"] for found in (batch, few, plain)] == [True, True, False]
+    assert 4 <= batch["checked_plainly"] < 20
+    assert plain["checked_plainly"] == 0
     assert (batch["episodes"], plain["episodes"]) == (1000, 128)
     tables = [pandas.read_parquet(f"{found['out']}/episodes") for found in (batch, plain)]
     assert tables[0].regret_hindsight[:128].tolist() == tables[1].regret_hindsight.tolist()
@@ -43,27 +47,28 @@ def test_what_fails_the_trial_falls_back_with_one_line(capsys):
     assert f"test_vectorising.py, line {Prints.tell.__code__.co_firstlineno + 1}" in line
 
 
-class KeepsARow(Plain):
-    """Only after the trial, it keeps a view of a row, which a batch copies."""
-
+class Shrinks(Plain):
     def tell(self, values):
         super().tell(values)
-        if self.t == 450:
-            self.rows = np.zeros((2, self.problem.dim))
-            self.row = self.rows[self.rng.integers(2)]
-        if self.t > 450:
-            self.rows += 1e-3
-            self.center = self.center * (1 - self.row[0])
+        if self.t == 450:  # The trial is over by then.
+            self.center = self.center * math.exp(-abs(self.u[0]))
 
 
-def test_a_late_disagreement_starts_the_command_again_and_the_folder_still_resumes(capsys):
-    options = {"learner": KeepsARow, "horizon": 470, "episodes": 16, **HERE}
+def test_a_late_disagreement_starts_the_command_again_and_the_folder_still_resumes(
+    capsys, monkeypatch
+):
+    def wrong_after_the_first_episode(function, x):
+        return np.append(function(x.stacked[0]), np.ones(len(x.stacked) - 1))
+
+    monkeypatch.setitem(arithmetic.NUMBER_RULES, math.exp, wrong_after_the_first_episode)
+    monkeypatch.setattr(pace, "clock", lambda: 0.0)
+    options = {"learner": Shrinks, "horizon": 460, "episodes": 32, **HERE}
     plain = bco_gym.run(vectorise=False, **options)
     for _ in range(2):
         result = bco_gym.run(out="out", **options)
         assert (result.vectorised, result.regret) == (False, plain.regret)
         assert capsys.readouterr().err.count("one episode at a time") == 1
-    assert len(pandas.read_parquet("out/episodes")) == 16
+    assert len(pandas.read_parquet("out/episodes")) == 32
 
 
 def test_a_frozen_copy_is_still_refused_by_splitting():
@@ -85,7 +90,7 @@ def test_attacks_that_share_a_batch_get_the_episodes_of_plain_objects(problem, m
     monkeypatch.setattr(chunks, "_play", lambda p: sizes.append(len(p.adversaries)) or play(p))
 
     def episodes(vectorise):
-        options = {"horizon": 48, "episodes": 9, "tune_rounds": 0, **problem, **HERE}
+        options = {"horizon": 48, "episodes": 33, "tune_rounds": 0, **problem, **HERE}
         out = bco_gym.compare(learner=[MY_LEARNER, "idle"], vectorise=vectorise, **options).out
         table = pandas.read_parquet(f"{out}/episodes").query("learner.str.contains('MyLearner')")
         return sorted(

@@ -96,9 +96,9 @@ def test_bad_steps_raise_and_a_pickle_goes_on_alike():
 def test_a_short_form_opponent_plays_as_one_batch_and_to_the_same_bit(learner):
     found = []
     for vectorise in (True, False):
-        envs = gymnasium.make_vec(NAMES[0], 8, horizon=8, learner=learner, vectorise=vectorise)
+        envs = gymnasium.make_vec(NAMES[0], 32, horizon=8, learner=learner, vectorise=vectorise)
         assert envs.core.learner.batched == vectorise
         play(envs, 3)
         envs = copy.deepcopy(envs)
-        found.append([envs.step(np.ones((8, 2))) for _ in range(8)])
+        found.append([envs.step(np.ones((32, 2))) for _ in range(8)])
     np.testing.assert_equal(*found)

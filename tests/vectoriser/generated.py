@@ -4,6 +4,7 @@ Each statement changes the learner's state, most often in a rare branch. The typ
 of all of that state then move its centre, so any difference shows in the game.
 """
 
+import math
 import random
 import re
 
@@ -13,6 +14,7 @@ import bco_gym
 from bco_gym.errors import PlayerError
 from bco_gym.game.match import Match
 from bco_gym.loading.players import load_adversary, load_learner
+from bco_gym.vectoriser.players import VectorisedLearner
 
 EPISODES, HORIZON, DIM = 32, 20, 3
 
@@ -22,10 +24,11 @@ WORDS = {
     "V": "self.v | self.w",
     "M": "self.m | self.n",
     "K": "self.rng.integers(3) | int(self.rng.integers(3)) | np.argmax(self.u) | self.t % 3 | -1",
-    "LITERAL": """0 | 1 | 2 | -3 | 0.0 | -0.0 | 0.5 | 2.0 | True | False | np.float64(0) | np.int64(2)
-        | np.True_ | np.float64(1.5)""",
-    "DRAW": """self.rng.random() | self.rng.normal() | self.rng.integers(-2, 3) | self.rng.choice(3)
-        | self.rng.uniform(-1, 2) | self.rng.exponential(2.0) | self.rng.binomial(3, 0.4)
+    "LITERAL": """0 | 1 | 2 | -3 | 0.0 | -0.0 | 0.5 | 2.0 | True | False | np.float64(0)
+        | np.int64(2) | np.True_ | np.float64(1.5)""",
+    "DRAW": """self.rng.random() | self.rng.normal() | self.rng.integers(-2, 3)
+        | self.rng.choice(3) | self.rng.uniform(-1, 2) | self.rng.exponential(2.0)
+        | self.rng.binomial(3, 0.4)
         | self.rng.choice([0.5, 2.0], p=[0.3, 0.7]) | self.rng.poisson(1.5) | self.rng.laplace()""",
     "ATOM": "N | N | N | slope | float(slope) | self.t | LITERAL | DRAW | V[K] | M[K, K]",
     "X": """ATOM | ATOM | (ATOM + ATOM) | (ATOM * ATOM) | (1.0 * ATOM - ATOM) | abs(ATOM)
@@ -36,7 +39,8 @@ WORDS = {
         | np.clip(ATOM, -1, 1) | round(slope) | (ATOM if TEST else ATOM) | (ATOM or ATOM)
         | np.maximum(ATOM, ATOM) | sorted([ATOM, ATOM, ATOM])[1] | ARRAY.max()""",
     "VIEW": """M[K] | M[:, K] | M.T[K] | V[::-1] | V[:] | np.asarray(V) | M.ravel()[2:5] | V
-        | V.reshape(1, 3)[0] | M[K][::-1] | M.reshape(-1)[::4] | np.flip(V) | np.atleast_2d(V)[0]""",
+        | V.reshape(1, 3)[0] | M[K][::-1] | M.reshape(-1)[::4] | np.flip(V)
+        | np.atleast_2d(V)[0]""",
     "ARRAY": """V | V | self.u | VIEW | VIEW | (V + self.u) | (slope * self.u) | np.tanh(VIEW)
         | (M @ self.u) | np.zeros(3) | np.eye(3)[K] | self.rng.normal(size=3) | V.copy()
         | np.array([1.0 * ATOM, ATOM, ATOM]) | np.where(self.u > 0, V, 0.5) | M.sum(axis=0)
@@ -50,7 +54,8 @@ STATEMENTS = {
     "types": """N = X | N = LITERAL | N += ATOM | N = N + N | N, N = N, X | N = N * LITERAL
         | N = (N > 0) + (N > 1) | N = 1.0 if type(N) == float else 2 | N = hasattr(N, "dtype")
         | N = np.where(TEST, N, 1) | N = self.scale(X)""",
-    "numbers": """N = 2**62; self.big = 2**61 | self.big += self.big | self.big *= int(slope > 0) + 7
+    "numbers": """N = 2**62; self.big = 2**61 | self.big += self.big
+        | self.big *= int(slope > 0) + 7
         | self.big = 3 ** (self.t + 20 * int(slope > 0)) | N = math.inf | N = math.nan
         | self.big = int(slope * 1e17) | self.best = min(self.best, slope) | self.best = math.inf
         | self.best = float(slope); N = [self.best] == [self.best] | self.mark = None
@@ -68,7 +73,8 @@ STATEMENTS = {
     "containers": """self.log.append(X) | self.log = self.log[-2:] | N = self.log[-1]
         | N = len(self.log) | N = self.log[0] | self.recent.append(X) | N = max(self.recent)
         | self.table[K] = X | N = self.table.get(K, LITERAL) | self.table.pop(K, None)
-        | self.table[LITERAL] = 1 | self.kept.append(VIEW) | V = self.kept[-1] | self.kept[-1][0] = X
+        | self.table[LITERAL] = 1 | self.kept.append(VIEW) | V = self.kept[-1]
+        | self.kept[-1][0] = X
         | self.part = copy.deepcopy(self.part) | self.part.total += ATOM | self.part.row = VIEW
         | self.part.row[K] += 1 | self.log *= 1 + int(len(self.log) < 3) | N = X in self.recent
         | gain = X; self.scale = lambda x: gain * x | self.rng.shuffle(self.log)""",
@@ -77,7 +83,7 @@ STATEMENTS = {
         | N = copy.deepcopy(self.rng).random() | N = float(f"{slope:.2f}") | N = len(str(N))
         | N = float(np.float32(slope)) | N = np.asarray(V).base is None""",
 }
-_LEARNER = '''
+_LEARNER = """
 import collections, copy, functools, itertools, math, types
 import numpy as np
 
@@ -141,7 +147,7 @@ class Generated:
         bits = np.sin(1e9 * np.concatenate([np.array(state, dtype=float), *arrays]))
         gain = (ranks + np.where(bits == bits, bits, 0.5).sum()) / 100
         self.center = 0.98 * self.problem.domain.project(self.center - gain * slope * self.u)
-'''
+"""
 
 
 def _expanded(text, chance):
@@ -191,11 +197,25 @@ def played(learner, resampled=False):
     return match, np.hstack(centers)
 
 
-def compare(seed, batched, kinds=tuple(STATEMENTS)):
-    """Whether all episodes are the same both ways, and the match that `batched(player)` played."""
+def always_batched(plain, seed):
+    """With no trial to refuse it, and no clock to end its batch."""
+    player = VectorisedLearner(plain)
+    player.plain_seconds, player.lookback = (
+        math.inf,
+        {"log": math.inf if seed % 3 else 2, "kept": 1},
+    )
+    return player
+
+
+def share_in_batch(match):
+    return 1 - len(match.learner_state.plain_places) / EPISODES
+
+
+def compare(seed, batched=always_batched, kinds=tuple(STATEMENTS)):
+    """Whether all episodes are the same both ways, and the match that was played as a batch."""
     text = source(seed, kinds)
-    # A deep copy of a closure acts on the original, and an iterator may not be copied at all.
+    # Newer versions of Python cannot copy the iterator.
     resampled = seed % 4 == 0 and "ticks)" not in text
     _, theirs = played(plain_player(text), resampled)
-    match, ours = played(batched(plain_player(text)), resampled)
+    match, ours = played(batched(plain_player(text), seed), resampled)
     return np.array_equal(ours, theirs), match

@@ -104,18 +104,18 @@ n, huge, ints = int(rng.integers(-3, 4)), int(rng.integers(2**53)), rng.integers
 flag, truth, mask, row = rng.random() < 0.5, np.bool_(rng.integers(2)), y > 0, rng.integers(d)
 """
 OPERANDS = """s p k n flag truth x y A B ints mask x A x[::-1] A.T A[:,0] A[row] A[:,row] x[:1]
-A[:1] A[:,:1] A[::-1] np.asarray(s) np.ones(d) np.eye(d) TABLE[:d,0] [s,p,1] (p,n) [x,y] 0 1 2 -1 0.5
-2.0 -0.0 True np.float64(2) np.int64(3) None""".split()  # noqa: SIM905
+A[:1] A[:,:1] A[::-1] np.asarray(s) np.ones(d) np.eye(d) TABLE[:d,0] [s,p,1] (p,n) [x,y] 0 1 2 -1
+0.5 2.0 -0.0 True np.float64(2) np.int64(3) None""".split()  # noqa: SIM905
 OPERATORS = "+ - * / // % ** @ & | ^ < <= == != > in".split()  # noqa: SIM905
 FUNCTIONS = [
-    *(f"np.{name}" for name in f"{allowed.VIEWS['numpy']} {allowed.OF_SHAPE['numpy']}".split()),
+    *(f"np.{name}" for name in [*allowed.VIEWS["numpy"].split(), "ones_like", "shape", "isscalar"]),
     *(f"np.{name}" for name in allowed.PURE["numpy"].split() if name in calls.RULES),
     *(f"np.linalg.{x}" for x in allowed.PURE["numpy.linalg"].split() if x in calls.RULES),
     *(f"np.{name}" for name in ("exp", "log", "sin", "tanh", "sqrt", "sign", "power", "arctan2")),
     *(f"np.{name}" for name in ("maximum", "minimum", "hypot", "divmod", "float64", "int64")),
     *(f"math.{name}" for name in ("sqrt", "floor", "log", "copysign", "isnan", "fsum", "pow")),
     *("scipy.special.softmax", "scipy.special.logsumexp", "scipy.special.expit"),
-    *("min", "max", "sum", "sorted", "any", "all", "abs", "round", "int", "float", "bool", "-", "~"),
+    *("min", "max", "sum", "sorted", "any", "all", "abs", "round", "int", "float", "bool"),
     *(f"rng.{name}" for name in ("normal", "uniform", "integers", "choice", "permutation")),
     *(f"rng.{name}" for name in ("binomial", "exponential", "laplace", "random")),
 ]
@@ -189,11 +189,12 @@ def random_line(chance):
     a, b, c = (f"({chance.choice(OPERANDS)})" for _ in range(3))
     more = chance.choice(["", "", "", b, b, f"{b}, {c}", "axis=0", "axis=-1", "keepdims=True"])
     index = chance.choice([b, b, f"{b}, {c}", f":, {b}", f"{b}:", f"..., {b}"])
-    operator = chance.choice(OPERATORS)
+    operator, large = chance.choice(OPERATORS), chance.choice(["huge", "2**70"])
     return chance.choice(
         [
             f"{a} {operator} {b}",
-            f"{chance.choice(['huge', '2**70'])} {operator.replace('**', '*')} {chance.choice('npsk')}",
+            f"{chance.choice('-~+')}{a}",
+            f"{large} {operator.replace('**', '*')} {chance.choice('npsk')}",
             f"z = {a}; z {chance.choice(OPERATORS[:11])}= {b}; z, x, A",
             *[f"{chance.choice(FUNCTIONS)}({a}, {more})"] * 3,
             f"{a}.{chance.choice(METHODS.split())}({more})",

@@ -21,13 +21,9 @@ LEARNERS = [*ZOO["LEARNERS"], runpy.run_path(str(EXAMPLES / "my_learner.py"))["M
 ADVERSARIES = [*ZOO["ADVERSARIES"], f"{EXAMPLES}/my_adversary.py:MyAdversary"]
 
 
-@functools.cache
 def vectorised(given, role="learner"):
     plain = getattr(match(**{role: given}, episodes=1), role)
-    player = vectorise(plain, bco_gym.make_problem(horizon=64))
-    # Small batches would soon go over to plain objects, and then nothing would be tested.
-    player.herd = type("Herd", (player.herd,), {"thrifty": False})
-    return player
+    return vectorise(plain, bco_gym.make_problem(horizon=64))
 
 
 def history(game, rounds):
@@ -42,33 +38,37 @@ def history(game, rounds):
 def assert_same_play(player, role="learner", rounds=40, **options):
     ours, plain = (match(**{role: side}, **options) for side in (player, player.plain))
     np.testing.assert_array_equal(history(ours, rounds), history(plain, rounds))
+    assert ours.check_plainly() >= 2
     return getattr(ours, f"{role}_state")
 
 
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner.__name__)
-def test_a_learner_plays_as_its_plain_objects_do(learner):
+def test_a_learner_plays_as_its_plain_objects_do(learner, clock_runs):
     player = vectorised(learner)
     assert (player.batched, player.name) == (True, player.plain.name)
-    herd = assert_same_play(player, episodes=24)
-    assert len(herd.alone) <= 2
+    state = assert_same_play(player, episodes=96 if clock_runs else 32)
+    leaves_rarely = learner.__name__ in ("RarelyOdd", "Careful")
+    assert clock_runs or len(state.plain_places) <= 8 * leaves_rarely
 
 
 @pytest.mark.parametrize(
     "adversary", ADVERSARIES, ids=lambda kind: getattr(kind, "__name__", "file")
 )
-def test_an_adversary_plays_as_its_plain_objects_do(adversary):
-    assert not assert_same_play(vectorised(adversary, "adversary"), "adversary", episodes=24).alone
+def test_an_adversary_plays_as_its_plain_objects_do(adversary, clock_runs):
+    state = assert_same_play(vectorised(adversary, "adversary"), "adversary", episodes=64)
+    assert clock_runs or not len(state.plain_places)
 
 
-def test_an_adversary_picks_rows():
+def test_an_adversary_picks_rows(clock_runs):
     game = match(adversary=ZOO["RowPicker"], **TABLE)
     player = vectorise(game.adversary, game.problem)
-    assert not assert_same_play(player, "adversary", rounds=10, episodes=32, **TABLE).alone
+    state = assert_same_play(player, "adversary", rounds=10, episodes=32, **TABLE)
+    assert clock_runs or not len(state.plain_places)
 
 
 @given(
     learner=st.sampled_from(LEARNERS),
-    episodes=st.lists(st.integers(0, 30), min_size=8, max_size=14),
+    episodes=st.lists(st.integers(0, 30), min_size=32, max_size=40),
     domain=st.sampled_from(
         [{"domain": name} for name in DOMAINS] + [{"dim": 2}, {"domain": "box", "dim": 21}]
     ),
@@ -77,62 +77,71 @@ def test_an_adversary_picks_rows():
     noise=st.sampled_from([0.0, 0.01]),
 )
 def test_any_batch_on_any_problem_matches_plain_objects(learner, domain, **options):
-    assert_same_play(vectorised(learner), rounds=20, horizon=500, **domain, **options)
+    assert_same_play(vectorised(learner), rounds=10, horizon=500, **domain, **options)
 
 
 def test_options_reach_the_learner():
     game = match(functools.partial(ZOO["Descent"], radius=0.25), episodes=8)
-    ours = match(vectorise(game.learner, game.problem), episodes=8).play(1)
+    ours = match(vectorise(game.learner, game.problem), episodes=32).play(1)
     assert np.linalg.norm(ours.probe.points[0], axis=1) == pytest.approx(0.25)
 
 
 @pytest.mark.parametrize("name", ["Clipped", "Restarts", "RarelyOdd"])
-def test_an_episode_is_the_same_alone_and_in_batches_of_any_size(name):
-    player = vectorise(vectorised(ZOO[name]).plain, bco_gym.make_problem(horizon=64))
+def test_an_episode_is_the_same_alone_and_in_batches_of_any_size(name, clock_runs):
+    player = vectorised(ZOO[name])
     whole = history(match(player, episodes=150), 64)
-    for episodes in ([77], [3, 77, 3, 149, 0, 8, 9, 10, 11, 12]):
+    for episodes in ([77], [3, 77, 3, 149, 0, 8, 9, 10] * 5):
         np.testing.assert_array_equal(
             history(match(player, episodes=episodes), 64), whole[episodes]
         )
 
 
-def test_episodes_that_left_for_a_rare_operation_come_back():
-    game = match(vectorised(ZOO["RarelyOdd"]), episodes=256).play(15)
-    assert 0 < len(game.learner_state.alone) < 32
-    assert [len(cohort.places) for cohort in game.play(16).learner_state.cohorts] == [256]
+@pytest.mark.usefixtures("_stopped_clock")
+def test_only_the_episodes_that_meet_a_rare_operation_leave_the_batch():
+    state = match(vectorised(ZOO["RarelyOdd"]), episodes=256).play(16).learner_state
+    assert 0 < len(state.plain_places) < 32
+    assert [len(group.places) for group in state.groups] == [256 - len(state.plain_places)]
 
 
-@pytest.mark.parametrize("name", ["Adam", "Frames", "Restarts", "Aliases", "RarelyOdd"])
-def test_twins_go_on_as_those_of_plain_objects_do(name):
+@pytest.mark.parametrize(
+    "name", ["Adam", "Frames", "Restarts", "Aliases", "RarelyOdd", "OnePoint", "Coordinate"]
+)
+def test_copies_go_on_as_those_of_plain_objects_do(name, clock_runs):
     player = vectorised(ZOO[name])
-    games = [match(side, episodes=12).play(13) for side in (player, player.plain)]
-    for indices in np.random.default_rng(0).integers(12, size=(2, 12)):
+    games = [match(side, episodes=40).play(13) for side in (player, player.plain)]
+    for indices in np.random.default_rng(0).integers(40, size=(3, 40)):
         for game in games:
             game.resample(indices)
-        ours, plain = (history(game, 8) for game in games)
+        ours, plain = (history(game, 12) for game in games)
         np.testing.assert_array_equal(ours, plain)
-        assert len(np.unique(ours, axis=0)) == 12
+        assert len(np.unique(ours, axis=0)) == 40
+    assert games[0].check_plainly() >= 2
+    assert clock_runs or games[0].learner_state.groups
 
 
 @pytest.mark.parametrize("name", ["Restarts", "Differences", "OnePoint"])
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(cloudpickle.dumps(x))])
 def test_a_game_can_be_copied_midway(name, clone):
-    game = match(vectorised(ZOO[name]), episodes=12).play(10)
-    copied = clone(game)
-    assert not copied.learner_state.alone
-    np.testing.assert_array_equal(history(copied, 10), history(game, 10))
+    game = match(vectorised(ZOO[name]), episodes=32).play(10)
+    np.testing.assert_array_equal(history(clone(game), 10), history(game, 10))
 
 
-def test_a_pool_may_hold_vectorised_learners():
+def test_a_pool_may_hold_vectorised_learners(clock_runs):
     players = [vectorised(ZOO[name]) for name in ("Adam", "Clipped")]
-    games = [match(pool, episodes=40) for pool in (players, [x.plain for x in players])]
+    games = [match(pool, episodes=100) for pool in (players, [x.plain for x in players])]
     np.testing.assert_array_equal(*(history(game, 10) for game in games))
+    assert [game.check_plainly() >= 4 for game in games] == [True, False]
 
 
-def test_the_growth_of_a_kept_past_is_measured():
-    problem = bco_gym.make_problem(horizon=400)
-    growth = [
-        vectorise(vectorised(ZOO[name]).plain, problem).round_bytes
-        for name in ("Window", "Shuffled")
-    ]
-    assert growth == [32, 0]
+@pytest.mark.usefixtures("_stopped_clock")
+def test_the_learners_of_the_examples_play_wholly_as_one_batch(monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLES / "zoo")
+    files = [EXAMPLES / "adaptive_learner.py", *sorted(EXAMPLES.glob("zoo/*.py"))]
+    classes = [kind for file in files for kind in runpy.run_path(str(file)).values()]
+    learners = {x.__name__: x for x in classes if isinstance(x, type) and hasattr(x, "tell")}
+    assert len(learners) > 25
+    for name, learner in learners.items():
+        game = match(learner, dim=3, horizon=24)
+        player = vectorise(game.learner, game.problem)
+        state = assert_same_play(player, rounds=24, episodes=32, dim=3, horizon=24)
+        assert not len(state.plain_places), name

@@ -1,20 +1,24 @@
-"""What must not play as a batch is refused, with its line, and the guards catch a wrong batch."""
+"""What must not play as a batch is refused, with its line and its cause."""
 
+import functools
 import itertools
 import logging
 import math
+import os
 import pickle
 import random
 import runpy
+import subprocess
 import sys
 from typing import ClassVar
 
 import numpy as np
 import pytest
+import scipy.optimize
 from support import EXAMPLES, Plain, match
 
 from bco_gym.errors import PlayerError
-from bco_gym.vectoriser import NotVectorisable, functions, vectorise
+from bco_gym.vectoriser import NotVectorisable, draws, vectorise
 
 CALLS = 0
 LOGGER = logging.getLogger(__name__)
@@ -43,6 +47,11 @@ def count(self):
     CALLS += 1
 
 
+@functools.cache
+def cached(t):
+    return t
+
+
 def rarely(self):
     return self.t > 70 and self.rng.random() < 0.002
 
@@ -54,18 +63,16 @@ AT_THEIR_LINE = {
         lambda self: GENERATOR.normal(),
         lambda self: np.random.default_rng(0),
     ],
-    "may act outside": [
-        lambda self: print(self.t),
-        lambda self: np.save("log", self.center),
-    ],
-    "one episode at a time": [
-        lambda self: self.center.astype(np.float32),
-        lambda self: f"{self.center[0]:.2f}",
-        lambda self: math.isfinite(self.u[0]) is False,
-    ],
-    "too many ways": [
-        lambda self: [x for x in self.rng.random(12) if x > 0.5],
-    ],
+    "acts outside the player": [lambda self: print(self.t)],
+    "not on the list": [lambda self: np.save("log", self.center), lambda self: id(self)],
+    "the batched form": [lambda self: scipy.optimize.minimize_scalar(abs)],
+    "cannot hold float32": [lambda self: self.center.astype(np.float32)],
+    "float into text": [lambda self: f"{self.center[0]:.2f}"],
+    "use `is` only": [lambda self: math.isfinite(self.u[0]) is False],
+    "only draw from rng": [lambda self: self.rng.spawn(1)],
+    "keeps a cache": [lambda self: cached(self.t)],
+    "this function works on one episode": [lambda self: np.convolve(self.u, self.u)],
+    "too many ways": [lambda self: [x for x in self.rng.random(12) if x > 0.5]],
 }
 
 
@@ -78,6 +85,7 @@ def test_the_refusal_is_one_line_with_the_users_place(reason, deed, capsys):
     text = str(pickle.loads(pickle.dumps(caught.value)))
     assert reason in text.partition(f"{__file__}, line {deed.__code__.co_firstlineno}, ")[2]
     assert "\n" not in text
+    assert ("Remove it" in text) == (reason == "acts outside the player")
     assert not capsys.readouterr().out
 
 
@@ -87,15 +95,31 @@ def test_the_refusal_is_one_line_with_the_users_place(reason, deed, capsys):
         (count, "changes CALLS"),
         (lambda self: self.shared.append(1), "it changes a"),
         (lambda self: setattr(type(self), "best", self.center), "attribute of the class Learner"),
-        (lambda self: setattr(self, "counter", itertools.count()), "keeps a count"),
     ],
 )
-def test_shared_or_foreign_state_is_refused_in_the_trial_or_in_a_rare_branch(deed, reason):
+def test_a_change_to_shared_state_is_refused_in_the_trial(deed, reason):
     with pytest.raises(NotVectorisable, match=reason):
         vectorised(doing(deed))
-    player = vectorised(doing(deed, rarely))
-    with pytest.raises(NotVectorisable, match=reason):
-        match(player, episodes=128, horizon=100).play()
+
+
+@pytest.mark.usefixtures("_stopped_clock")
+def test_a_rare_change_to_a_shared_list_is_made_by_plain_objects_alone():
+    learner = doing(lambda self: self.shared.append(self.t), rarely)
+    match(learner, episodes=128, horizon=100).play()
+    expected, learner.shared[:] = learner.shared.copy(), []
+    game = match(vectorised(learner), episodes=128, horizon=100).play()
+    assert learner.shared == expected != []
+    assert not game.learner_state.groups
+
+
+@pytest.mark.usefixtures("_stopped_clock")
+def test_a_plain_object_that_changes_what_the_batch_reads_ends_the_batch():
+    class Learner(doing(count, rarely)):
+        def direction(self):
+            return super().direction() / (1 + CALLS % 2)
+
+    with pytest.raises(NotVectorisable, match="changes CALLS"):
+        match(vectorised(Learner), episodes=128, horizon=100).play()
 
 
 def test_an_adversary_with_losses_of_its_own_is_refused():
@@ -103,7 +127,7 @@ def test_an_adversary_with_losses_of_its_own_is_refused():
         vectorised(f"{EXAMPLES}/my_adversary.py:MyLosses", "adversary")
 
 
-def test_a_long_past_is_refused_only_if_it_is_read_and_branches_copy_it():
+def test_a_growing_state_is_refused_only_if_each_call_would_copy_it():
     def log(self):
         vars(self).setdefault("past", []).append(self.center)
 
@@ -111,13 +135,14 @@ def test_a_long_past_is_refused_only_if_it_is_read_and_branches_copy_it():
         log(self)
         return self.past[0]
 
-    def branching(self):
-        return self.u[0] > 0 or True
+    def by_round(self):
+        vars(self).setdefault("past", {})[self.t] = {"center": self.center}
 
-    assert vectorised(doing(read, lambda self: True), horizon=10_000).round_bytes > 100
-    assert vectorised(doing(log, branching), horizon=10_000).round_bytes > 100
-    with pytest.raises(NotVectorisable, match="maxlen"):
-        vectorised(doing(read, branching), horizon=10_000)
+    assert vectorised(doing(log, lambda self: True), horizon=10_000).batched
+    assert vectorised(doing(read, lambda self: True), horizon=100).round_bytes > 64
+    for deed in (read, by_round):
+        with pytest.raises(NotVectorisable, match="maxlen"):
+            vectorised(doing(deed, lambda self: True), horizon=10_000)
 
 
 def keep_an_iterator(self):
@@ -154,37 +179,52 @@ def test_a_rare_error_is_reported_from_the_plain_object(deed):
     with pytest.raises((PlayerError, SystemExit)) as plain:
         match(player.plain, episodes=128, horizon=100).play()
     assert plain.type is SystemExit or str(caught.value) == str(plain.value)
-    assert "vectoriser/herd" not in str(caught.value)
+    assert "vectoriser/state" not in str(caught.value)
 
 
-def shrink(self):
-    self.center = self.center * math.exp(-abs(self.u[0]))
+def test_a_base_class_from_a_library_points_to_the_batched_form():
+    class Learner(Plain, scipy.optimize.Bounds):
+        pass
+
+    with pytest.raises(NotVectorisable, match=r"extends Bounds.* scipy.* the batched form"):
+        vectorised(Learner)
 
 
-@pytest.mark.parametrize("when", [lambda self: self.t == 80, rarely], ids=["late", "rare"])
-def test_the_guards_catch_an_error_in_the_last_bit(when, monkeypatch):
-    player = vectorised(doing(shrink, when))
-    match(player, episodes=128, horizon=100).play()
-    right = functions.RULES[math.exp]
-    monkeypatch.setitem(functions.RULES, math.exp, lambda *given: right(*given) * (1 - 2e-16))
-    with pytest.raises(NotVectorisable, match="part ways in round"):
-        match(player, episodes=2048, horizon=100).play()
+def test_no_batch_plays_while_numpys_warnings_raise():
+    with np.errstate(divide="raise"), pytest.raises(NotVectorisable, match="set to raise"):
+        vectorised(Plain)
 
 
-def test_a_row_that_is_kept_while_its_matrix_changes_is_caught():
-    class Keeper(Plain):
-        def tell(self, values):
-            super().tell(values)
-            rows = vars(self).setdefault("rows", np.zeros((3, self.problem.dim)))
-            rows[self.t % 3] = self.center
-            if rarely(self):
-                self.kept = rows[self.rng.integers(3)]
+def missing_symbol(*arguments):
+    raise AttributeError("undefined symbol: random_standard_normal")
 
-    with pytest.raises(NotVectorisable, match="part ways in round"):
-        match(vectorised(Keeper), episodes=2048, horizon=100).play()
+
+def other_table(states, size, rule=draws.RULES["standard_normal"]):
+    normals = rule(states, size)
+    return np.where(normals > 3, np.nextafter(normals, 0), normals)
+
+
+@pytest.mark.parametrize("rule", [missing_symbol, other_table])
+def test_a_release_that_draws_otherwise_means_plain_objects(rule, monkeypatch):
+    monkeypatch.setitem(draws.RULES, "standard_normal", rule)
+    monkeypatch.setattr(draws, "differing_draw", draws.differing_draw.__wrapped__)
+    with pytest.raises(NotVectorisable, match=r"versions of NumPy and Numba: .*standard_normal"):
+        vectorised(Plain)
+
+
+def test_an_emptied_cache_file_is_compiled_again(tmp_path):
+    code = "from bco_gym.vectoriser.generators import sampler; print(len(sampler('interval')))"
+    settings = {"env": {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}, "capture_output": True}
+    for _ in range(2):
+        assert subprocess.run([sys.executable, "-c", code], **settings).stdout.strip() == b"5"
+        files = list(tmp_path.rglob("*.nb?"))
+        assert len(files) == 6
+        for file in files:
+            assert file.stat().st_size
+            file.write_bytes(b"")
 
 
 def test_the_users_class_and_module_stay_untouched():
     before = dict(vars(Plain)), dict(Plain.ask.__globals__)
-    match(vectorised(Plain), episodes=16).play(5)
+    match(vectorised(Plain), episodes=32).play(5)
     assert before == (dict(vars(Plain)), Plain.ask.__globals__)

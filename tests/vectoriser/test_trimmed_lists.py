@@ -1,4 +1,4 @@
-"""Old entries of a list are put away, and every way of reading them still finds them."""
+"""A batch drops the old entries of a list, and every way of reading them still finds them."""
 
 import math
 
@@ -35,8 +35,8 @@ def through_another_name(self):
 
 
 READS = {
-    "never": (lambda self: 0, 1),
-    "length": (lambda self: 1 / len(self.log) if self.log else 0, 1),
+    "never": (lambda self: 0, 0),
+    "length": (lambda self: 1 / len(self.log) if self.log else 0, 0),
     "recent": (lambda self: self.log[-5]["x"][0], 5),
     "window": (lambda self: sum(entry["value"] for entry in self.log[-6:-1]), 6),
     "first": (lambda self: self.log[5]["value"], math.inf),
@@ -49,17 +49,23 @@ READS = {
 @pytest.mark.parametrize(
     ("name", "ragged"), [*((name, False) for name in READS), ("never", True), ("recent", True)]
 )
+@pytest.mark.usefixtures("_stopped_clock")
 def test_a_list_reads_as_a_plain_one_does(name, ragged):
-    read, reach = READS[name]
-    game = match(keeper(read, ragged), episodes=10, horizon=48)
-    # The trial ends before anything is read, so the batch has to learn that in the game.
-    player = vectorise(game.learner, match(horizon=20).problem)
-    player.herd = type("Herd", (player.herd,), {"thrifty": False})
-    ours = match(player, episodes=10, horizon=48)
-    for side in (game, ours):
-        side.play(26).resample(np.array([0, 0, 2, 2, 2, 9, 8, 7, 1, 1]))
-    np.testing.assert_array_equal(ours.play().center, game.play().center)
-    herd = ours.learner_state
-    assert (herd.reach["log"], herd.alone) == (reach, [])
-    if reach < math.inf:
-        assert [len(cohort.seat[0].log._recent) for cohort in herd.cohorts] == [reach]
+    def played(learner):
+        game = match(learner, episodes=32, horizon=48)
+        game.play(26).resample(np.arange(32) * 3 // 4)
+        return game.play()
+
+    read, lookback = READS[name]
+    plain = played(keeper(read, ragged))
+    # This trial ends before anything is read, so the batch drops entries that are needed later.
+    unwarned = played(vectorise(plain.learner, match(horizon=20).problem))
+    np.testing.assert_array_equal(unwarned.center, plain.center)
+    assert len(unwarned.learner_state.plain_places) == 32 * (lookback > 0)
+
+    warned = played(vectorise(plain.learner, plain.problem))
+    np.testing.assert_array_equal(warned.center, plain.center)
+    state = warned.learner_state
+    assert (state.lookback["log"], len(state.plain_places)) == (lookback, 0)
+    if lookback < math.inf:
+        assert [len(group.holder[0].log._recent) for group in state.groups] == [lookback]
