@@ -1,6 +1,5 @@
 """What each cell of a column is: a number, a gap or a word."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,11 +16,6 @@ from bco_gym.tables.numerals import COMMA, POINT, Notation, holds, matches
 Kind = Literal["numbers", "strays", "text"]
 """Numbers alone, numbers with stray words among them, or text."""
 MAX_LEVELS = 64
-_MEASUREMENT = re.compile(
-    rf"(?P<before>[A-Z]{{1,2}}\$|[A-Z]{{3}}(?=\s.*[.,]\d\d$))\s?{numerals.NUMERAL}"
-    rf"|{numerals.NUMERAL}\s?(?P<after>(?![eEdD][-+]?\d)(?:°|[^\W\d_])[^\s\\]{{0,11}})"
-)
-"""A number with letters for its currency or its unit, as in `CHF 12.50` and `39.1 mm`."""
 _SOME = 10
 _ELEMENTS = ("Li", "K", "Ca", "Mg", "Cl", "Fe")
 """Beside any of these, `Na` is sodium and no gap."""
@@ -164,7 +158,7 @@ def _sign(cells: pa.Array) -> str | None:
 def _unit(cells: pa.Array) -> str | None:
     """The one unit of all the cells. A few values with one, such as doses, are categories."""
     cells = cells.filter(~_among(pc.utf8_lower(cells), numerals.GAPS_AMONG_NUMBERS))
-    found = [_MEASUREMENT.fullmatch(cell) for cell in cells[:100].to_pylist()]
+    found = [numerals.MEASUREMENT.fullmatch(cell) for cell in cells[:100].to_pylist()]
     units = {match["before"] or match["after"] for match in found if match}
     if len(units) != 1 or found.count(None) > len(found) / 10:
         return None

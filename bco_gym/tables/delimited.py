@@ -12,6 +12,8 @@ from bco_gym.tables.sheet import Sheet
 
 _MARKS = "".join(SEPARATORS.values())
 _SAMPLED_BYTES = 50_000
+_WITH_COMMA = re.compile(r"(?<![^\s;|])[-+]?[\d.]+,\d+(?![^\s;|])")
+"""A number with a decimal comma. Two in a line show that its commas are no separators."""
 _SPACED = re.compile(r"(?:^|\t) *[-+]?[\d.,]*[\d.] +(?!\d{3}\b)[-+]?[\d.,]+(?!\S)")
 """Two numbers with spaces between them, where a tab is just another blank. `1 250` is one."""
 
@@ -48,8 +50,9 @@ def _separator(text: bytes) -> str:
 
 
 def _lines(text: bytes) -> list[str]:
-    """The lines that are not blank, with one space for each run that lines columns up."""
-    lines = (line for line in text.decode(errors="ignore").split("\n") if line.strip(_MARKS))
-    return [
-        re.sub(r"\s+" if _SPACED.search(line) else " +", " ", line.strip(" ")) for line in lines
-    ]
+    """The lines that are not blank, with numbers and blanks as the detector knows them."""
+    lines = []
+    for line in text.decode(errors="ignore").split("\n"):
+        line = line.replace(",", ".") if len(_WITH_COMMA.findall(line)) > 1 else line
+        lines.append(re.sub(r"\s+" if _SPACED.search(line) else " +", " ", line.strip(" ")))
+    return [line for line in lines if line.strip(_MARKS)]

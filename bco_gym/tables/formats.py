@@ -34,7 +34,8 @@ _PACKINGS: dict[bytes, Callable[..., Any]] = {
 _PREAMBLE = re.compile(rb"[%#].*|[-+.\deE]*")
 """A line that does not tell the format: a comment, or the bare label of a row of zeros."""
 _ARFF = re.compile(rb"@relation\s", re.IGNORECASE)
-_LIBSVM = re.compile(rb"[-+.,\deE]+[ \t]+(?:qid|[1-9]\d*|0):[-+.\d]")
+_LIBSVM = re.compile(rb"(?!\d+-\d)[-+.,\deE]+[ \t]+(?:qid|[1-9]\d*|0):[-+.\d]")
+"""A label and an entry. A date and a time look much the same."""
 _ENDS = b",;|\t\n"
 """What may end a cell. The last ends a row."""
 

@@ -5,7 +5,7 @@ import statistics
 from dataclasses import dataclass
 from itertools import pairwise
 
-from bco_gym.tables.numerals import is_amount, is_numeral, is_word
+from bco_gym.tables.numerals import MEASUREMENT, is_amount, is_numeral, is_word
 from bco_gym.tables.options import TableOptions
 from bco_gym.tables.sheet import plain
 
@@ -159,6 +159,8 @@ def _stands_out_in_text(row: Row, below: list[Row]) -> bool | None:
     recurs = [
         plain(row[j]) in cells for j, cells in columns.items() if len(set(cells)) < len(cells)
     ]
+    if not any(recurs) and all(map(MEASUREMENT.fullmatch, row)):
+        return None
     if not recurs or 0 < sum(recurs) <= len(recurs) / 2:
         return None
     return not any(recurs)

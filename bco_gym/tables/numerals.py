@@ -43,6 +43,11 @@ POINT = Notation(decimal=".", thousands=",")
 COMMA = Notation(decimal=",", thousands=".")
 NUMERAL = f"(?:{POINT.pattern}|{COMMA.pattern})"
 _NUMERAL = re.compile(NUMERAL, re.ASCII)
+MEASUREMENT = re.compile(
+    rf"(?P<before>[A-Z]{{1,2}}\$|[A-Z]{{3}}(?=\s.*[.,]\d\d$))\s?{NUMERAL}"
+    rf"|{NUMERAL}\s?(?P<after>(?![eE]\d)(?:°|[^\W\d_])(?:[^\W\d_]|[/·]){{0,11}}[23.]?)"
+)
+"""A number with letters for its currency or its unit, as in `CHF 12.50` and `39.1 mm`."""
 
 
 def _plain_numbers(cells: pa.Array) -> Array | None:

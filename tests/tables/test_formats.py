@@ -173,8 +173,20 @@ def test_a_letter_far_down_counts_and_a_wrong_encoding_is_named(read):
 
 @pytest.mark.parametrize("separator", " \t|")
 def test_decimal_commas_do_not_pass_for_separators_in_a_narrow_table(read, separator):
-    rows = (f"{row},5{separator}{row % 7},25\n" for row in range(30))
-    assert read(f"x{separator}y\n" + "".join(rows), "last").target[:2].tolist() == [0.25, 1.25]
+    rows = "".join(f"{row},5{separator}{row % 7},25\n" for row in range(30))
+    for head in (f"x{separator}y\n", ""):
+        assert read(head + rows, "last").target[:2].tolist() == [0.25, 1.25]
+
+
+def test_commas_in_many_titles_do_not_count(read):
+    rows = "".join(f"{row},5;{row % 3};{row % 7},25\n" for row in range(30))
+    titles = "One title, of many, above\n" * 9
+    assert read(f"{titles}a;b;y\n{rows}", "last").facts.columns == ["a", "b"]
+
+
+def test_a_date_and_a_time_are_no_libsvm(read):
+    rows = (f"2020-01-01 10:00:0{row}\t{row * row}.5\t{row % 3}\n" for row in range(9))
+    assert read("".join(rows), "last").facts.left_out == {"column 1": "dates"}
 
 
 def test_parquet_may_repeat_a_name(read):

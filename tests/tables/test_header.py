@@ -43,6 +43,13 @@ def test_where_that_cannot_be_told_it_asks(read, first, body):
     assert read(content, "last", header=False, positive=positive).facts.rows == rows + 1
 
 
+def test_measurements_do_not_pass_for_names(read):
+    content = "".join(f"{row}.5 mm,{min(row, 7)} kg\n" for row in range(9))
+    with pytest.raises(InputError, match="--header or --no-header"):
+        read(content, "last")
+    assert read(content, "last", header=False).facts.rows == 9
+
+
 def test_a_name_comes_before_a_position_and_a_cell_is_neither(read):
     assert read(f"0,1,2\n{BODY}", 1).target[0] == 20
     assert read(BODY, 1).target[0] == 4.5
