@@ -4,7 +4,7 @@ import numpy as np
 
 from bco_gym.adversaries.leader import Leader
 from bco_gym.losses import Tilt
-from bco_gym.losses.raised import Raised, highest_level
+from bco_gym.losses.raised import Raised, level_unit
 from bco_gym.protocols import Situation
 from bco_gym.streams import Stream
 
@@ -19,5 +19,5 @@ class Levels(Leader):
     def choose(self, state: None, situation: Situation, stream: Stream) -> Raised:
         tilt, problem = super().choose(state, situation, stream), situation.problem
         assert isinstance(tilt, Tilt)
-        levels = np.copysign(highest_level(problem), stream.uniform(situation.t)[:, 0] - 0.5)
+        levels = np.copysign(level_unit(problem), stream.uniform(situation.t)[:, 0] - 0.5)
         return Raised(problem, tilt.tilts, levels=levels)

@@ -16,7 +16,7 @@ from bco_gym.errors import InputError, count, real
 from bco_gym.kernels import kernel
 from bco_gym.losses import Loss, Tilt
 from bco_gym.losses.cone import Cone
-from bco_gym.losses.raised import Raised, highest_level
+from bco_gym.losses.raised import Raised, level_unit
 from bco_gym.practice.fits import practice_against
 from bco_gym.prediction import DirectionPredictor, Round, offsets_of
 from bco_gym.problem import Problem
@@ -207,7 +207,7 @@ class Playbook(Adversary):
         levels = now[:, _LEVEL] + options["echo"] * state.side
         if "flicker" in uses:
             levels += np.copysign(options["flicker"], stream.uniform(t)[:, 0] - 0.5)
-        levels = highest_level(problem) * np.minimum(np.maximum(levels, -1), 1)
+        levels = level_unit(problem) * np.minimum(np.maximum(levels, -1), 1)
         if "cone" not in uses:
             return Raised(problem, tilts, levels=levels)
         slopes = problem.tilt_budget * now[:, _CONE]

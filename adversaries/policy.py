@@ -1,5 +1,6 @@
+import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from bco_gym.arrays import Array
 from bco_gym.losses import Loss
@@ -7,8 +8,10 @@ from bco_gym.policies.actor import Acting, PolicyPlayer
 from bco_gym.policies.outside.model import Sizes
 from bco_gym.policies.saved import Policy
 from bco_gym.policies.views import ADVERSARY_VIEWS, AdversaryView
+from bco_gym.policies.views.full import FullView
+from bco_gym.practice.viewing import predicting
 from bco_gym.problem import Problem
-from bco_gym.protocols import Adversary, Probe, Situation
+from bco_gym.protocols import Adversary, Learner, Probe, Situation
 from bco_gym.streams import Stream
 
 
@@ -23,18 +26,39 @@ class PolicyAdversary(PolicyPlayer, Adversary):
     """A model, a network or a function that acts as an agent of `bco_gym/Adversary-v1` would."""
 
     seat = "adversary"
+    full_view: FullView | None = None
+    """In a match: the view `full`, as it is set up for that learner."""
 
     @property
     def plays_rows(self) -> bool | None:  # type: ignore[override]
         policy = self.actor.policy
-        return policy.view.endswith("rows") if isinstance(policy, Policy) else None
+        if not isinstance(policy, Policy) or policy.view == "full":
+            return None
+        return policy.view.endswith("rows")
+
+    def against(self, problem: Problem, learner: Learner[Any]) -> Self:
+        self.check_fits(problem)
+        policy, view = self.actor.policy, self.actor.known_view
+        if isinstance(policy, Policy):
+            view = FullView.of(policy) if view == "full" else None
+        elif not isinstance(view, AdversaryView):
+            view = policy.fit(problem, self.actor.views(self.sizes(problem))).view
+            view = ADVERSARY_VIEWS[view]
+        if not isinstance(view, FullView):
+            return self
+        bound = copy.copy(self)
+        # A saved policy brings its predictor. A model gets the one that its environment had.
+        view = view if isinstance(policy, Policy) else predicting(view, problem, learner)
+        bound.full_view = view.against(problem, learner)
+        bound.round_bytes = bound.full_view.round_bytes
+        return bound
 
     def sizes(self, problem: Problem) -> Sizes:
         return {name: view.sizes(problem) for name, view in self._views(problem).items()}
 
     def start(self, problem: Problem, stream: Stream) -> State:
         acting = self.actor.start(problem, self.sizes(problem), len(stream))
-        view = self._views(problem)[acting.view]
+        view = self.full_view or self._views(problem)[acting.view]
         return State(view, view.start(problem, stream), acting)
 
     def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:

@@ -100,6 +100,7 @@ class Family(Shared):
         "gambling",
         "gambling-fixed",
         "steering",
+        "full",
     )
     """The views in which an agent can pick these losses. The first is the default."""
     extra_actions = 0

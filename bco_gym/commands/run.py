@@ -8,6 +8,7 @@ from bco_gym.commands.options import Bounded, Stored, budget
 from bco_gym.commands.stored import open_run, publish
 from bco_gym.loading.setting import RegretSetting
 from bco_gym.report import text
+from bco_gym.runs.budget import Budget
 from bco_gym.runs.jobs import MAX_EPISODES, Job
 from bco_gym.runs.results import RunResult
 
@@ -25,7 +26,7 @@ class Pairing(Stored, Bounded, RegretSetting):
         learner = self.load("learner", self.learner, problem)
         given = problem.family.default_attack if self.adversary is None else self.adversary
         adversary = self.load("adversary", given, problem)
-        usual = 1000 if learner.player.batched and adversary.player.batched else 128
+        usual = Budget.of(problem, learner.player, adversary.player).run
         episodes = budget("episodes", episodes, usual, most=MAX_EPISODES)
         return Job(self.setting(), problem, learner, adversary, self.seed, episodes)
 

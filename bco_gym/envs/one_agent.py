@@ -14,6 +14,8 @@ from bco_gym.loading.preparing import vectorised
 from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.outside.model import boxes
 from bco_gym.policies.views import adversary_view, learner_view
+from bco_gym.policies.views.full import FullView
+from bco_gym.practice.viewing import predicting
 from bco_gym.problem import Family, Problem, regret_key
 from bco_gym.vectoriser import LEAST_BATCH
 
@@ -148,8 +150,13 @@ class AdversaryCore(OneAgentCore):
         return self.regret_increase()
 
     def _set_view(self, view: Any) -> Any:
-        self.adversary = adversary_view(view, self.problem)
+        self.adversary = self._plain_view = adversary_view(view, self.problem)
         return view or self.problem.family.views[0]
+
+    def _prepare_opponent(self, problem: Problem) -> None:
+        super()._prepare_opponent(problem)
+        if isinstance(self._plain_view, FullView):
+            self.adversary = predicting(self._plain_view, problem, self.learner)
 
     def _opponent_or_default(self, opponent: Any) -> Any:
         return self.problem.standard_learner if opponent is None else opponent

@@ -1,12 +1,7 @@
-"""What a round costs. Budgets and progress bars ask here."""
+"""What a round costs. Progress bars and the workers ask here."""
 
 from bco_gym.problem import Problem
 from bco_gym.protocols import Player
-
-
-def is_quick(problem: Problem, *players: Player) -> bool:
-    """Whether rounds are as cheap as they come, so that the large default budgets apply."""
-    return problem.family.cost == 1 and all(player.batched for player in players)
 
 
 def is_vectorised(player: Player) -> bool:

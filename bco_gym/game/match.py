@@ -6,7 +6,7 @@ import numpy as np
 
 from bco_gym.arrays import Array, Indices, take
 from bco_gym.errors import USER_ERRORS, InputError, PlayerError, user_frames
-from bco_gym.game.cost import is_quick, rough_seconds
+from bco_gym.game.cost import rough_seconds
 from bco_gym.game.rules import Game
 from bco_gym.losses import Loss
 from bco_gym.problem import Problem
@@ -135,10 +135,6 @@ class Match:
     @property
     def batched(self) -> bool:
         return self.learner.batched and self.adversary.batched
-
-    @property
-    def quick(self) -> bool:
-        return is_quick(self.problem, self.learner, self.adversary)
 
     @property
     def certified(self) -> bool:

@@ -11,6 +11,7 @@ from bco_gym.game.ledger import Ledger
 from bco_gym.kernels import kernel
 from bco_gym.losses import Loss
 from bco_gym.losses.custom import FunctionError
+from bco_gym.losses.raised import highest_level, level_fault
 from bco_gym.problem import Problem
 from bco_gym.protocols import Feedback, Pair, Points, Probe, Situation, queries_per_round
 from bco_gym.streams import Stream
@@ -57,6 +58,9 @@ class Game:
             fault = loss.fault(self._shape[0], self.t)
         except FunctionError as error:
             fault = error.index, str(error)
+        if self.feedback == "one-point" and (levels := getattr(loss, "levels", None)) is not None:
+            most = highest_level(self.problem, self.feedback)
+            fault = fault or level_fault(levels, self._shape[0], most)
         if fault:
             # A NaN in the centre spoils the adversary's move too, but the fault is the learner's.
             self._check_inside("its center", self._center, FLOAT32_TOLERANCE)

@@ -12,6 +12,7 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 
 from bco_gym.adversaries.policy import PolicyAdversary
+from bco_gym.adversaries.program import PROGRAM_FILE, ProgramAdversary
 from bco_gym.agents.policy import PolicyLearner
 from bco_gym.errors import InputError
 from bco_gym.loading import fingerprint as fingerprints
@@ -77,7 +78,8 @@ class Loaded(Generic[P]):
     def trusted(self) -> bool:
         """Whether all the code that it runs is this package's, so that it needs no checks."""
         ours = (
-            o.spec and (o.spec.built_in or isinstance(o.made_from, Policy)) for o in self.origins
+            o.spec and (o.spec.built_in or isinstance(o.made_from, Policy | ProgramAdversary))
+            for o in self.origins
         )
         return all(ours) and self.player.batched
 
@@ -158,6 +160,9 @@ def _from_spec(role: Role, spec: Spec) -> Loaded[Any]:
     if spec.saved:
         if options:
             raise InputError(f"A saved policy takes no option but label, unlike {str(spec)!r}.")
+        if role == "adversary" and (spec.saved / PROGRAM_FILE).exists():
+            program = ProgramAdversary.load(spec.saved)
+            return Loaded(program, label, (Origin(spec.absolute(), program, program.digest),))
         player = _POLICIES[role].load(spec.saved)
         policy = player.actor.policy
         return Loaded(player, label, (Origin(spec.absolute(), policy, policy.digest),))

@@ -8,6 +8,7 @@ from bco_gym.arrays import Array, dot, repeat
 from bco_gym.domains.base import TOLERANCE
 from bco_gym.losses.base import Fault, Loss, Total
 from bco_gym.losses.quadratic import Tilt, TiltTotal, tilt_fault
+from bco_gym.losses.raised import highest_level, level_fault
 from bco_gym.losses.solvers import minimise_kinked
 from bco_gym.problem import Family, Problem
 
@@ -31,6 +32,8 @@ class Kinked(Family):
 class Kink(Loss):
     tilts: Array
     offsets: Array
+    levels: Array | None = None
+    """Constants that are added to the losses."""
 
     @classmethod
     def behind(cls, problem: Problem, tilts: Array, centers: Array, gaps: Array | float) -> "Kink":
@@ -39,7 +42,8 @@ class Kink(Loss):
 
     def values(self, points: Array) -> Array:
         bowl = self.problem.mu / 2 * dot(points, points)
-        return bowl + np.abs(dot(self.tilts, points) - self.offsets)
+        values = bowl + np.abs(dot(self.tilts, points) - self.offsets)
+        return values if self.levels is None else values + self.levels
 
     def gradients(self, points: Array) -> Array:
         sides = np.sign(dot(self.tilts, points) - self.offsets)
@@ -48,7 +52,10 @@ class Kink(Loss):
     def fault(self, episodes: int, t: int) -> Fault | None:
         if self.offsets.shape != (episodes,) or not np.isfinite(self.offsets).all():
             return 0, f"the offsets of its kinks must be {episodes} finite numbers."
-        return tilt_fault(self.problem, self.tilts, episodes, TOLERANCE)
+        fault = tilt_fault(self.problem, self.tilts, episodes, TOLERANCE)
+        if self.levels is None or fault:
+            return fault
+        return level_fault(self.levels, episodes, highest_level(self.problem))
 
     def new_total(self, episodes: int) -> "KinkTotal":
         dim = self.problem.dim

@@ -1,4 +1,4 @@
-"""Tilted quadratics with a constant added: ℓ(x) + c, where |c| ≤ GD."""
+"""Tilted quadratics with a constant added: ℓ(x) + c, which changes no regret."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,24 @@ from bco_gym.losses.quadratic import Tilt, TiltTotal
 from bco_gym.problem import Problem
 
 
-def highest_level(problem: Problem) -> float:
+def level_unit(problem: Problem) -> float:
+    """GD, the most by which a loss can rise from the origin."""
     return problem.lipschitz * problem.domain.outer_radius
+
+
+def highest_level(problem: Problem, feedback: str = "two-point") -> float:
+    """The theorem allows any level, but float64 must still give Algorithm 1 its slope to 1e-4·G.
+
+    A learner with one query assumes bounded losses, so its levels stay within GD.
+    """
+    resolved = 1e-4 * problem.lipschitz * 2 * problem.probe_radius / np.finfo(np.float64).eps
+    return level_unit(problem) if feedback == "one-point" else max(level_unit(problem), resolved)
+
+
+def level_fault(levels: Array, episodes: int, most: float) -> Fault | None:
+    if levels.shape != (episodes,) or not np.abs(levels).max() <= most:
+        return 0, f"its levels must be {episodes} numbers of size at most {most:.10g}."
+    return None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -26,9 +42,7 @@ class Raised(Tilt):
 
     def fault(self, episodes: int, t: int) -> Fault | None:
         most = highest_level(self.problem)
-        if self.levels.shape != (episodes,) or not np.abs(self.levels).max() <= most:
-            return 0, f"its levels must be {episodes} numbers of size at most GD = {most:.10g}."
-        return super().fault(episodes, t)
+        return level_fault(self.levels, episodes, most) or super().fault(episodes, t)
 
     def new_total(self, episodes: int) -> "RaisedTotal":
         return RaisedTotal(self.problem, 0, zeros(episodes, self.problem.dim))

@@ -47,7 +47,8 @@ class RowFamily(Family, ABC):
         self.large = rows > 4 * SAMPLE and rows * max(columns, 16) > 100_000
         self.default_attack = f"data-hardest,among={SAMPLE}" if self.large else "data-hardest"
         self.attacks = self.scripts = (self.steady_attack, self.random_attack, self.default_attack)
-        self.views = ("sampled-rows", "rows") if self.large else ("rows", "sampled-rows")
+        rows_views = ("sampled-rows", "rows") if self.large else ("rows", "sampled-rows")
+        self.views = (*rows_views, "full")
         self.cost = max(2.0, (SAMPLE if self.large else rows) / 40)
 
     @property

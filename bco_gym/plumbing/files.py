@@ -131,6 +131,12 @@ def _checksum(document: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:32]
 
 
+def digest(arrays: dict[str, Any]) -> str:
+    """Of named arrays or single values, which it survives saving and loading."""
+    parts = (name.encode() + np.asarray(arrays[name]).tobytes() for name in sorted(arrays))
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
 def read_typed(path: Path, kind: type[T]) -> T:
     try:
         return convert(read_json(path), kind)

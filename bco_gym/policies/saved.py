@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from bco_gym.kernels import kernel
 from bco_gym.plumbing import files
 
 _OUTPUTS = ("linear", "clip", "tanh")
+_VIEW = "view_"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,8 @@ class Policy:
     seat: str
     view: str
     networks: tuple[Network, ...]
+    view_data: dict[str, Any] = field(default_factory=dict)
+    """Arrays that its view needs: for the view `full`, an aim and a predictor."""
 
     def __call__(self, observations: Array, width: int) -> Array:
         actions = zeros(len(observations), width)
@@ -61,16 +64,17 @@ class Policy:
     @property
     def digest(self) -> str:
         layers = (layer.tobytes() for network in self.networks for layer in network.layers)
-        return hashlib.sha256(self.view.encode() + b"".join(layers)).hexdigest()
+        view = self.view + (files.digest(self.view_data) if self.view_data else "")
+        return hashlib.sha256(view.encode() + b"".join(layers)).hexdigest()
 
     def plus(self, networks: Sequence[Network]) -> "Policy":
-        return Policy(self.seat, self.view, (*self.networks, *networks))
+        return replace(self, networks=(*self.networks, *networks))
 
     def arrays(self) -> dict[str, Any]:
         named: dict[str, Any] = {"outputs": np.array([n.output for n in self.networks], dtype=str)}
         for index, network in enumerate(self.networks):
             named |= {f"layer_{index}_{k}": layer[0] for k, layer in enumerate(network.layers)}
-        return named
+        return named | {_VIEW + name: value for name, value in self.view_data.items()}
 
     @classmethod
     def from_arrays(cls, seat: str, view: str, named: dict[str, Any]) -> "Policy":
@@ -84,7 +88,8 @@ class Policy:
             if not (layers and chained and output in _OUTPUTS):
                 raise ValueError(f"network {index} is malformed or not finite")
             networks.append(Network(tuple(layers), output))
-        return cls(seat, view, tuple(networks))
+        data = {k.removeprefix(_VIEW): value for k, value in named.items() if k.startswith(_VIEW)}
+        return cls(seat, view, tuple(networks), data)
 
     def save(self, folder: Path, command: str) -> None:
         files.write_arrays(folder / "policy.npz", self.arrays())

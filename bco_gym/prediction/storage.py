@@ -15,8 +15,11 @@ _KINDS: dict[str, type[DirectionPredictor]] = {
 
 
 def from_data(data: Mapping[str, Any]) -> DirectionPredictor:
-    """Arrays may come as nested lists. Call `against` on the predictor before it plays."""
-    values = dict(data)
+    """Arrays may come as nested lists, and single values as arrays.
+
+    Call `against` on the predictor before it plays.
+    """
+    values = {name: v.item() if getattr(v, "ndim", 1) == 0 else v for name, v in data.items()}
     kind = one_of("kind of predictor", values.pop("kind", None), _KINDS)
     for name in values.keys() & {"explained", "explained_by_bias"}:
         values[name] = real(name, values[name])

@@ -1,25 +1,29 @@
 """Plays jobs on the workers, and keeps each finished piece in the folder for a rerun."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from bco_gym.errors import InputError
 from bco_gym.plumbing import files
-from bco_gym.plumbing.progress import progress
+from bco_gym.plumbing.progress import Advance, progress
 from bco_gym.problem import regret_key
 from bco_gym.runs import records
 from bco_gym.runs.chunks import Chunk, Piece, joined, lockstep_groups
 from bco_gym.runs.failures import or_error
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.outcomes import ChunkCollector, Outcome
+from bco_gym.runs.steps import Computation, Playing, Signal, Steps, results_of
 from bco_gym.runs.witness import Witness
 from bco_gym.runs.workers import Workers
 from bco_gym.streams import derive
+
+T = TypeVar("T")
 
 
 class _Unplayed(NamedTuple):
@@ -38,6 +42,8 @@ class Runner:
     workers: Workers
     checked: set[str] = field(default_factory=set)
     """The jobs whose episodes are known to be of the code that is playing now."""
+    memory: dict[Hashable, Any] = field(default_factory=dict)
+    """What steps have worked out `once`."""
 
     def play(self, label: str, jobs: Sequence[Job]) -> list[Outcome]:
         """The jobs' outcomes. The first failure is raised."""
@@ -50,19 +56,61 @@ class Runner:
     def compute(
         self, label: str, pieces: Mapping[str, Callable[[], dict[str, Any]]], seconds: float
     ) -> list[dict[str, Any]]:
-        """Run functions that give named arrays. Each result is cached under its name."""
-        paths = [self.folder / "cache" / f"{derive(name):016x}.npz" for name in pieces]
-        found = [or_error(partial(files.read_arrays, p)) if p.exists() else None for p in paths]
-        works = list(pieces.values())
-        missing = [index for index, arrays in enumerate(found) if not isinstance(arrays, dict)]
-        with progress(label, len(missing), quiet=not label) as advance:
-            for place, arrays in self.workers.finish(
-                [works[i] for i in missing], seconds * len(missing)
-            ):
-                files.write_arrays(paths[missing[place]], arrays)
-                found[missing[place]] = {name: np.asarray(value) for name, value in arrays.items()}
-                advance(1)
-        return [arrays for arrays in found if isinstance(arrays, dict)]
+        """Run functions that give named arrays, each in about so many `seconds`.
+
+        Each result is kept under its name. The first failure is raised.
+        """
+        computations = [Computation(name, work, seconds, 1) for name, work in pieces.items()]
+        return self.drive(results_of(computations), label, len(computations))
+
+    def drive(self, steps: Steps[T], label: str, rounds: int) -> T:
+        """Do all that the steps ask for. Their computations play at most so many `rounds`."""
+        answers: Any = None
+        with ExitStack() as bar:
+            advance = None
+            while True:
+                try:
+                    works = steps.send(answers)
+                except StopIteration as end:
+                    result: T = end.value
+                    return result
+                done: dict[int, Any] = {id(Signal.RUNNER): self}
+                if Signal.RUNNER in works:  # That costs nothing, and more work may follow from it.
+                    pass
+                elif computations := [work for work in works if isinstance(work, Computation)]:
+                    advance = advance or bar.enter_context(progress(label, rounds, quiet=not label))
+                    results = self._compute(computations, advance)
+                    done |= zip(map(id, computations), results, strict=True)
+                elif playings := [work for work in works if isinstance(work, Playing)]:
+                    bar.close()
+                    advance, jobs = None, [playing.job for playing in playings]
+                    outcomes = self.attempt(playings[0].label, jobs)
+                    done |= zip(map(id, playings), outcomes, strict=True)
+                answers = [done.get(id(work), Signal.NOT_YET) for work in works]
+
+    def _compute(
+        self, computations: Sequence[Computation], advance: Advance
+    ) -> list[dict[str, Any] | InputError]:
+        paths = [self.folder / "cache" / f"{derive(c.name):016x}.npz" for c in computations]
+        found = {
+            k: or_error(partial(files.read_arrays, p)) for k, p in enumerate(paths) if p.exists()
+        }
+        results: dict[int, Any] = {
+            k: arrays for k, arrays in found.items() if isinstance(arrays, dict)
+        }
+        advance(sum(computations[k].rounds for k in results))
+        # The longest go first, so that no worker is left with one at the end.
+        missing = [k for k in range(len(paths)) if k not in results]
+        missing.sort(key=lambda k: -computations[k].seconds)
+        works = [partial(or_error, computations[k].work) for k in missing]
+        seconds = sum(computations[k].seconds for k in missing)
+        for place, result in self.workers.finish(works, seconds):
+            if not isinstance(result, InputError):
+                files.write_arrays(paths[missing[place]], result)
+                result = {name: np.asarray(value) for name, value in result.items()}
+            results[missing[place]] = result
+            advance(computations[missing[place]].rounds)
+        return [results[k] for k in range(len(paths))]
 
     def _play(self, label: str, jobs: Sequence[Job], tolerant: bool) -> list[Outcome | InputError]:
         collectors = {job.key: ChunkCollector(job) for job in jobs}

@@ -18,6 +18,7 @@ from bco_gym.arrays import Array
 from bco_gym.loading.copies import check_copies
 from bco_gym.plumbing.progress import progress
 from bco_gym.problem import Regret
+from bco_gym.runs.budget import Budget
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.runner import Runner
 
@@ -82,7 +83,7 @@ def decades(least: float) -> list[float]:
 
 
 def default_max_rounds(job: Job) -> int:
-    return 4 * 10**9 if job.dry_run.quick else 10**8
+    return Budget.of(job.problem, job.dry_run.learner, job.dry_run.adversary).splitting_rounds
 
 
 class Tail:

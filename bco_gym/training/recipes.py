@@ -5,9 +5,9 @@ from typing import Any
 
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.domains.ball import Ball
-from bco_gym.game.cost import is_quick
 from bco_gym.loading.setting import make_problem
 from bco_gym.problem import Problem, least_horizon
+from bco_gym.runs.budget import Budget
 from bco_gym.runs.workers import Workers
 from bco_gym.training.loop import Method
 from bco_gym.training.search import Effort, Search
@@ -46,18 +46,19 @@ def default_view(seat: str, problem: Problem, opponent: Any) -> str:
 def default_steps(algorithm: str, task: Task) -> int:
     if algorithm != "es":
         return 2_000_000 if algorithm == "ppo" else 300_000
-    if not is_quick(task.problems[0], task.opponent):
-        return 10**7
-    return 6 * 10**8 if task.tail or len(task.problems) > 1 else 8 * 10**7
+    budget = Budget.of(task.problems[0], task.opponent)
+    return (
+        budget.long_training_rounds
+        if task.tail or len(task.problems) > 1
+        else budget.training_rounds
+    )
 
 
 def held_out(task: Task) -> int:
     """The number of episodes on which the best policy so far is chosen."""
     if task.tail:
         return round(100 / task.tail)
-    problem = task.problems[0]
-    quick = is_quick(problem, task.opponent)
-    return max(32, (2**20 if quick else 2**15) // problem.horizon)
+    return Budget.of(task.problems[0], task.opponent).held_out
 
 
 def method(algorithm: str, task: Task, steps: int, hidden: int | None, workers: Workers) -> Method:

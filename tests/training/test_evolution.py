@@ -1,9 +1,10 @@
 from dataclasses import dataclass
 
+from bco_gym.training.evolution import Entry, Evolution, proven
+
 import bco_gym
 from bco_gym.adversaries.phases import Phases, playbook
 from bco_gym.agents.idle import Idle
-from bco_gym.training.evolution import Entry, Evolution, proven
 
 
 @dataclass

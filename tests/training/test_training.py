@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bco_gym.training.tuning import tune
 from support import EXAMPLES, HERE, TABLE, match, regrets
 
 import bco_gym
@@ -9,7 +10,6 @@ from bco_gym import InputError
 from bco_gym.policies.saved import Policy
 from bco_gym.training.deep import Deep
 from bco_gym.training.search import Search
-from bco_gym.training.tuning import tune
 
 
 def lead_over_rivals(result):

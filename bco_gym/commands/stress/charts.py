@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bco_gym.commands.stress.baselines import Worst
+from bco_gym.commands.stress.cases import Cases
 from bco_gym.commands.stress.judging import Judgement
 from bco_gym.envs import picture
 from bco_gym.problem import PerRegret, Regret
@@ -34,7 +34,8 @@ class LearnerCurves:
     tail: PerRegret[Survival]
 
     @classmethod
-    def of(cls, worst: Worst) -> "LearnerCurves":
+    def of(cls, cases: Cases) -> "LearnerCurves":
+        worst = {kind: case.fresh for kind, case in cases.quantile.items()}
         return cls(
             worst["fixed"].job.learner.label,
             PerRegret.of(lambda kind: OverTime.of(worst[kind], kind)),
@@ -60,9 +61,9 @@ class EpisodePath:
         times = spread_rounds(job.problem.horizon, 600 if len(job.times) > 20 else 100)
         steps, regrets = [], []
         for match in rewatch(job, episode, times):
-            leader, hindsight = match.game.ledger.best_point()
+            leader, _ = match.game.ledger.best_point()
             steps.append((match.center[0].copy(), leader[0]))
-            regrets.append((match.game.ledger.fixed if kind == "fixed" else hindsight)[0])
+            regrets.append(match.game.ledger.regret(kind)[0])
         centers, leaders = np.array(steps).transpose(1, 0, 2)
         spread = np.linalg.svd(np.vstack([centers, leaders]), full_matrices=False)[2]
         axes = picture.plane(job.problem.dim, spread[:2])
@@ -83,14 +84,15 @@ class Charts:
     ceilings: dict[Regret, Survival | None] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, judgement: Judgement, baselines: dict[str, Worst], repeat: str) -> "Charts":
-        tested, yardstick = judgement.worst, judgement.plan.options.yardstick
-        final = tested[judgement.chief]
-        others = [worst for worst in baselines.values() if worst is not tested]
-        sound = {k: s.tail for k, s in judgement.splits.items() if s.refuted_by is None}
+    def of(cls, judgement: Judgement, baselines: dict[str, Cases], repeat: str) -> "Charts":
+        tested, yardstick = judgement.cases, judgement.plan.options.yardstick
+        final = judgement.worst(judgement.chief)
+        others = [cases for cases in baselines.values() if cases is not tested]
+        splits = {kind: case.split for kind, case in tested.quantile.items() if case.split}
+        sound = {kind: split.tail for kind, split in splits.items() if split.refuted_by is None}
         least = min(yardstick.delta / 10, 1 / final.job.episodes)
         return cls(
-            [LearnerCurves.of(worst) for worst in (tested, *others)],
+            [LearnerCurves.of(cases) for cases in (tested, *others)],
             {kind: Survival.split(tail) for kind, tail in sound.items()},
             bound_curves(final.job.problem, yardstick, least),
             EpisodePath.of(final, judgement.chief),

@@ -1,23 +1,20 @@
 """The steps of `stress`."""
 
-from collections.abc import Sequence
-
 from bco_gym.analysis.verdict import count_above
 from bco_gym.commands.function import command
 from bco_gym.commands.options import changed_options, command_line
 from bco_gym.commands.run import RunOptions
 from bco_gym.commands.stored import open_run, publish
-from bco_gym.commands.stress import losses, wording
-from bco_gym.commands.stress.adapting import adapt
-from bco_gym.commands.stress.baselines import Worst, play_baselines
+from bco_gym.commands.stress import wording
+from bco_gym.commands.stress.cases import Cases, baseline_cases, tested_cases
 from bco_gym.commands.stress.charts import Charts
 from bco_gym.commands.stress.diagnosis import Finding, diagnose
 from bco_gym.commands.stress.judging import Judgement
 from bco_gym.commands.stress.options import Plan, StressOptions
 from bco_gym.commands.stress.result import StressResult, summary
-from bco_gym.loading.players import Loaded
+from bco_gym.commands.stress.training import trained_attack
+from bco_gym.losses import kinds
 from bco_gym.problem import PerRegret
-from bco_gym.protocols import Attack
 from bco_gym.runs.results import RunResult
 
 
@@ -26,44 +23,44 @@ def stress(options: StressOptions) -> StressResult:
     """Attack one learner with the whole suite, give a verdict and write a report."""
     plan = Plan.of(options)
     with open_run("stress", options, plan.config()) as runner:
-        adapted = adapt(plan, runner)
-        attacks = [*plan.attacks, *adapted]
-        judgement = Judgement.of(plan, attacks, runner)
-        baselines = play_baselines(plan, attacks, judgement.worst, runner)
+        trained = [trained_attack(plan, options.train, runner)] if options.train else []
+        judgement = Judgement(plan, tested_cases(plan, trained, runner))
+        baselines = baseline_cases(plan, judgement.cases, runner)
         diagnosis = diagnose(judgement, next(iter(baselines.values())), runner)
-        result = _result(judgement, baselines, diagnosis, adapted)
+        result = _result(judgement, baselines, diagnosis)
         repeat = command_line("stress", changed_options(options))
         return publish(runner.folder, result, Charts.of(judgement, baselines, repeat))
 
 
 def _result(
-    judgement: Judgement,
-    baselines: dict[str, Worst],
-    diagnosis: list[Finding],
-    adapted: Sequence[Loaded[Attack]],
+    judgement: Judgement, baselines: dict[str, Cases], diagnosis: list[Finding]
 ) -> StressResult:
     plan, trials, verdict = judgement.plan, judgement.trials, judgement.verdict
-    options, limits, idle = plan.options, plan.limits, baselines["idle"]
-    bounds, worst = options.bounds(plan.job.problem), PerRegret.of(judgement.run)
+    options, limits, chief = plan.options, plan.limits, judgement.chief
+    bounds, worst = options.bounds(plan.problem), PerRegret.of(judgement.run)
     evidence = {kind: judgement.evidence(kind) for kind in limits}
+    idle = {kind: baselines["idle"].quantile[kind].fresh[kind] for kind in limits}
     informative = any(
-        count_above(idle[kind][kind], limit) > options.delta * idle[kind].job.episodes
-        for kind, limit in limits.items()
+        count_above(idle[k], limits[k]) > options.delta * len(idle[k]) for k in limits
     )
-    tried = losses.names(trial.largest.job.dry_run.loss for trial in trials)
-    run = worst[judgement.chief]
-    reason = wording.reason(run, evidence, judgement.chief, len(trials), tried) + wording.caveats(
-        run, informative or verdict == "exceeds", list(limits)
-    )
-    least = judgement.least_bound(judgement.chief) if bounds.own else None
+    tried = kinds.names(trial.largest.job.dry_run.loss for trial in trials)
+    run, case = worst[chief], judgement.cases.quantile[chief]
+    reason = wording.reason(run, evidence, chief, len(trials), tried)
+    reason += "" if plan.budget.search_rounds else wording.UNSEARCHED
+    reason += wording.caveats(run, informative or verdict == "exceeds", list(limits))
+    upper = run.regret[chief].quantile_ci[1]
+    saved = case.saved | ({options.train: options.train} if options.train else {})
 
     def shares(name: str) -> PerRegret[float | None]:
         return PerRegret.of(lambda k: (q := worst[k].regret[k].quantile) and q / bounds.on(k)[name])
 
-    def runs(case: Worst) -> PerRegret[RunResult]:
-        if case is judgement.worst:
+    def quantiles(cases: Cases) -> PerRegret[RunResult]:
+        if cases is judgement.cases:
             return worst
-        return PerRegret.of(lambda kind: case[kind].result(options.yardstick))
+        return PerRegret.of(lambda kind: cases.quantile[kind].fresh.result(options.yardstick))
+
+    def means(cases: Cases) -> PerRegret[RunResult]:
+        return PerRegret.of(lambda kind: cases.mean[kind].fresh.result(options.yardstick))
 
     return StressResult(
         problem=run.problem,
@@ -71,32 +68,34 @@ def _result(
         bounds=bounds,
         attacks=[trial.largest.result(options.yardstick) for trial in trials],
         worst=worst,
+        worst_mean=means(judgement.cases),
+        search=case.search,
         verdict=verdict,
         informative=informative,
         check_passed=(verdict in ("within", "likely") and informative) if options.check else None,
         sentence=f"{verdict or 'none'}: {reason}",
         evidence=PerRegret.of(evidence.get),
         ratios={name: shares(name) for name in bounds.on("fixed")},
-        baselines={name: runs(case) for name, case in baselines.items()},
-        policies={attack.label: attack.label for attack in adapted if not attack.built_in},
+        baselines={name: quantiles(cases) for name, cases in baselines.items()},
+        baselines_worst_mean={name: means(cases) for name, cases in baselines.items()},
+        policies={label: label for label in saved},
         trials=[PerRegret.of(trial.evidence.get) for trial in trials],
         losses_tried=tried,
-        sampled_delta=wording.sampled_delta(plan.episodes) if verdict == "likely" else None,
-        bound_scale=least / bounds.own if least is not None and bounds.own else None,
+        sampled_delta=wording.sampled_delta(plan.budget.screening) if verdict == "likely" else None,
+        bound_scale=upper / bounds.own if upper is not None and bounds.own else None,
         diagnosis=diagnosis,
-        regret=judgement.chief,
-        worst_run=_run_options(judgement),
+        regret=chief,
+        worst_run=_run_options(judgement, saved),
     )
 
 
-def _run_options(judgement: Judgement) -> dict[str, object]:
+def _run_options(judgement: Judgement, saved: dict[str, str]) -> dict[str, object]:
     """With these, `run` plays the very episodes of the worst attack."""
-    given, job = changed_options(judgement.plan.options), judgement.worst[judgement.chief].job
+    given, job = changed_options(judgement.plan.options), judgement.worst(judgement.chief).job
     shared = {name: given[name] for name in given if name in RunOptions.__dataclass_fields__}
     if callable(judgement.plan.options.bound):  # No command line holds a function.
         [shared["bound"]] = judgement.plan.limits.values()
     attack = job.adversary
-    # A policy that was made here is found through `policies`, as its folder may move.
-    by_label = not attack.specs or attack not in judgement.plan.attacks
-    named = attack.label if by_label else str(attack.specs[0])
+    # An attack that was saved here is found through `policies`, as its folder may move.
+    named = attack.label if attack.label in saved or not attack.specs else str(attack.specs[0])
     return shared | {"adversary": named, "episodes": job.episodes}

@@ -9,11 +9,14 @@ import numpy as np
 from bco_gym.adversaries.leader import Leader
 from bco_gym.adversaries.levels import Levels
 from bco_gym.adversaries.phases import Phases, Playbook
+from bco_gym.adversaries.program import ProgramAdversary
 from bco_gym.analysis.statistics import near_quantile
-from bco_gym.commands.stress.baselines import Worst
+from bco_gym.commands.stress.cases import Cases
 from bco_gym.commands.stress.gauges import Gauges, measure
 from bco_gym.commands.stress.judging import Judgement
 from bco_gym.commands.stress.wording import short
+from bco_gym.losses import Kink
+from bco_gym.moves.language import LEVELS
 from bco_gym.practice.fits import fit_predictor
 from bco_gym.problem import Regret
 from bco_gym.protocols import Attack
@@ -31,18 +34,19 @@ class Finding:
     text: str
 
 
-def diagnose(judgement: Judgement, standard: Worst, runner: Runner) -> list[Finding]:
-    if standard is judgement.worst:
+def diagnose(judgement: Judgement, standard: Cases, runner: Runner) -> list[Finding]:
+    if standard is judgement.cases:
         return []
     kind = judgement.chief
-    worst, usual = judgement.worst[kind], standard[kind][kind]
+    worst, usual = judgement.worst(kind), standard.quantile[kind].fresh[kind]
     steady = np.median(worst[kind]) > judgement.plan.limits.get(kind, np.inf)
     findings = [] if steady else list(_rare_failure(judgement, kind, float(usual.max())))
     delta = max(judgement.sampling.delta, 0.01)
     ours, theirs = near_quantile(worst[kind], delta), near_quantile(usual, delta)
     worse = ours > theirs + (_WORSE - 1) * abs(theirs)
     findings += _creased(judgement, kind, _WORSE * abs(theirs))
-    if (worse or judgement.verdict == "exceeds") and worst.job.adversary.label != "crease":
+    explained = findings and isinstance(worst.job.dry_run.loss, Kink)
+    if (worse or judgement.verdict == "exceeds") and not explained:
         findings += habits(worst.job, kind, runner)
     for job, flaw in _specialists(judgement, kind, _WORSE * abs(theirs)):
         if flaw not in (finding.kind for finding in findings):
@@ -50,7 +54,7 @@ def diagnose(judgement: Judgement, standard: Worst, runner: Runner) -> list[Find
     if worse and not findings:
         text = (
             f"The worst episodes against {short(worst.job.adversary.label)} end near {number(ours)}"
-            f", and those of {standard[kind].job.learner.label} near {number(theirs)}, but no "
+            f", and those of {judgement.plan.problem.standard_learner} near {number(theirs)}, but no "
             "measurement singles out a cause. `replay` shows the attack's moves."
         )
         findings.append(Finding("unexplained", text))
@@ -79,7 +83,7 @@ def _creased(judgement: Judgement, kind: Regret, usual: float) -> Iterator[Findi
 
 def _rare_failure(judgement: Judgement, kind: Regret, usual_most: float) -> Iterator[Finding]:
     """A few episodes that end far above the rest, and above all of the standard learner's."""
-    fresh, failures = judgement.worst[kind], []
+    fresh, failures = judgement.worst(kind), []
     samples = [(trial.label, trial[kind]) for trial in judgement.trials]
     for attack, sample in [(fresh.job.adversary.label, fresh[kind]), *samples]:
         low, median, high = np.quantile(sample, [0.15, 0.5, 0.85])
@@ -124,6 +128,9 @@ def habits(job: Job, kind: Regret, runner: Runner) -> Iterator[Finding]:
 def _without_levels(adversary: Attack) -> Attack | None:
     if isinstance(adversary, Levels):
         return Leader(adversary.weight)
+    if isinstance(adversary, ProgramAdversary) and adversary.vocabulary.parts & {*LEVELS}:
+        flat = dict.fromkeys(LEVELS, 0.0)
+        return ProgramAdversary([adversary.program.with_parts(flat)], adversary.predictor)
     if isinstance(adversary, Phases):
         level = replace(adversary, level=(0, 0), flicker=0, echo=0)
         return None if level == adversary else level
@@ -134,7 +141,7 @@ def _directions(job: Job, gauges: Gauges) -> Iterator[Finding]:
     problem, learner, player = job.problem, job.learner.player, job.dry_run.adversary
     if learner.feedback not in ("one-point", "two-point"):
         return
-    bends = isinstance(player, Playbook) and player.predictor is not None
+    bends = isinstance(player, Playbook | ProgramAdversary) and player.predictor is not None
     seen = fit_predictor(problem, learner) if problem.family.general_attacks else None
     if seen and seen.explained - seen.explained_by_bias >= (0.02 if bends else 0.05):
         yield Finding(

@@ -12,6 +12,7 @@ from bco_gym.game.match import Match
 from bco_gym.prediction import offsets_of
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Learner
+from bco_gym.runs.budget import Budget
 
 PARTS = 10
 
@@ -58,7 +59,7 @@ def measure(
     problem: Problem, learner: Learner[Any], adversary: Adversary, seed: int, kind: Regret
 ) -> dict[str, Array]:
     """Sums over each tenth of the game, for `Gauges`."""
-    episodes = 32 if learner.batched and adversary.batched else 8
+    episodes = Budget.of(problem, learner, adversary).measuring
     match = Match(problem, learner, adversary, seed, np.arange(episodes), "diagnosis")
     sums: dict[str, Array] = defaultdict(lambda: np.zeros(PARTS))
     before = 0.0

@@ -1,45 +1,37 @@
 """From the attacks' episodes to a verdict."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bco_gym.analysis.statistics import quantile
-from bco_gym.analysis.verdict import RISK, Evidence, Sampling, Verdict, count_above, overall
-from bco_gym.commands.stress.baselines import Worst
-from bco_gym.commands.stress.deep import Split, worst_tail
+from bco_gym.analysis.verdict import Evidence, Sampling, Verdict, count_above, overall
+from bco_gym.commands.stress.cases import Cases
 from bco_gym.commands.stress.options import Plan
-from bco_gym.commands.stress.trials import Trial, try_attacks, worst_of
-from bco_gym.loading.players import Loaded
-from bco_gym.problem import REGRETS, Regret
-from bco_gym.protocols import Attack
+from bco_gym.problem import Regret
+from bco_gym.report import text
+from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.results import RunResult
-from bco_gym.runs.runner import Runner
+from bco_gym.search.discovery import NEAR_THE_BOUND
+from bco_gym.search.islands import AGREEMENT
+from bco_gym.search.trials import Trial
 
 
 @dataclass(frozen=True)
 class Judgement:
     plan: Plan
-    sampling: Sampling
-    trials: list[Trial]
-    worst: Worst
-    splits: dict[Regret, Split]
+    cases: Cases
 
-    @classmethod
-    def of(cls, plan: Plan, attacks: Sequence[Loaded[Attack]], runner: Runner) -> "Judgement":
-        options, sampling = plan.options, plan.sampling(len(attacks))
-        jobs = [replace(plan.job, adversary=attack) for attack in attacks]
-        trials = try_attacks(jobs, sampling, plan.limits, runner)
-        chosen = {kind: worst_of(trials, kind, options.delta) for kind in REGRETS}
-        splits = {}
-        if plan.splits and not any(chosen[kind].exceeds(kind) for kind in REGRETS):
-            for kind in REGRETS:
-                found = worst_tail(trials, kind, options.delta, options.max_rounds, runner)
-                chosen[kind], splits[kind] = found
-        # The largest of several noisy figures is too high, so those printed come from new episodes.
-        fresh = runner.play("Playing the worst on fresh episodes", [t.job for t in chosen.values()])
-        worst = dict(zip(chosen, fresh, strict=True))
-        splits = {kind: split.held_to(worst[kind][kind]) for kind, split in splits.items()}
-        return cls(plan, sampling, trials, worst, splits)
+    @property
+    def trials(self) -> list[Trial]:
+        """Every attack's. The regrets share them."""
+        return self.cases.quantile.hindsight.trials
+
+    @property
+    def sampling(self) -> Sampling:
+        sampling = self.cases.quantile.hindsight.sampling
+        assert sampling is not None
+        return sampling
+
+    def worst(self, kind: Regret) -> Outcome:
+        return self.cases.quantile[kind].fresh
 
     @property
     def verdict(self) -> Verdict | None:
@@ -53,10 +45,11 @@ class Judgement:
 
     def evidence(self, kind: Regret) -> Evidence:
         """The gravest under any attack. Among equals, it is the worst attack's."""
-        bound, fresh = self.plan.limits[kind], self.worst[kind]
-        attack, delta = fresh.job.adversary.label, self.sampling.delta
+        bound, case = self.plan.limits[kind], self.cases.quantile[kind]
+        attack, delta = case.fresh.job.adversary.label, self.sampling.delta
         found = [trial.evidence[kind] for trial in self.trials]
-        again = self.sampling.weigh_fresh(count_above(fresh[kind], bound), fresh.job.episodes)
+        above = count_above(case.fresh[kind], bound)
+        again = self.sampling.weigh_fresh(above, case.fresh.job.episodes)
         if again.verdict == "exceeds" or again.above > delta * again.episodes:
             found.append(replace(again, attack=attack))
 
@@ -65,21 +58,40 @@ class Judgement:
             return plainest, part.gravity, part.attack == attack, part.episodes
 
         gravest = max(found, key=gravity)
-        return self.splits[kind].weigh(gravest, bound) if kind in self.splits else gravest
+        gravest = case.split.weigh(gravest, bound) if case.split else gravest
+        if gravest.verdict in ("within", "likely") and (doubt := self._doubt(kind)):
+            return replace(gravest, verdict="inconclusive", note=doubt)
+        return gravest
 
     def run(self, kind: Regret) -> RunResult:
         """The worst attack's fresh episodes. With splitting, the quantile comes from that."""
-        run = self.worst[kind].result(self.plan.options.yardstick)
-        if (split := self.splits.get(kind)) is None:
+        run = self.worst(kind).result(self.plan.options.yardstick)
+        if (split := self.cases.quantile[kind].split) is None:
             return run
         summary = replace(run.regret[kind], quantile=split.quantile, quantile_ci=split.interval)
         return replace(run, regret=run.regret.replacing(kind, summary))
 
-    def least_bound(self, kind: Regret) -> float | None:
-        """The least bound that this evidence would pass. None where the episodes are too few."""
-        run, delta = self.run(kind).regret[kind], self.sampling.delta
-        if kind in self.splits:
-            return run.quantile_ci[1]
-        limits = [quantile(trial[kind], delta, RISK)[1][1] for trial in self.trials]
-        known = [limit for limit in (*limits, run.quantile) if limit is not None]
-        return max(known) if len(known) > len(limits) else None
+    def _doubt(self, kind: Regret) -> str:
+        """Why an attack that the search has not found might still break the bound."""
+        case, rounds = self.cases.quantile[kind], self.plan.budget.search_rounds
+        if case.failure:
+            return (
+                "But the learner failed once constants above GD were added to its losses, as the "
+                f"theorem allows, so those were left out. Mend this to decide: {case.failure}"
+            )
+        summary = self.run(kind).regret[kind]
+        share = (summary.max if summary.quantile is None else summary.quantile) / self.plan.limits[
+            kind
+        ]
+        if case.search.settled or not rounds or share < NEAR_THE_BOUND:
+            return ""
+        unsettled = "it was still rising when its rounds ended"
+        if (spread := case.search.spread or 0) > AGREEMENT:
+            unsettled = f"two independent searches differ by {text.percent(spread)}"
+        elif not case.search.rounds:
+            unsettled = "it had too few rounds to begin"
+        usual = self.plan.usual_search_rounds
+        return (
+            f"But the worst attack reaches {text.percent(share)} of the bound, and the search has "
+            f"not settled: {unsettled}. A run with --tune-rounds {max(3 * rounds, usual):.1e} may decide."
+        )

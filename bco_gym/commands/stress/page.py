@@ -12,6 +12,7 @@ from bco_gym.commands.stress.result import (
     against_bounds,
     beside_baselines,
     scale_line,
+    search_line,
 )
 from bco_gym.commands.stress.wording import short
 from bco_gym.loading.registry import REGISTRY, about
@@ -43,6 +44,7 @@ def write(result: StressResult, charts: Charts) -> None:
         figures=_figures(result, charts),
         short=short,
         scale=scale_line(result),
+        search=search_line(result),
         beside_baselines=beside_baselines(result),
         against_bounds=against_bounds(result),
         evidence=_evidence(result),

@@ -1,17 +1,19 @@
 """What `stress` returns and prints."""
 
+import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from bco_gym.analysis.bounds import Bounds
-from bco_gym.analysis.verdict import Evidence, Sampling, Verdict
+from bco_gym.analysis.verdict import Evidence, Verdict
 from bco_gym.commands.options import command_line
 from bco_gym.commands.stress.diagnosis import Finding
 from bco_gym.commands.stress.wording import short
 from bco_gym.problem import REGRETS, PerRegret, Regret
 from bco_gym.report import text
 from bco_gym.runs.results import ProblemFacts, Result, RunResult
+from bco_gym.search.worst_case import SearchReport
 
 BASELINES = {"ogd-two-point": "Algorithm 1", "shamir": "shamir", "idle": "idle (never moves)"}
 
@@ -24,7 +26,7 @@ class StressResult(Result):
     attacks: list[RunResult]
     """Every attack, on the largest of its runs."""
     worst: PerRegret[RunResult]
-    """The worst attack for each regret, on fresh episodes."""
+    """For each regret, the attack with the highest (1 - δ)-quantile, on fresh episodes."""
     verdict: Verdict | None
     """None where there is no bound to judge."""
     informative: bool
@@ -38,19 +40,24 @@ class StressResult(Result):
     """The worst (1 - δ)-quantile over each bound."""
     baselines: dict[str, PerRegret[RunResult]]
     policies: dict[str, str]
-    """The folders of the policies that were tuned or trained for this learner."""
+    """The folders of the attacks that were found or trained for this learner."""
+    worst_mean: PerRegret[RunResult] | None = None
+    """The attacks with the highest mean, on fresh episodes. Formats 1 and 2 have none."""
+    baselines_worst_mean: dict[str, PerRegret[RunResult]] = field(default_factory=dict)
+    search: SearchReport | None = None
+    """Of the search on `regret`. Formats 1 and 2 have none."""
     trials: list[PerRegret[Evidence | None]] = field(default_factory=list)
     """The evidence under each of `attacks`. Format version 1 judged only the worst two."""
     losses_tried: list[str] = field(default_factory=list)
     sampled_delta: float | None = None
     """Where the verdict is likely: the δ that direct sampling did show."""
     bound_scale: float | None = None
-    """The smallest factor by which the user's own bound could be scaled and still hold."""
+    """The upper end of the worst quantile's 95% interval, over the user's own bound."""
     diagnosis: list[Finding] = field(default_factory=list)
     regret: Regret = "hindsight"
     """The regret that the verdict, the diagnosis and `worst_run` are chiefly about."""
     worst_run: dict[str, Any] = field(default_factory=dict)
-    """The options of `run` that repeat the worst attack. `policies` has a tuned one's folder."""
+    """The options of `run` that repeat the worst attack. `policies` has a found one's folder."""
     report: str = ""
     out: str = ""
 
@@ -85,6 +92,7 @@ def summary(result: StressResult) -> text.Lines:
     yield beside_baselines(result)
     yield against_bounds(result)
     yield scale_line(result)
+    yield search_line(result)
     yield text.SHARP_CAVEAT if result.bounds.sharp else ""
     yield f"To repeat the worst attack: {result.worst_command()}"
     yield f"Report: {result.report}"
@@ -96,31 +104,45 @@ def scale_line(result: StressResult) -> str:
     if result.bounds.own is None:
         return ""
     if result.bound_scale is None:
-        needed = Sampling.usual_episodes(result.main_run().delta)
+        needed = math.ceil(3.7 / result.main_run().delta)
         return f"To learn how far your bound could be scaled, give --episodes {needed} or more."
     if result.bound_scale <= 0:
         return f"The {result.regret} regret's quantile is not above 0, so any positive bound holds."
+    if result.search is None:  # Formats 1 and 2 took the largest of several figures.
+        return f"Under these attacks, your bound could be scaled by about {result.bound_scale:.3g}."
     return (
-        f"Your bound holds under these attacks if it is scaled by {result.bound_scale:.3g} or "
-        "more, going by the upper limits of their quantiles."
+        f"Scaled by {result.bound_scale:.3g}, your bound would lie at the upper end of the 95% "
+        "interval of the worst attack's quantile."
     )
 
 
+def search_line(result: StressResult) -> str:
+    if not (search := result.search) or not search.rounds:
+        return ""
+    played = f"The search for attacks played {search.rounds:.2g} rounds"
+    gap = f"Its two independent halves differ by {text.percent(search.spread)}"
+    state = "has settled" if search.settled else "has not settled, so a longer one may find more"
+    return f"{played}, and {state}. {gap} on {result.regret} regret."
+
+
 def beside_baselines(result: StressResult) -> text.Grid:
-    """The worst attack is the one with the highest quantile, and its mean may be low."""
-    others = [worst for worst in result.baselines.values() if worst != result.worst]
-    learners = [(result.name, result.worst), *((BASELINES[w.fixed.learner], w) for w in others)]
-    rows = [
-        [
-            *(kind, name, short(worst[kind].adversary)),
-            text.with_error(worst[kind].regret[kind]),
-            text.number(worst[kind].regret[kind].quantile),
-        ]
-        for kind in REGRETS
-        for name, worst in learners
-    ]
-    quantile = text.quantile_name(result.main_run().delta)
-    return text.Grid(["regret", "learner", "worst attack", "mean", quantile], rows, 3)
+    """The worst mean and the worst quantile each come from an attack of their own."""
+    others = {n: worst for n, worst in result.baselines.items() if worst != result.worst}
+    learners = [(result.name, result.worst_mean, result.worst)]
+    learners += [(BASELINES[n], result.baselines_worst_mean.get(n), w) for n, w in others.items()]
+    rows = []
+    for kind in REGRETS:
+        for name, means, worst in learners:
+            mean = (
+                [text.with_error(means[kind].regret[kind]), short(means[kind].adversary)]
+                if means
+                else []
+            )
+            quantile = text.number(worst[kind].regret[kind].quantile)
+            rows.append([kind, name, *mean, quantile, short(worst[kind].adversary)])
+    header = ["regret", "learner", *(["worst mean", "by"] if result.worst_mean else [])]
+    header += [f"worst {text.quantile_name(result.main_run().delta)}", "by"]
+    return text.Grid(header, rows, 2)
 
 
 def against_bounds(result: StressResult) -> text.Grid:

@@ -8,10 +8,11 @@ from bco_gym.problem import Regret
 from bco_gym.runs.results import RunResult
 
 _LONGEST_LABEL = 44
+UNSEARCHED = " Only the named attacks were played, as --tune-rounds is 0."
 
 
 def short(attack: str) -> str:
-    """Tuned options can fill a line. The command that repeats the attack has them all."""
+    """Options can fill a line. The command that repeats the attack has them all."""
     long = attack.startswith(("phases,", "gambler,")) and len(attack) > _LONGEST_LABEL
     return attack[: attack.rindex(",", 0, _LONGEST_LABEL)] + ",…" if long else attack
 

@@ -12,12 +12,12 @@ from bco_gym.commands.stored import open_run, publish
 from bco_gym.commands.train.policy_map import policy_map
 from bco_gym.commands.train.result import Charts, TrainResult, summary
 from bco_gym.errors import InputError, count, one_of
-from bco_gym.game.cost import is_quick
 from bco_gym.loading.players import Loaded, load_player
 from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.saved import Policy
 from bco_gym.policies.views import adversary_view, learner_view
 from bco_gym.problem import Problem, regret_named
+from bco_gym.runs.budget import Budget
 from bco_gym.runs.jobs import MAX_EPISODES, Job
 from bco_gym.runs.results import ProblemFacts
 from bco_gym.training import recipes
@@ -70,7 +70,7 @@ def train(options: TrainOptions) -> TrainResult:
     task = _task(options, short, opponent)
     steps = budget("steps", options.steps, recipes.default_steps(options.algorithm, task))
     hidden = None if options.hidden is None else count("hidden", options.hidden, most=512)
-    usual = 1024 if is_quick(problem, opponent.player) else 128
+    usual = Budget.of(problem, opponent.player).evaluation
     episodes = budget("episodes", options.episodes, usual, most=MAX_EPISODES)
 
     def job(player: Loaded[Any], on: Problem) -> Job:

@@ -8,6 +8,7 @@ from bco_gym.errors import one_of
 from bco_gym.losses.rows import SAMPLE
 from bco_gym.policies.views.base import AdversaryView, LearnerView
 from bco_gym.policies.views.extended import ExtendedView
+from bco_gym.policies.views.full import FullView
 from bco_gym.policies.views.gambling import GamblingView
 from bco_gym.policies.views.invariant import InvariantView
 from bco_gym.policies.views.learner import CenterView, StepView
@@ -22,6 +23,7 @@ ADVERSARY_VIEWS: dict[str, AdversaryView] = {
     "invariant": InvariantView(),
     "extended": ExtendedView(),
     "steering": SteeringView(),
+    "full": FullView(),
     "raw": RawView(),
     "rows": RowsView(),
     "sampled-rows": RowsView(among=SAMPLE),

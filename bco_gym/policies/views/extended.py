@@ -8,6 +8,7 @@ import numpy as np
 from bco_gym.arrays import Array, along, zeros
 from bco_gym.kernels import kernel
 from bco_gym.losses import Loss
+from bco_gym.moves.observer import blind_axis
 from bco_gym.policies.views.base import Observation, tilted
 from bco_gym.policies.views.invariant import InvariantView, mix, tilt_sum
 from bco_gym.problem import Problem
@@ -80,23 +81,6 @@ class ExtendedView(InvariantView):
             else probe.points[0] - state.center
         )
         state.attention += spread * spread
-
-
-@kernel
-def blind_axis(attention: Array, center: Array) -> Array:
-    """The least probed axis, on the centre's side. Its length says how neglected it is."""
-    episodes, dim = center.shape
-    least, total = attention[:, 0].copy(), np.zeros(episodes)
-    for j in range(dim):
-        for i in range(episodes):
-            least[i] = min(least[i], attention[i, j])
-            total[i] += attention[i, j]
-    axes = np.empty((dim, episodes)).T
-    for j in range(dim):
-        for i in range(episodes):
-            neglect = 1 - dim * least[i] / (total[i] + 1e-300)
-            axes[i, j] = np.copysign(neglect, center[i, j]) if attention[i, j] == least[i] else 0.0
-    return axes
 
 
 @kernel

@@ -22,26 +22,25 @@ class InvariantView(AdversaryView):
         return FEATURES, 2 + problem.family.extra_actions
 
     def look(self, state: object, situation: Situation) -> Observation:
-        problem, t = situation.problem, situation.t
-        radius, budget = problem.domain.outer_radius, problem.tilt_budget
-        jitter = min(1.0, 2 * budget * math.sqrt(problem.dim) / (problem.stiffness(t) * radius))
-        first, leader = along(situation.offset(), 1.0), situation.leader()
-        sum_scale = 1 / (budget * (t - 1)) if budget and t > 1 else 0.0
-        observation, second = _features(
-            situation.center,
-            leader,
-            first,
-            tilt_sum(situation),
-            sum_scale,
-            radius,
-            jitter,
-            *clock(problem, t),
-        )
+        first = along(situation.offset(), 1.0)
+        observation, second = describe(situation, situation.leader(), first, tilt_sum(situation))
         return Observation(observation, situation, (first, second))
 
     def loss(self, state: object, observed: Observation, actions: Array) -> Loss:
         tilts = along(mix(actions, *observed.frame[:2]), observed.situation.problem.tilt_budget)
         return tilted(observed.situation, tilts, actions[:, -1])
+
+
+def describe(
+    situation: Situation, leader: Array, first: Array, tilts: Array
+) -> tuple[Array, Array]:
+    """The view's observations, and f_2. `first` is f_1, and `tilts` the sum of the past ones."""
+    problem, t = situation.problem, situation.t
+    radius, budget = problem.domain.outer_radius, problem.tilt_budget
+    jitter = min(1.0, 2 * budget * math.sqrt(problem.dim) / (problem.stiffness(t) * radius))
+    sum_scale = 1 / (budget * (t - 1)) if budget and t > 1 else 0.0
+    scales = sum_scale, radius, jitter, *clock(problem, t)
+    return _features(situation.center, leader, first, tilts, *scales)
 
 
 def tilt_sum(situation: Situation) -> Array:

@@ -7,8 +7,9 @@ import numpy as np
 from bco_gym.arrays import Array, along
 from bco_gym.kernels import kernel
 from bco_gym.losses import Loss
+from bco_gym.moves.observer import blind_axis
 from bco_gym.policies.views.base import Observation, tilted
-from bco_gym.policies.views.extended import REACH, ExtendedView, blind_axis
+from bco_gym.policies.views.extended import REACH, ExtendedView
 from bco_gym.policies.views.invariant import FEATURES, InvariantView, mix, tilt_sum
 from bco_gym.problem import Problem
 from bco_gym.protocols import Situation

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bco_gym.commands.stress.deep import Split, worst_tail
+from bco_gym.commands.stress.trials import try_attacks, worst_of
 
 from bco_gym.analysis.verdict import Sampling, weigh
 from bco_gym.commands.run import RunOptions
-from bco_gym.commands.stress.deep import Split, worst_tail
-from bco_gym.commands.stress.trials import try_attacks, worst_of
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.tails import Tail
 from bco_gym.runs.workers import Workers

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from bco_gym.commands.stress.trials import try_attacks
 
 from bco_gym.analysis.verdict import RISK, Sampling, overall
-from bco_gym.commands.stress.trials import try_attacks
 from bco_gym.problem import REGRETS
 
 ATTACKS, SEEDS, DELTA = 16, 1000, 0.01

@@ -2,21 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 
 import numpy as np
 
 from bco_gym.analysis.statistics import Interval, quantile
 from bco_gym.analysis.verdict import Evidence
 from bco_gym.arrays import Array
-from bco_gym.commands.stress.trials import Trial
 from bco_gym.problem import Regret
 from bco_gym.report.text import number
 from bco_gym.runs.runner import Runner
-from bco_gym.runs.tails import Tail, default_max_rounds
-
-_HEAVIER = 1.5
-"""How much further than a bell curve's an attack's tail is allowed to reach, before it is seen."""
+from bco_gym.runs.tails import Tail
+from bco_gym.search.trials import Trial
 
 
 @dataclass(frozen=True)
@@ -80,20 +76,14 @@ class Split:
 
 
 def worst_tail(
-    trials: Sequence[Trial], kind: Regret, delta: float, max_rounds: int | None, runner: Runner
+    trials: Sequence[Trial], kind: Regret, delta: float, max_rounds: int, runner: Runner
 ) -> tuple[Trial, Split]:
     """Tails cross, so pilots follow every attack that could be the worst at δ."""
-    deviations = -_HEAVIER * NormalDist().inv_cdf(delta)
-
-    def reach(trial: Trial) -> float:
-        sample = trial[kind]
-        return float(max(sample.mean() + deviations * sample.std(), sample.max()))
-
     scouted: list[tuple[float, Trial, Tail]] = []
-    for trial in sorted(trials, key=reach, reverse=True):
-        if scouted and reach(trial) <= max(place for place, *_ in scouted):
+    for trial in sorted(trials, key=lambda trial: trial.reach(kind, delta), reverse=True):
+        if scouted and trial.reach(kind, delta) <= max(place for place, *_ in scouted):
             break
-        tail = Tail(trial.job, kind, runner, int(max_rounds or default_max_rounds(trial.job)))
+        tail = Tail(trial.job, kind, runner, max_rounds)
         places = tail.scout(delta), _least(trial[kind], delta), *(r.center for r in tail.rungs)
         scouted.append((max(place for place in places if place is not None), trial, tail))
     _, trial, tail = max(scouted, key=lambda entry: entry[0])

@@ -1,0 +1,241 @@
+"""The search for new attacks on one learner: first for the mean, and from there for a quantile.
+
+A mean can be measured from single episodes, so that stage tries the most attacks. It searches on
+all regrets at once, since one episode gives them all, and a step up on one often leads on another.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from bco_gym.adversaries.gambler import can_gamble
+from bco_gym.adversaries.program import ProgramAdversary
+from bco_gym.errors import PlayerError
+from bco_gym.losses.raised import highest_level, level_unit
+from bco_gym.moves.adversary import allows_moves
+from bco_gym.policies.saved import Policy
+from bco_gym.practice.viewing import useful_predictor
+from bco_gym.problem import REGRETS, Problem, Regret, least_horizon
+from bco_gym.protocols import Learner
+from bco_gym.runs.budget import Budget
+from bco_gym.runs.steps import Steps, once, together
+from bco_gym.search import finals
+from bco_gym.search.arena import Allowed, Arena
+from bco_gym.search.gamblers import aim_gambler
+from bco_gym.search.islands import Effort, Island, climb
+from bco_gym.search.named import meets_creases
+from bco_gym.search.objective import MEAN, Objective, Statistic
+from bco_gym.search.policies import Policies
+from bco_gym.search.programs import Programs
+from bco_gym.search.space import Space
+from bco_gym.streams import derive
+
+_ISLANDS = 2
+_EPISODES_APART = 10**9
+"""No two spaces share an episode's number, so no two islands share a random draw."""
+_MEAN_SHARE, _GAMBLER_SHARE, _QUANTILE_SHARE = 0.75, 0.25, 0.25
+"""The most of the budget that each part takes. A later one may use only what is left."""
+_LEAST_EPISODES = 1200
+"""Where the rounds would not pay for these, the search plays shorter games."""
+NEAR_THE_BOUND = 0.5
+"""From this share of a bound, a worse attack might break it."""
+
+
+class Found(NamedTuple):
+    name: str
+    regret: Regret
+    attack: Policy | ProgramAdversary | str
+    """Data to be saved, or a name that says all about it."""
+
+
+@dataclass(frozen=True)
+class Discovery:
+    found: list[Found]
+    figures: Mapping[Regret, Sequence[float]]
+    """What each island's best attack forced on the same episodes. Empty where neither beat the
+    usual attacks."""
+    finished: Mapping[Regret, bool]
+    """Whether the islands had stopped rising."""
+    rounds: int
+    shortened: bool
+    """Whether it played shorter games, whose figures no other attack's can be held against."""
+    failure: str = ""
+    """How the learner failed under high levels, which were then left out."""
+
+    def found_for(self, objective: Objective) -> list[Found]:
+        """The quantiles of all regrets share one screening, and each mean has its own."""
+        shared = objective.statistic.delta is not None
+        return [found for found in self.found if shared or found.regret == objective.regret]
+
+
+@dataclass(frozen=True)
+class _Stage:
+    arena: Arena
+    islands: list[Island]
+    discovery: Discovery
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    problem: Problem
+    learner: Learner[Any]
+    smooth_only: bool
+    seed: int
+    budget: Budget
+    name: str
+    """All that decides its games."""
+
+    def discover(self, objective: Objective) -> Steps[Discovery]:
+        mean = yield from once(self.name, self._for_the_mean())
+        if (delta := objective.statistic.delta) is None:
+            return mean.discovery
+        name = f"{self.name} {delta!r} {objective.bounds}"
+        return (yield from once(name, self._for_a_quantile(mean, delta, objective.bounds, name)))
+
+    def _for_the_mean(self) -> Steps[_Stage]:
+        problem, rounds = self.problem, round(_MEAN_SHARE * self.budget.search_rounds)
+        shortest = least_horizon(problem.domain.inner_radius)
+        if (horizon := max(shortest, rounds // _LEAST_EPISODES)) < problem.horizon:
+            problem = replace(problem, horizon=horizon)
+        allowed, seed = self._allowed(problem), derive(self.seed, "search")
+        arena = Arena(problem, self.learner, allowed, seed, self.name, rounds // problem.horizon)
+        try:
+            return (yield from self._climb_the_mean(arena))
+        except PlayerError as failure:
+            # The theorem allows any level, but one that a learner cannot play has no figure.
+            tame = replace(allowed, highest_level=1.0)
+            if allowed.highest_level <= 1 or not allows_moves(problem) or problem.family.table:
+                raise
+            again = replace(arena, allowed=tame, name=f"{self.name} again", episodes=arena.left)
+            stage = yield from self._climb_the_mean(again)
+            rounds = stage.discovery.rounds + arena.played * problem.horizon
+            discovery = replace(stage.discovery, rounds=rounds, failure=str(failure))
+            return replace(stage, discovery=discovery)
+
+    def _allowed(self, problem: Problem) -> Allowed:
+        family = problem.family
+        shapes = allows_moves(problem) and not (self.smooth_only or family.table)
+        shapes = shapes and family.condition == 1  # Hindsight has no solver for the others.
+        return Allowed(
+            cones=shapes,
+            kinks=shapes and bool(family.extra_actions or meets_creases(problem, self.learner)),
+            highest_level=highest_level(problem, self.learner.feedback) / level_unit(problem),
+            predictor=useful_predictor(problem, self.learner) if allows_moves(problem) else None,
+        )
+
+    def _climb_the_mean(self, arena: Arena) -> Steps[_Stage]:
+        effort, islands = Effort.of(arena.episodes), []
+        for number in range(_ISLANDS):
+            first = 2 * number * _EPISODES_APART
+            policies = Policies(arena, MEAN, first)
+            programs = Programs(
+                arena, MEAN, first + _EPISODES_APART, effort.founders, policies.sketch
+            )
+            aims = dict.fromkeys(arena.problem.regrets, -math.inf)
+            islands.append(Island(self._spaces(policies, programs), aims))
+        if arena.episodes >= _LEAST_EPISODES // 2:
+            yield from climb(arena, islands, effort)
+        return _Stage(arena, islands, (yield from self._concluded(arena, islands, MEAN)))
+
+    def _for_a_quantile(
+        self, mean: _Stage, delta: float, bounds: Sequence[tuple[Regret, float]], name: str
+    ) -> Steps[Discovery]:
+        before, whole = mean.discovery, self.budget.search_rounds
+        known = {kind: max(figures, default=-math.inf) for kind, figures in before.figures.items()}
+        regrets = REGRETS if can_gamble(self.problem) else ()
+        aimed = partial(
+            aim_gambler,
+            episodes=self.budget.aiming,
+            rounds=round(_GAMBLER_SHARE * whole / len(REGRETS)),
+            name=name,
+        )
+        gambles = yield from together(
+            aimed(self.problem, self.learner, kind, delta, known=known[kind]) for kind in regrets
+        )
+        found = [
+            Found("gambler", k, gamble.name) for k, gamble in zip(regrets, gambles, strict=True)
+        ]
+        rounds = before.rounds + sum(gamble.rounds for gamble in gambles)
+        before = replace(before, found=[*found, *before.found], rounds=rounds)
+        targets = dict(zip(regrets, (gamble.target for gamble in gambles), strict=True))
+        near = any(
+            NEAR_THE_BOUND * bound
+            <= max(known[kind], targets.get(kind, -math.inf), _peak(mean, kind))
+            and known[kind] <= bound
+            for kind, bound in bounds
+        )
+        left = whole - rounds if near else min(whole - rounds, round(_QUANTILE_SHARE * whole))
+        episodes, seed = left // mean.arena.problem.horizon, derive(self.seed, "search", delta)
+        arena = replace(mean.arena, seed=seed, name=name, episodes=episodes)
+        weak = any(island.found_weakness() for island in mean.islands)
+        wild = any(_peak(mean, kind) > 1.1 * targets.get(kind, -math.inf) for kind in known)
+        effort = Effort.of(episodes, persistent=near)
+        if not (mean.arena.played and episodes >= _LEAST_EPISODES and (near or weak or wild)):
+            return before
+        statistic = Statistic(delta)
+        floors = {k: -math.inf if before.shortened else targets.get(k, -math.inf) for k in known}
+        islands = [
+            Island([space.heir(arena, statistic) for space in island.spaces], floors, weak)
+            for island in mean.islands
+        ]
+        yield from climb(arena, islands, effort)
+        after = yield from self._concluded(arena, islands, statistic)
+        found, rounds = [*before.found, *after.found], rounds + after.rounds
+        return replace(after, found=found, rounds=rounds, failure=before.failure)
+
+    def _spaces(self, policies: Policies, programs: Programs) -> list[Space]:
+        """A user's own family of losses may not allow a program's moves."""
+        return [policies, programs] if allows_moves(self.problem) else [policies]
+
+    def _concluded(
+        self, arena: Arena, islands: Sequence[Island], statistic: Statistic
+    ) -> Steps[Discovery]:
+        entrants, kinds = finals.finalists(islands), [*islands[0].aims]
+        if weak := any(island.found_weakness() for island in islands):
+            yield from finals.race(arena, entrants, statistic)
+
+        def figure(island: Island, kind: Regret) -> float:
+            own = [entrant for entrant in entrants if entrant.island is island]
+            return finals.leader(own, kind).estimates[kind].figure
+
+        found = [found for k in kinds for found in self._winners(entrants, k, statistic, weak)]
+        if (
+            statistic.delta is None
+            and arena.allowed.kinks
+            and meets_creases(self.problem, self.learner)
+        ):
+            found += [Found("crease", kind, "crease") for kind in kinds]
+        return Discovery(
+            found=found,
+            figures={k: [figure(island, k) for island in islands if weak] for k in kinds},
+            finished={
+                kind: arena.played > 0 and not any(island.rising(kind) for island in islands)
+                for kind in kinds
+            },
+            rounds=arena.played * arena.problem.horizon,
+            shortened=arena.problem.horizon < self.problem.horizon,
+        )
+
+    def _winners(
+        self, entrants: Sequence[finals.Finalist], kind: Regret, statistic: Statistic, weak: bool
+    ) -> list[Found]:
+        """The policy that was trained for the mean is always kept, as users may go on from it."""
+        winners = [finals.leader(entrants, kind)] if weak else []
+        if statistic.delta is None:
+            policies = [entrant for entrant in entrants if isinstance(entrant.space, Policies)]
+            programs = [entrant for entrant in entrants if entrant not in policies]
+            winners = [finals.leader(policies, kind)]
+            winners += [finals.leader(programs, kind)] if programs and weak else []
+        tail = "" if statistic.delta is None else "-tail"
+        return [
+            Found(name + tail, kind, attack)
+            for winner in winners
+            for name, attack in winner.space.attacks(winner.candidate, self.problem).items()
+        ]
+
+
+def _peak(stage: _Stage, kind: Regret) -> float:
+    """The worst single episode of the search so far."""
+    return stage.arena.peaks.get(kind, -math.inf)

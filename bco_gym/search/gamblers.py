@@ -1,0 +1,84 @@
+"""The space of gamblers, which has one number to search: the target."""
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bco_gym.adversaries.gambler import AimedGambler, safe_attack
+from bco_gym.game.cost import rough_seconds
+from bco_gym.game.pilot import pilot
+from bco_gym.policies.views.gambling import GamblingView
+from bco_gym.practice.fits import measure_par
+from bco_gym.problem import Problem, Regret
+from bco_gym.protocols import Learner
+from bco_gym.runs.steps import Computation, Steps, results_of
+
+_TRIES = 5
+_LEAST_WINS = 30
+_PAR_EPISODES = 64
+"""The most that measuring par plays."""
+_OUT_OF_REACH = 1.3
+"""No gambler catches up with an attack that forces so many times its first target."""
+
+
+class Gamble(NamedTuple):
+    name: str
+    """As `--adversary` takes it. With a target and a par, it fits nothing when it is played."""
+    target: float
+    rounds: int
+
+
+def unaimed(regret: Regret) -> str:
+    return f"gambler,regret={regret}"
+
+
+def aim_gambler(
+    problem: Problem,
+    learner: Learner[Any],
+    regret: Regret,
+    delta: float,
+    *,
+    episodes: int,
+    rounds: int,
+    known: float,
+    name: str,
+) -> Steps[Gamble]:
+    """Each try gets up to so many `episodes`. `known` is what another attack forces already."""
+    episodes = min(episodes, (rounds // problem.horizon - _PAR_EPISODES) // _TRIES)
+    if episodes < 0:
+        return Gamble(f"{unaimed(regret)},delta={delta!r}", -math.inf, 0)
+    work = partial(_aim, problem, learner, regret, delta, episodes, known)
+    most = _PAR_EPISODES + _TRIES * episodes
+    seconds = rough_seconds(problem, most, learner, batches=2)
+    aiming = Computation(f"{name} gambler {regret}", work, seconds, most * problem.horizon)
+    [found] = yield from results_of([aiming])
+    target, par = float(found["target"]), float(found["par"])
+    played = _PAR_EPISODES + int(found["tries"]) * episodes
+    spec = f"{unaimed(regret)},target={target:.6g},par={par:.6g}"
+    return Gamble(spec, target, played * problem.horizon)
+
+
+def _aim(
+    problem: Problem,
+    learner: Learner[Any],
+    regret: Regret,
+    delta: float,
+    episodes: int,
+    known: float,
+) -> dict[str, float]:
+    """By bisection. Where that would see too few wins, the target is the default above par."""
+    par = measure_par(problem, learner, safe_attack(regret), regret)
+    target = GamblingView(regret, delta, par=par).aim(problem).target
+    # Twice the chance that was asked for keeps the quantile clear of the losers.
+    chance = min(2 * delta, 0.5)
+    if episodes * chance < _LEAST_WINS or known > _OUT_OF_REACH * target:
+        return {"target": target, "par": par, "tries": 0}
+    reached, factor = {}, 2.0
+    for _ in range(_TRIES):
+        regrets = pilot(problem, learner, AimedGambler(regret, target, par), regret, episodes)
+        reached[target] = level = float(np.quantile(regrets, 1 - chance))
+        target = par + (target - par) * (factor if level > target else 1 / factor)
+        factor = math.sqrt(factor)
+    return {"target": max(reached, key=reached.__getitem__), "par": par, "tries": _TRIES}

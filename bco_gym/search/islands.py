@@ -1,0 +1,163 @@
+"""Independent searches, which share nothing but their batches. Their gap is the search's luck.
+
+Each island searches every space of attacks, and gives a space generations for as long as it gains.
+"""
+
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from bco_gym.problem import Regret
+from bco_gym.runs.steps import Steps
+from bco_gym.search.arena import Arena
+from bco_gym.search.space import Estimate, Space
+
+AGREEMENT = 0.05
+"""Searches agree if their figures differ by at most this share of the best."""
+_GAIN = 0.01
+"""A rise by less than this share of the island's best figure is no gain."""
+_WEAKNESS = 0.05
+"""The learner has shown a weakness once an attack beats the usual ones by this share."""
+_PATIENCE = 8
+"""From then on, a space stops after so many generations without a gain."""
+_FIRST_GENERATIONS = 2
+"""Until then, it gets only these, or as many as this share of the budget pays for."""
+_EXPLORING_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How a stage of the search divides its episodes."""
+
+    founders: int
+    """The random programs of each island's first generation."""
+    size: int
+    """The episodes of one generation, for each space of each island."""
+    reserve: int
+    """What is kept for the final race."""
+    persistent: bool
+    """Whether spaces go on for as long as they gain, even where no weakness has shown."""
+
+    @classmethod
+    def of(cls, episodes: int, persistent: bool = False) -> "Effort":
+        founders = min(max(episodes // 16, min(episodes // 6, 400)), 4096)
+        return cls(founders, min(max(episodes // 48, 64), 768), episodes // 10, persistent)
+
+
+@dataclass(eq=False)
+class _Course:
+    """How one space has fared on one regret."""
+
+    records: list[float] = field(default_factory=list)
+    """After each generation: its figure at its last gain."""
+
+    def add(self, estimate: Estimate, scale: float) -> None:
+        record = self.records[-1] if self.records else -math.inf
+        figure = estimate.doubted
+        self.records.append(figure if figure > record + _GAIN * scale else record)
+
+    def gain(self, generations: int) -> float:
+        """Over the last so many."""
+        if len(self.records) <= generations:
+            return math.inf
+        return self.records[-1] - self.records[-1 - generations]
+
+
+class Island:
+    def __init__(
+        self, spaces: Sequence[Space], aims: Mapping[Regret, float], weak: bool = False
+    ) -> None:
+        """`aims` has each regret to search on, with what is known to be forced already."""
+        self.spaces, self.aims, self._weak = spaces, aims, weak
+        self.courses = {(space, kind): _Course() for space in spaces for kind in aims}
+
+    def best(self, kind: Regret) -> Estimate:
+        return max((space.best(kind) for space in self.spaces), key=lambda e: e.doubted)
+
+    def found_weakness(self) -> bool:
+        """Whether an attack beats the usual ones, on any regret."""
+        if not all(course.records for course in self.courses.values()):
+            return False
+        return self._weak or any(
+            self.best(kind).beats(
+                max(Estimate(known, 0), *(space.usual(kind) for space in self.spaces)), _WEAKNESS
+            )
+            for kind, known in self.aims.items()
+        )
+
+    def gaining(self, space: Space, kind: Regret) -> bool:
+        """Whether it still rises, and at that pace would soon be the island's best."""
+        behind = self.best(kind).figure - space.best(kind).figure
+        return 5 * self.courses[space, kind].gain(_PATIENCE) > max(behind, 0)
+
+    def rising(self, kind: Regret) -> bool:
+        """Whether its best figure rose by more than searches may differ, in its last generations."""
+        best = self.best(kind).figure
+        return self.found_weakness() and any(
+            space.best(kind).figure == best
+            and self.courses[space, kind].gain(2) > AGREEMENT * abs(best)
+            for space in self.spaces
+        )
+
+    def note(self, space: Space, aims: Sequence[Regret]) -> None:
+        for kind in aims:
+            self.courses[space, kind].add(space.best(kind), abs(self.best(kind).figure))
+
+
+def climb(arena: Arena, islands: Sequence[Island], effort: Effort) -> Steps[None]:
+    """Generations, until no space gains or only the reserve is left."""
+    while True:
+        due = [*_due(arena, islands, effort)]
+        if not due or (arena.played and arena.left - effort.reserve < effort.size * len(due)):
+            return
+        asked = [
+            space.ask(effort.size, aims, island.found_weakness()) for island, space, aims in due
+        ]
+        results = iter((yield from arena.play([tryout for some in asked for tryout in some])))
+        for (_, space, _), tryouts in zip(due, asked, strict=True):
+            space.tell([next(results) for _ in tryouts])
+        for island, space, aims in due:
+            island.note(space, aims)
+        if os.environ.get("V"):
+            import time
+
+            print(
+                f"{time.process_time():5.1f} {arena.played:6}",
+                " || ".join(
+                    " | ".join(
+                        " ".join(
+                            f"{s.best(k).figure:6.0f}{'*' if any(s is d[1] and k in d[2] for d in due) else ' '}"
+                            for s in i.spaces
+                        )
+                        for k in i.aims
+                    )
+                    for i in islands
+                ),
+                flush=True,
+            )
+
+
+def _due(
+    arena: Arena, islands: Sequence[Island], effort: Effort
+) -> Iterator[tuple[Island, Space, list[Regret]]]:
+    """The spaces that get another generation, each with the regrets that it aims at."""
+    exploring = arena.played < _EXPLORING_SHARE * arena.episodes
+    weak = effort.persistent or any(island.found_weakness() for island in islands)
+    for island in islands:
+        for place, space in enumerate(island.spaces):
+            aims = [
+                kind
+                for kind in island.aims
+                if len(island.courses[space, kind].records) < _FIRST_GENERATIONS
+                or exploring
+                or (weak and (island.gaining(space, kind) or _lags(island, place, kind, islands)))
+            ]
+            if aims:
+                yield island, space, aims
+
+
+def _lags(island: Island, place: int, kind: Regret, islands: Sequence[Island]) -> bool:
+    """If so, it knows that this space has more to find, but not where."""
+    own = island.best(kind)
+    return any(other.spaces[place].best(kind).beats(own, AGREEMENT / 2) for other in islands)
