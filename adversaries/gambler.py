@@ -85,8 +85,3 @@ def safe_attack(regret: Regret) -> Adversary:
 def can_gamble(problem: Problem) -> bool:
     family = problem.family
     return bool(problem.mu and family.general_attacks and "gambling" in family.views)
-
-
-def gamblers(problem: Problem, regret: Regret, delta: float) -> list[str]:
-    """The name of the gambler that aims at this quantile, if it can play the problem."""
-    return [f"gambler,regret={regret},delta={delta!r},label=gambler"] if can_gamble(problem) else []

@@ -32,6 +32,12 @@ class Bounds:
         }
         return {name: bound for name, bound in known.items() if bound is not None}
 
+    def judged(self, regret: Regret) -> dict[Regret, float]:
+        """The user's own bound on this `regret`, or else the sharp one on each, if μ > 0."""
+        if self.own is not None:
+            return {regret: self.own}
+        return dict(self.sharp) if self.sharp else {}
+
 
 @dataclass(frozen=True)
 class Yardstick:

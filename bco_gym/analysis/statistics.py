@@ -103,6 +103,17 @@ def mean_interval(sample: Array) -> Interval:
     return mean - reach, mean + reach
 
 
+def widened(value: float, ends: Interval, error: float) -> Interval:
+    """A value's 95% interval, once it has another, independent standard `error`."""
+    if not error:
+        return ends
+    low, high = ends
+    return (
+        None if low is None else value - math.hypot(value - low, 1.96 * error),
+        None if high is None else value + math.hypot(high - value, 1.96 * error),
+    )
+
+
 def fit_slope(x: Array, y: Array, errors: Array) -> tuple[float, tuple[float, float]]:
     """The least-squares slope and its 95% interval.
 

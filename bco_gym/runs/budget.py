@@ -11,6 +11,8 @@ from bco_gym.runs.jobs import MAX_EPISODES
 
 _EPISODES_BEYOND = 4.75
 """So many fresh episodes are expected beyond a quantile, which gives its interval an upper end."""
+_LONG_HORIZON = 2500
+_MEAN_SCREENING = 1024
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Budget:
     """The episodes of a measurement that needs no tail, such as a diagnosis."""
     practice: int
     """The episodes with which `harden` tries one set of options against one attack."""
+    cycles: int
+    """How often `harden` improves the learner, and then searches for new attacks on it."""
+    kept_attacks: int
+    """The attacks of each such search that every later set of options must meet."""
     training_rounds: int
     """For the evolution strategy of `train`."""
     long_training_rounds: int
@@ -54,6 +60,9 @@ class Budget:
         quick = batched and problem.family.cost == 1
         rounds = min(10**8 if batched else 8 * 10**6, 10**9 // dim, 10**8 // problem.family.cost)
         screening, fresh = (64, 256) if delta is None else _sampling(problem, delta, quick)
+        # Long episodes differ less from each other, so fewer of them can rank the candidates.
+        practice = min(max(few := 32 if batched else 4, few * 10_000 // horizon), 256)
+        slow = not batched and horizon > _LONG_HORIZON
         return cls(
             quick=quick,
             search_rounds=round(min(rounds, horizon * (150_000 if batched else 8000))),
@@ -64,8 +73,9 @@ class Budget:
             aiming=min((6_400_000 if quick else 200_000) // (horizon * max(dim, 8)), 4096),
             run=1000 if batched else 128,
             measuring=32 if batched else 8,
-            # Long episodes differ less from each other, so fewer of them can rank the candidates.
-            practice=min(max(few := 32 if batched else 4, few * 10_000 // horizon), 256),
+            practice=practice if delta is None else 512,
+            cycles=2 if slow else 3,
+            kept_attacks=1 if slow else 3,
             training_rounds=8 * 10**7 if quick else 10**7,
             long_training_rounds=6 * 10**8 if quick else 10**7,
             evaluation=1024 if quick else 128,
@@ -94,6 +104,21 @@ class Budget:
     def baseline_rounds(self) -> int:
         """The search's, for a learner that is only shown beside the one under test."""
         return min(self.search_rounds, 6 * 10**6)
+
+    def for_a_mean(self) -> "Budget":
+        """Attacks that so many episodes cannot tell apart have the same mean, near enough."""
+        return replace(self, screening=min(self.screening, _MEAN_SCREENING))
+
+    def for_self_play(self, rounds_given: bool) -> "Budget":
+        """For one cycle of `harden`, which needs the ranking of the attacks and no fresh figure."""
+        half = replace(self, search_rounds=self.search_rounds // 2)
+        return replace(
+            self,
+            search_rounds=half.search_rounds if rounds_given else half.baseline_rounds,
+            screening=min(self.practice, self.fresh),
+            glance=0,
+            fresh=1,
+        )
 
     def for_idle(self) -> "Budget":
         """A learner that never moves has no flaw to search for, and its regret hardly varies."""

@@ -4,7 +4,6 @@ Each island searches every space of attacks, and gives a space generations for a
 """
 
 import math
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -119,23 +118,6 @@ def climb(arena: Arena, islands: Sequence[Island], effort: Effort) -> Steps[None
             space.tell([next(results) for _ in tryouts])
         for island, space, aims in due:
             island.note(space, aims)
-        if os.environ.get("V"):
-            import time
-
-            print(
-                f"{time.process_time():5.1f} {arena.played:6}",
-                " || ".join(
-                    " | ".join(
-                        " ".join(
-                            f"{s.best(k).figure:6.0f}{'*' if any(s is d[1] and k in d[2] for d in due) else ' '}"
-                            for s in i.spaces
-                        )
-                        for k in i.aims
-                    )
-                    for i in islands
-                ),
-                flush=True,
-            )
 
 
 def _due(

@@ -37,6 +37,11 @@ class SearchReport:
     spread: float | None
     """The gap between them, as a share of the best. None where nothing was searched."""
 
+    @property
+    def unsettled(self) -> bool:
+        """Whether there was a search, and it did not settle."""
+        return self.spread is not None and not self.settled
+
 
 @dataclass(frozen=True, eq=False)
 class WorstCase:

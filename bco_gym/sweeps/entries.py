@@ -1,6 +1,7 @@
 """Who plays what in a sweep. Problems differ by content, and labels tell them apart."""
 
 import collections
+import contextlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from bco_gym.agents.common import NeedsMu
+from bco_gym.errors import PlayerError
 from bco_gym.loading.players import Loaded
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import Problem
 from bco_gym.protocols import Attack, Learner
+from bco_gym.search.objective import Objective
 from bco_gym.streams import Stream
 
 
@@ -27,16 +30,22 @@ class Labelled(Setting):
 
 @dataclass(eq=False)
 class Entry:
-    """One learner on one problem, with the attacks that it meets."""
+    """One learner on one problem, with the named attacks that it meets and what they aim at."""
 
     setting: Setting
     problem: Problem
     learner: Loaded[Learner[Any]]
     attacks: Sequence[Loaded[Attack]]
+    objective: Objective
+    usual: bool
+    """Whether the attacks are the problem's usual ones, which no user or suite has chosen."""
 
     def __post_init__(self) -> None:
         for attack in self.attacks:
-            attack.player.against(self.problem, self.learner.player)  # A misfit is no crash.
+            # An attack that does not fit is refused now. A learner that fails in an attack's
+            # practice games fails again in the sweep, which marks it and goes on.
+            with contextlib.suppress(PlayerError):
+                attack.player.against(self.problem, self.learner.player)
 
 
 def distinct_problems(settings: Iterable[Setting]) -> list[tuple[Setting, Problem]]:

@@ -1,20 +1,17 @@
-"""Regret as one number with its 95% interval, for each point of a growth law."""
+"""A worst case as one number, with errors that include the luck of the search."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from bco_gym.analysis.statistics import mean_interval, quantile
+from bco_gym.analysis.statistics import Interval, mean_interval, quantile, widened
 from bco_gym.arrays import Array
-from bco_gym.problem import Problem, Regret
-from bco_gym.runs.jobs import Job
-from bco_gym.runs.outcomes import Outcome
+from bco_gym.problem import Problem
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.tails import Tail, default_max_rounds
-
-MEAN = 1.0
-"""The δ that stands for the mean, as it does in the bounds."""
+from bco_gym.search.splitting import Split
+from bco_gym.search.worst_case import WorstCase
 
 
 @dataclass(frozen=True)
@@ -22,49 +19,60 @@ class Reading:
     problem: Problem
     attack: str
     delta: float
+    """1 stands for the mean, as it does in the bounds."""
     value: float
     """The (1 - δ)-quantile, or the mean."""
     low: float
     high: float
+    """With `low`: the 95% interval."""
 
 
-def sampled(outcome: Outcome, kind: Regret, delta: float) -> Reading | None:
-    """None where the episodes are too few to give both ends of the interval."""
-    sample = outcome[kind]
-    if delta == MEAN:
-        return _reading(outcome.job, delta, float(sample.mean()), mean_interval(sample))
-    return _reading(outcome.job, delta, *quantile(sample, delta))
+def sampled(case: WorstCase) -> tuple[float | None, Interval]:
+    """The figure on the fresh episodes, and the 95% interval of their sampling alone."""
+    sample, delta = case.fresh[case.objective.regret], case.objective.statistic.delta
+    if delta is None:
+        return float(sample.mean()), mean_interval(sample)
+    return quantile(sample, delta)
 
 
-def read(
-    outcome: Outcome, kind: Regret, deltas: Sequence[float], runner: Runner
-) -> dict[float, Reading | None]:
-    """Each quantile, or without any the mean. Splitting gives what the episodes are too few for."""
-    found = {delta: sampled(outcome, kind, delta) for delta in deltas or [MEAN]}
-    if rare := [delta for delta in deltas if not found[delta]]:
-        found |= {reading.delta: reading for reading in _split(outcome.job, kind, runner, rare)}
-    return found
+def read(case: WorstCase, runner: Runner) -> Reading | None:
+    """Splitting gives a quantile that the episodes are too few for. None if that fails too."""
+    job, kind, delta = case.fresh.job, case.objective.regret, case.objective.statistic.delta
+    (value, ends), split = sampled(case), case.split
+    if split is None and delta is not None and None in (value, *ends):
+        tail = Tail(job, kind, runner, default_max_rounds(job))
+        split = Split.of(tail, delta).held_to(case.fresh[kind])
+    if split is not None:
+        value, ends = split.quantile, split.interval
+    if value is None:
+        return None
+    low, high = widened(value, ends, case.luck(value))
+    if low is None or high is None:
+        return None
+    return Reading(job.problem, job.adversary.label, delta or 1.0, value, low, high)
 
 
-def _split(job: Job, kind: Regret, runner: Runner, deltas: Sequence[float]) -> list[Reading]:
-    """By particle splitting. A δ that the particles do not reach is left out."""
-    tail = Tail(job, kind, runner, default_max_rounds(job))
-    tail.estimate(levels=sorted(deltas, reverse=True))
-    readings = (_reading(job, delta, *tail.quantile(delta)) for delta in deltas)
-    return [reading for reading in readings if reading]
+def difference(first: WorstCase, second: WorstCase) -> tuple[float, Interval]:
+    """The first figure less the second, with its 95% interval. Both must have a figure."""
+    (one, (low, high)), (other, (other_low, other_high)) = sampled(first), sampled(second)
+    assert one is not None
+    assert other is not None
+    if first.objective.statistic.delta is None:
+        kind = first.objective.regret
+        paired = first.fresh[kind] - second.fresh[kind]
+        gap, ends = float(paired.mean()), mean_interval(paired)
+    else:  # Quantiles cannot be paired, so this spans both of their intervals.
+        gap = one - other
+        ends = (
+            None if low is None or other_high is None else low - other_high,
+            None if high is None or other_low is None else high - other_low,
+        )
+    luck = 0.0 if first is second else math.hypot(first.luck(one), second.luck(other))
+    return gap, widened(gap, ends, luck)
 
 
-def values_and_errors(readings: Sequence[Reading]) -> tuple[Array, Array]:
+def values_and_errors(readings: list[Reading]) -> tuple[Array, Array]:
     """The errors are standard errors, as the intervals imply them."""
     rows = [(reading.value, (reading.high - reading.low) / 3.92) for reading in readings]
     values, errors = np.array(rows).reshape(-1, 2).T
     return values, errors
-
-
-def _reading(
-    job: Job, delta: float, value: float | None, ends: tuple[float | None, float | None]
-) -> Reading | None:
-    low, high = ends
-    if value is None or low is None or high is None:
-        return None
-    return Reading(job.problem, job.adversary.label, delta, value, low, high)

@@ -12,7 +12,6 @@ from bco_gym.errors import InputError, unknown
 from bco_gym.loading.setting import DEFAULT_LIPSCHITZ, Setting
 from bco_gym.loading.spec import Spec
 from bco_gym.plumbing import files
-from bco_gym.problem import Problem
 
 SUITES = {path.stem: path for path in sorted(Path(__file__).with_name("suites").glob("*.toml"))}
 PROBLEM_OPTIONS = [option.name for option in fields(Setting)]
@@ -34,7 +33,8 @@ class Suite:
     episodes: int = 256
     screening_episodes: int | None = None
     """For finding each learner's worst attack. As many as `episodes` by default."""
-    tune_rounds: int = 2_000_000
+    tune_rounds: int | None = None
+    """For the search, on each learner and problem. As many as in `stress` by default."""
 
     @classmethod
     def load(cls, name: str) -> "Suite":
@@ -86,16 +86,10 @@ class Suite:
             )
         ]
 
-    def attacks(self, setting: Setting, problem: Problem) -> Sequence[object]:
-        """Its own, unless the problem has another kind of loss than any of its own."""
+    def attacks(self, setting: Setting) -> Sequence[object]:
+        """Its own, or none if the problem has another kind of loss than any of its own."""
         kinds = {(own.get("loss"), "data" in own) for own in self.problems}
-        if self.adversary and (setting.loss, setting.data is not None) in kinds:
-            return self.adversary
-        return usual_attacks(problem)
-
-
-def usual_attacks(problem: Problem) -> Sequence[object]:
-    return (*problem.family.attacks, *problem.family.general_attacks)
+        return self.adversary if (setting.loss, setting.data is not None) in kinds else ()
 
 
 def _changed(own: Options, given: Options) -> Options:

@@ -47,7 +47,7 @@ def test_standard_v1_gives_the_numbers_that_it_was_released_with():
 def test_a_built_in_suite_spells_out_players_that_fit_its_problems(name):
     suite = Suite.load(name)
     for setting, problem in distinct_problems(suite.settings({})):
-        assert suite.attacks(setting, problem) == suite.adversary
+        assert suite.attacks(setting) == suite.adversary
         assert (problem.mu == 0, problem.noise > 0) == (name == "convex-v1", name == "noisy-v1")
         for learner in map(load_learner, suite.learner):
             assert refusal(learner, problem) is None
@@ -63,7 +63,7 @@ def test_options_change_only_what_they_name():
     convex = Suite.load("convex-v1")
     assert [(s.mu, s.dim) for s in convex.settings({}, [{"dim": 3}])] == [(0, 3)]
     table = convex.settings(TABLE)[0]
-    assert "data-hardest" in convex.attacks(table, table.problem())
+    assert not convex.attacks(table)
 
 
 def test_a_users_suite_finds_its_files_from_any_folder():

@@ -2,8 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bco_gym.training.tuning import tune
-from support import EXAMPLES, HERE, TABLE, match, regrets
+from support import HERE
 
 import bco_gym
 from bco_gym import InputError
@@ -90,31 +89,6 @@ def test_training_for_the_tail_raises_the_quantile():
     tail = bco_gym.train(algorithm="es", objective="tail", start="learned", steps=2e7, **options)
     mean = bco_gym.run(adversary="learned", **options)
     assert tail.evaluation.regret.hindsight.quantile_ci[0] > mean.regret.hindsight.quantile_ci[1]
-
-
-@pytest.mark.parametrize(
-    ("learner", "rivals", "options"),
-    [
-        (
-            f"{EXAMPLES}/flawed_learners.py:Momentum",
-            ["greedy", "leader", "learned"],
-            {"horizon": 2000},
-        ),
-        (
-            "ogd-two-point",
-            ["greedy", "leader,weight=0.5", "learned"],
-            {"domain": "box", "horizon": 256},
-        ),
-        ("ogd-two-point", ["data-hardest"], TABLE | {"horizon": 256}),
-    ],
-)
-def test_tuning_finds_more_than_the_ready_attacks(learner, rivals, options):
-    game = match(learner, rivals[0], **options)
-    policy = tune(game.problem, game.learner, 1536 * options["horizon"], 0)
-    tuned = regrets(learner, bco_gym.PolicyAdversary(policy), 256, **options)
-    for rival in rivals:
-        lead = tuned - regrets(learner, rival, 256, **options)
-        assert lead.mean() > 3 * lead.std() / 16
 
 
 @pytest.mark.parametrize(

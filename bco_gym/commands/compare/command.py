@@ -8,12 +8,14 @@ from typing import Any
 from bco_gym.commands.compare.ranking import leaderboard
 from bco_gym.commands.compare.result import Charts, CompareResult, Course, summary
 from bco_gym.commands.function import command
-from bco_gym.commands.options import Bounded, Stored, budget, changed_options, command_line, several
+from bco_gym.commands.options import changed_options, command_line, several
 from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.sweeping import SweepOptions, entries_on
 from bco_gym.errors import InputError
 from bco_gym.loading.players import load_learner, told_apart
+from bco_gym.loading.setting import Setting
 from bco_gym.problem import regret_named
-from bco_gym.runs.jobs import MAX_EPISODES
+from bco_gym.search.worst_case import WorstCase
 from bco_gym.streams import derive
 from bco_gym.sweeps.entries import Entry, distinct_problems, refusal
 from bco_gym.sweeps.suite import PROBLEM_OPTIONS, SUITES, Suite
@@ -23,13 +25,13 @@ MAX_CELLS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareOptions(Stored, Bounded):
+class CompareOptions(SweepOptions):
     learner: object = ()
     """May be given several times. Yours join the suite's, unless you also name a built-in one.
     Add ,label=NAME to name one in the tables and figures."""
     adversary: object = ()
     """May be given several times. These replace the suite's attacks, where in `stress` they add
-    to them. The tuned attack stays, unless --tune-rounds is 0."""
+    to them. The search for more stays, unless --tune-rounds is 0."""
     dim: Sequence[int] | int | None = None  # type: ignore[assignment]
     """May be given several times. With no dim and no horizon, the suite's problems are played."""
     horizon: Sequence[int] | int | None = None  # type: ignore[assignment]
@@ -48,9 +50,23 @@ class CompareOptions(Stored, Bounded):
     episodes: int | None = None
     """For each learner, attack and problem."""
     tune_rounds: int | None = None
-    """Rounds for tuning an attack against each learner on each problem. 0 turns it off."""
+    """The most rounds that the search for attacks may play, for each learner and problem: the
+    suite's on its own problems, and else as many as in `stress`. 0 turns it off."""
     regret: str = "hindsight"
     """The regret to rank by: hindsight or fixed."""
+
+    def settings(self, suite: Suite) -> list[Setting]:
+        """The suite's problems, as these options change them."""
+        changed = changed_options(self).keys() & {*PROBLEM_OPTIONS}
+        given = {name: getattr(self, name) for name in changed}
+        return suite.settings(given, several(self.problems))
+
+    def search_rounds(self, suite: Suite) -> int | None:
+        """A built-in suite's rounds were chosen for its own sizes. None leaves it to `Budget`."""
+        if self.tune_rounds is not None:
+            return self.tune_rounds
+        resized = changed_options(self).keys() & {"dim", "horizon", "data", "problems"}
+        return None if resized and self.suite in SUITES else suite.tune_rounds
 
 
 @command(CompareOptions, summary)
@@ -61,17 +77,17 @@ def compare(options: CompareOptions) -> CompareResult:
     bounds = {entry.setting.describe(): options.bounds(entry.problem).own for entry in entries}
     config = sweep.config(entries) | {"summary": [options.delta, options.constant, bounds]}
     with open_run("compare", options, config) as runner:
-        cases = sweep.play(entries, runner)
-        screened = [outcome for case in cases.values() for outcome in case.screened]
-        finals = [outcome for case in cases.values() for outcome in case.worst.values()]
+        cases = dict(zip(entries, sweep.play(entries, runner), strict=True))
+        played = [case for case in cases.values() if isinstance(case, WorstCase)]
+        screened = [trial.largest for case in played for trial in case.trials]
         changed = changed_options(options)
         harmless = {"learner", "suite", "seed", "vectorise", "delta", "constant", "bound"}
         result = CompareResult(
             suite=str(options.suite) if changed.keys() <= harmless else None,
-            regret=sweep.regret,
-            leaderboard=leaderboard(cases, sweep.regret),
+            regret=regret_named(options.regret),
+            leaderboard=leaderboard(cases),
             runs=[outcome.result(options.yardstick) for outcome in screened],
-            finals=[outcome.result(options.yardstick) for outcome in finals],
+            finals=[case.fresh.result(options.yardstick) for case in played],
             run_problems=[outcome.job.setting.describe() for outcome in screened],
         )
         if changed.pop("problems", None):
@@ -79,19 +95,20 @@ def compare(options: CompareOptions) -> CompareResult:
         charts = Charts(
             families={entry.setting.describe(): _family(entry) for entry in entries},
             repeat=command_line("compare", changed),
-            courses=[Course.of(outcome, sweep.regret) for outcome in finals],
+            courses=[Course.of(case) for case in played],
         )
         return publish(runner.folder, result, charts)
 
 
 def _sweep(options: CompareOptions, suite: Suite) -> Sweep:
-    episodes = budget("episodes", options.episodes, suite.episodes, most=MAX_EPISODES)
-    screening = suite.screening_episodes if options.episodes is None else None
+    """Every attack gets all of the user's episodes, as the tables show each one's mean."""
+    episodes, screening = suite.episodes, suite.screening_episodes
+    if options.episodes is not None:
+        episodes, screening = options.episodes, None
     return Sweep(
         episodes=episodes,
-        screening_episodes=budget("screening_episodes", screening, episodes, most=MAX_EPISODES),
-        tune_rounds=budget("tune_rounds", options.tune_rounds, suite.tune_rounds, least=0),
-        regret=regret_named(options.regret),
+        screening_episodes=episodes if screening is None else screening,
+        tune_rounds=options.search_rounds(suite),
         seed=options.seed,
         vectorise=options.vectorise,
         traced=True,
@@ -102,23 +119,20 @@ def _entries(options: CompareOptions, suite: Suite) -> Iterator[Entry]:
     named = told_apart(map(load_learner, several(options.learner)))
     joining = () if any(learner.built_in for learner in named) else suite.learner
     learners = told_apart([*named, *map(load_learner, joining)])
-    given = {
-        name: getattr(options, name)
-        for name in changed_options(options).keys() & {*PROBLEM_OPTIONS}
-    }
-    settings = suite.settings(given, several(options.problems))
+    settings = options.settings(suite)
     if len(settings) * len(learners) * max(10, len(several(options.adversary))) > MAX_CELLS:
         raise InputError(f"The sweep is past the limit of {MAX_CELLS:,} cells. Split it up.")
     if not (settings and learners):
         raise InputError("There is nothing to compare. Name a learner and a problem.")
     for setting, problem in distinct_problems(settings):
-        names = several(options.adversary) or suite.attacks(setting, problem)
-        attacks = options.load_all("adversary", names, problem)
+        playing = []
         for place, learner in enumerate(learners):
             if not (error := refusal(learner, problem)):
-                yield Entry(setting, problem, learner, attacks)
+                playing.append(learner)
             elif place < len(named) or options.suite not in SUITES:
                 raise error
+        attacks = suite.attacks(setting)
+        yield from entries_on(options, setting, problem, playing, suite_attacks=attacks)
 
 
 def _family(entry: Entry) -> str:

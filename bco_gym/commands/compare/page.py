@@ -7,7 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import SymLogNorm
 
-from bco_gym.commands.compare.result import Charts, CompareResult, Course, Standing, leaderboards
+from bco_gym.commands.compare.result import (
+    Charts,
+    CompareResult,
+    Course,
+    Standing,
+    leaderboards,
+    notes,
+)
 from bco_gym.commands.compare.tables import write_tables
 from bco_gym.problem import Regret
 from bco_gym.report.drawing import Gallery, legend_below, literal
@@ -22,7 +29,7 @@ Styles = dict[str, dict[str, Any]]
 def write(result: CompareResult, charts: Charts) -> None:
     write_tables(result, charts)
     shown = {"figures": _figures(result, charts), "leaderboards": leaderboards(result)}
-    write_page(__name__, result.report, result=result, charts=charts, **shown)
+    write_page(__name__, result.report, result=result, charts=charts, notes=notes(result), **shown)
 
 
 def _figures(result: CompareResult, charts: Charts) -> Gallery:
@@ -50,7 +57,10 @@ def _figures(result: CompareResult, charts: Charts) -> Gallery:
                 axes.set(xlabel=symbol, ylabel=f"mean {kind} regret")
     for index, name in enumerate(list(dict.fromkeys(result.run_problems))[:_MOST_MAPS], start=1):
         runs = [r for r, at in zip(result.runs, result.run_problems, strict=True) if at == name]
-        order = [row.learner for row in result.leaderboard if row.problem == name]
+        order = [row.learner for row in scored if row.problem == name]
+        runs = [run for run in runs if run.learner in order]
+        if not runs:  # Formats 1 and 2 kept the runs of a learner that failed later.
+            continue
         size = 9.8, 1.7 + 0.32 * len(order)
         with gallery.draw(f"heat-map-{index}", problem_title(name), size) as axes:
             _heat_map(axes, runs, order, kind)
@@ -103,7 +113,7 @@ def _heat_map(axes: Axes, runs: list[RunResult], learners: list[str], kind: Regr
     axes.pcolormesh(means, cmap="RdBu_r", norm=shade, edgecolors="white", lw=1)
     for (row, column), mean in np.ndenumerate(means):
         dark = abs(float(shade(np.nan_to_num(mean))) - 0.5) > 0.3
-        text = "failed" if np.isnan(mean) else f"{mean:,.0f}" if abs(mean) >= 100 else f"{mean:.3g}"
+        text = "" if np.isnan(mean) else f"{mean:,.0f}" if abs(mean) >= 100 else f"{mean:.3g}"
         weight = "bold" if mean == np.nanmax(means[row], initial=-np.inf) else "normal"
         colour = "white" if dark else "black"
         axes.text(

@@ -1,14 +1,17 @@
 """What `compare` returns and prints."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from bco_gym.analysis.statistics import Interval, Mean
+from bco_gym.commands.sweeping import located_attack, search_notes
 from bco_gym.problem import Regret
 from bco_gym.report import text
-from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.results import Result, RunResult
+from bco_gym.search.worst_case import SearchReport, WorstCase
 
 FEEDBACK_ORDER = ("two-point", "one-point", "multi-point", "gradient")
 
@@ -27,12 +30,19 @@ class Standing:
     score: float | None = None
     """The mean regret under its worst attack, on fresh episodes."""
     se: float | None = None
+    """With `ci`: of the episodes and of the search's luck together."""
     ci: Interval = (None, None)
     worst_attack: str | None = None
     behind_best: float | None = None
     behind_best_ci: Interval = (None, None)
-    """Paired: all learners meet the same episodes."""
+    """Paired, as all learners meet the same episodes, and widened by the luck of both searches."""
     error: str | None = None
+    attack_folder: str | None = None
+    """Where the worst attack is saved, if the search found it."""
+    search: SearchReport | None = None
+    """Formats 1 and 2 have none, and their errors are those of the episodes alone."""
+    search_failure: str | None = None
+    """How the learner failed under levels above GD, which the search then left out."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,18 @@ class CompareResult(Result):
     report: str = ""
     out: str = ""
 
+    @property
+    def searched(self) -> bool:
+        """Whether the errors include the luck of a search."""
+        return any(row.search and row.search.rounds for row in self.leaderboard)
+
+    def located(self, folder: Path) -> Self:
+        rows = [
+            replace(row, attack_folder=located_attack(row.attack_folder, folder))
+            for row in self.leaderboard
+        ]
+        return replace(super().located(folder), leaderboard=rows)
+
 
 @dataclass(frozen=True)
 class Course:
@@ -62,12 +84,13 @@ class Course:
     """The round, the mean with its standard error, and the band that holds 90% of episodes."""
 
     @classmethod
-    def of(cls, final: Outcome, kind: Regret) -> "Course":
-        assert final.trace is not None
-        job, trace = final.job, final.trace[kind]
-        errors = trace.std(axis=1) / np.sqrt(max(trace.shape[1] - 1, 1))
+    def of(cls, case: WorstCase) -> "Course":
+        assert case.fresh.trace is not None
+        job, trace = case.fresh.job, case.fresh.trace[case.objective.regret]
+        means, errors = trace.mean(axis=1), trace.std(axis=1) / np.sqrt(max(trace.shape[1] - 1, 1))
+        errors = np.hypot(errors, [case.luck(mean) for mean in means])
         low, high = np.quantile(trace, [0.05, 0.95], axis=1)
-        columns = {"round": job.times, "mean": trace.mean(axis=1), "se": errors}
+        columns = {"round": job.times, "mean": means, "se": errors}
         columns |= {"low": low, "high": high}
         listed = {name: column.tolist() for name, column in columns.items()}
         return cls(job.setting.describe(), job.learner.label, job.adversary.label, listed)
@@ -94,7 +117,16 @@ def summary(result: CompareResult) -> text.Lines:
         yield from (title, grid)
     failures = {row.learner: row.error for row in result.leaderboard if row.error}
     yield from (f"{learner} failed. {error}" for learner, error in failures.items())
+    yield from notes(result)
     yield f"Report: {result.report}"
+
+
+def notes(result: CompareResult) -> list[str]:
+    several = len({row.problem for row in result.leaderboard}) > 1
+    scored = [row for row in result.leaderboard if not row.error]
+    return search_notes(
+        [(f"{row.learner} on {row.problem}" if several else row.learner, row) for row in scored]
+    )
 
 
 def overview(

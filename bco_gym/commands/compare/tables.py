@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 from bco_gym.commands.compare.result import Charts, CompareResult, Standing, overview
+from bco_gym.commands.sweeping import search_columns
 from bco_gym.plumbing import files
 from bco_gym.report.exports import SYMBOLS, latex, problem_options, write_csv
 
@@ -12,7 +13,8 @@ Row = dict[str, object]
 
 def write_tables(result: CompareResult, charts: Charts) -> None:
     folder = Path(result.out)
-    write_csv(folder / "leaderboard.csv", [_flat(row) for row in result.leaderboard])
+    rows = result.located(Path()).leaderboard  # The files stay true when the folder is moved.
+    write_csv(folder / "leaderboard.csv", [_flat(row) for row in rows])
     write_csv(folder / "runs.csv", _runs(result))
     files.write(folder / "leaderboard.tex", _latex_table(result).encode())
     if charts.courses:
@@ -22,8 +24,12 @@ def write_tables(result: CompareResult, charts: Charts) -> None:
 def _flat(standing: Standing) -> Row:
     flat: Row = {}
     for name, value in vars(standing).items():
-        ends = isinstance(value, tuple)
-        flat |= {f"{name}_low": value[0], f"{name}_high": value[1]} if ends else {name: value}
+        if isinstance(value, tuple):
+            flat |= {f"{name}_low": value[0], f"{name}_high": value[1]}
+        elif name == "search":
+            flat |= search_columns(value)
+        else:
+            flat[name] = value
     return flat
 
 
@@ -56,6 +62,10 @@ def _latex_table(result: CompareResult) -> str:
         rf"Mean {result.regret} regret under each learner's worst attack, $\pm$ one standard "
         f"error{where}. The lowest among learners with the same feedback is in bold."
     )
+    if result.searched:
+        caption += " The error includes the gap between two independent searches for the attack."
+    if any(row.search and row.search.unsettled for row in result.leaderboard):
+        caption += r" At a $\dagger$ the search had not settled, so the worst case may be higher."
     return "\n".join(
         [
             r"\begin{table}\centering\footnotesize\setlength{\tabcolsep}{3pt}",
@@ -87,4 +97,5 @@ def _cell(standing: Standing | None, has_rivals: bool) -> str:
     score, error = (f"{x or 0:,.{decimals}f}" for x in (standing.score, standing.se))
     score = score.replace("-", "$-$")
     score = rf"\textbf{{{score}}}" if standing.rank == 1 and has_rivals else score
+    score += r"$^\dagger$" if standing.search and standing.search.unsettled else ""
     return rf"{score}\,{{\tiny$\pm${error}}}" if standing.se is not None else score

@@ -1,38 +1,31 @@
 """The options and steps of `growth`."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bco_gym.adversaries.gambler import gamblers
 from bco_gym.analysis.laws import Laws
-from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO
 from bco_gym.commands.function import command
 from bco_gym.commands.growth.ladder import given_values, usual_values
 from bco_gym.commands.growth.result import SYMBOLS, Charts, GrowthResult, Law, Point, summary
-from bco_gym.commands.options import Bounded, Stored, budget, changed_options, command_line, several
+from bco_gym.commands.growth.saturation import idle_regrets, is_saturated
+from bco_gym.commands.options import changed_options, command_line, several
 from bco_gym.commands.stored import open_run, publish
-from bco_gym.errors import InputError, one_of
-from bco_gym.loading.players import load_adversary, load_learner, told_apart
-from bco_gym.problem import Regret, regret_named
+from bco_gym.commands.sweeping import SweepOptions, attack_folder, entries_on, succeeded
+from bco_gym.errors import InputError, count, one_of
+from bco_gym.loading.players import load_learner, told_apart
+from bco_gym.problem import regret_named
 from bco_gym.report.exports import problem_options
-from bco_gym.runs.jobs import MAX_EPISODES
 from bco_gym.runs.runner import Runner
-from bco_gym.runs.worst import WorstCase
+from bco_gym.search.worst_case import WorstCase
 from bco_gym.sweeps import readings
 from bco_gym.sweeps.entries import Entry, distinct_problems, refusal
-from bco_gym.sweeps.readings import Reading
-from bco_gym.sweeps.suite import usual_attacks
 from bco_gym.sweeps.sweep import Sweep
-
-_EPISODES_BEYOND = 4.75
-"""So many are expected beyond a quantile, which gives its interval an upper end."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class GrowthOptions(Stored, Bounded):
+class GrowthOptions(SweepOptions):
     learner: object = ()
     """May be given several times, each with ,label=NAME if you like. ogd-two-point by default,
     and shamir where μ = 0."""
@@ -50,24 +43,26 @@ class GrowthOptions(Stored, Bounded):
     episodes: int | None = None
     """Fresh episodes at each value: 256 by default, and enough for δ where it is a quantile."""
     tune_rounds: int | None = None
-    """Rounds for tuning an attack against each learner at each value: 2e6. 0 turns it off."""
+    """The most rounds that the search for attacks may play, for each learner and value: as many as
+    in `stress` by default. 0 turns it off."""
 
 
 @command(GrowthOptions, summary)
 def growth(options: GrowthOptions) -> GrowthResult:
     """Fit how each learner's worst-case regret grows with T, d, G, μ or δ."""
     plan = Plan.of(options)
-    law = [options.vary, plan.values, plan.deltas, plan.bounds()]
+    law = [options.vary, plan.values, plan.statistic, options.delta, plan.bounds()]
     config = plan.sweep.config(plan.entries) | {"law": law}
     with open_run("growth", options, config) as runner:
-        cases: dict[str, list[WorstCase]] = {}
-        for entry, case in plan.sweep.play(plan.entries, runner).items():
+        cases: dict[str, list[WorstCase | InputError]] = {}
+        for entry, case in zip(plan.entries, plan.sweep.play(plan.entries, runner), strict=True):
             cases.setdefault(entry.learner.label, []).append(case)
-        laws = [plan.law(learner, own, runner) for learner, own in cases.items()]
-        if all(law.error for law in laws):
-            raise InputError(laws[0].error)
-        statistic = "quantile" if plan.deltas else "mean"
-        result = GrowthResult(statistic, options.delta, plan.held(), laws)
+        errors = {learner: _first_error(own) for learner, own in cases.items()}
+        if all(errors.values()):
+            raise InputError(next(iter(errors.values())))
+        idle = idle_regrets(plan.sweep, plan.ladder, runner)
+        laws = [plan.law(learner, own, idle, runner) for learner, own in cases.items()]
+        result = GrowthResult(plan.statistic, options.delta, plan.held(), laws)
         repeat = command_line("growth", changed_options(options))
         return publish(runner.folder, result, Charts(repeat))
 
@@ -78,8 +73,7 @@ class Plan:
 
     options: GrowthOptions
     values: list[float]
-    deltas: list[float]
-    """Those whose quantiles are read. Without any, means are."""
+    statistic: str
     entries: list[Entry]
     sweep: Sweep
 
@@ -92,21 +86,21 @@ class Plan:
             values = usual_values(varied, options.problem(), options.dim, delta)
         known = ("quantile",) if varied == "delta" else ("mean", "quantile")
         statistic = one_of(f"statistic for {varied}", options.statistic or known[0], known)
-        deltas = values if varied == "delta" else [delta] if statistic == "quantile" else []
-        sampled = [delta for delta in deltas if delta >= PLAIN_SAMPLING_DOWN_TO]
-        usual = max(256, math.ceil(_EPISODES_BEYOND / min(sampled, default=1)))
-        episodes = budget("episodes", options.episodes, usual, least=2, most=MAX_EPISODES)
-        screening = min(episodes, 128 if deltas else 64)
+        if options.episodes is not None:
+            count("episodes", options.episodes, least=2)
         sweep = Sweep(
-            episodes=episodes,
-            screening_episodes=screening,
-            tune_rounds=budget("tune_rounds", options.tune_rounds, 2_000_000, least=0),
-            regret=regret_named(options.regret),
+            episodes=options.episodes,
+            tune_rounds=options.tune_rounds,
             seed=options.seed,
             vectorise=options.vectorise,
-            top_share=0.05 if deltas else 1.0,
         )
-        return cls(options, values, deltas, _entries(options, values), sweep)
+        entries = _entries(options, values, statistic == "quantile", sweep.tune_rounds != 0)
+        return cls(options, values, statistic, entries, sweep)
+
+    @property
+    def ladder(self) -> list[Entry]:
+        """The first learner's entries, one for each value."""
+        return [entry for entry in self.entries if entry.learner is self.entries[0].learner]
 
     def held(self) -> str:
         """The problem, without what varies."""
@@ -117,48 +111,70 @@ class Plan:
 
     def bounds(self) -> list[float | None]:
         """The user's own, at each value."""
-        yardstick, first = self.options.yardstick, self.entries[0]
-        if self.options.vary == "delta":
-            return [replace(yardstick, delta=x).bounds(first.problem).own for x in self.values]
-        own = [entry for entry in self.entries if entry.learner.label == first.learner.label]
-        return [yardstick.bounds(entry.problem).own for entry in own]
+        yardstick = self.options.yardstick
+        deltas = (entry.objective.statistic.delta or yardstick.delta for entry in self.ladder)
+        return [
+            replace(yardstick, delta=delta).bounds(entry.problem).own
+            for entry, delta in zip(self.ladder, deltas, strict=True)
+        ]
 
-    def law(self, learner: str, cases: list[WorstCase], runner: Runner) -> Law:
+    def law(
+        self,
+        learner: str,
+        cases: Sequence[WorstCase | InputError],
+        idle: Sequence[float | None],
+        runner: Runner,
+    ) -> Law:
         """A learner that failed at any value gets no law, as the rest could flatter it."""
-        kind, varied = self.sweep.regret, self.options.vary
-        if errors := [str(case.error) for case in cases if case.error]:
-            return Law(learner, varied, kind, None, (None, None), None, [], None, errors[0])
-        read = [reading for case in cases for reading in self._read(case, kind, runner)]
-        known = [row for row in zip(self.values, read, self.bounds(), strict=True) if row[1]]
-        points = [Point(x, r.value, (r.low, r.high), r.attack, own) for x, r, own in known if r]
-        x = np.array([point.x for point in points])
-        fits = Laws.fit(x, *readings.values_and_errors([reading for reading in read if reading]))
+        kind, varied = regret_named(self.options.regret), self.options.vary
+        if error := _first_error(cases):
+            return Law(learner, varied, kind, None, (None, None), None, [], None, error)
+        points, known, unreached = [], [], []
+        for x, case, bound, idle_regret in zip(
+            self.values, succeeded(cases), self.bounds(), idle, strict=True
+        ):
+            if (reading := readings.read(case, runner)) is None:
+                unreached.append(x)
+                continue
+            known.append(reading)
+            points.append(
+                Point(
+                    x=x,
+                    regret=reading.value,
+                    ci=(reading.low, reading.high),
+                    attack=reading.attack,
+                    bound=bound,
+                    idle=idle_regret,
+                    attack_folder=attack_folder(case),
+                    search=case.search,
+                    search_failure=case.failure or None,
+                )
+            )
+        fits = Laws.fit(np.array([p.x for p in points]), *readings.values_and_errors(known))
         power, ends = fits.power if fits else (None, (None, None))
-        return Law(learner, varied, kind, power, ends, fits.best if fits else None, points, fits)
-
-    def _read(self, case: WorstCase, kind: Regret, runner: Runner) -> list[Reading | None]:
-        """An attack that aims at one quantile shows in no screening, so each δ gets its own."""
-        worst = case.worst[kind]
-        found = readings.read(worst, kind, self.deltas, runner)
-        for delta in () if several(self.options.adversary) else self.deltas:
-            for attack in map(load_adversary, gamblers(worst.job.problem, kind, delta)):
-                [outcome] = runner.play("Gambling", [replace(worst.job, adversary=attack)])
-                both = found[delta], readings.read(outcome, kind, [delta], runner)[delta]
-                found[delta] = max(filter(None, both), key=lambda r: r.value, default=None)
-        return list(found.values())
+        law = Law(learner, varied, kind, power, ends, fits.best if fits else None, points, fits)
+        return replace(law, saturated=is_saturated(points), unreached=unreached)
 
 
-def _entries(options: GrowthOptions, values: list[float]) -> list[Entry]:
+def _first_error(cases: Sequence[WorstCase | InputError]) -> str | None:
+    return next((str(case) for case in cases if isinstance(case, InputError)), None)
+
+
+def _entries(
+    options: GrowthOptions, values: list[float], quantile: bool, searched: bool
+) -> list[Entry]:
     base = options.setting()
-    changes = [{}] if options.vary == "delta" else [{options.vary: value} for value in values]
-    problems = distinct_problems(replace(base, **change) for change in changes)  # type: ignore[arg-type]
-    named = several(options.learner) or [problems[0][1].standard_learner]
+    if options.vary == "delta":
+        [only] = distinct_problems([base])
+        rungs = [(replace(options, delta=delta), *only) for delta in values]
+    else:
+        settings = (replace(base, **{options.vary: value}) for value in values)  # type: ignore[arg-type]
+        rungs = [(options, *each) for each in distinct_problems(settings)]
+    named = several(options.learner) or [rungs[0][2].standard_learner]
     learners, entries = told_apart(map(load_learner, named)), []
-    for setting, problem in problems:
-        names = several(options.adversary) or usual_attacks(problem)
-        attacks = options.load_all("adversary", names, problem)
+    for own, setting, problem in rungs:
         for learner in learners:
             if error := refusal(learner, problem):
                 raise error
-            entries.append(Entry(setting, problem, learner, attacks))
+        entries += entries_on(own, setting, problem, learners, quantile=quantile, searched=searched)
     return entries

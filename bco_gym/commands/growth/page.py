@@ -5,7 +5,15 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from bco_gym.commands.growth.result import Charts, GrowthResult, laws_table, notes, points_table
+from bco_gym.commands.growth.result import (
+    Charts,
+    GrowthResult,
+    failures,
+    laws_table,
+    notes,
+    points_table,
+)
+from bco_gym.commands.sweeping import search_columns
 from bco_gym.report.drawing import BOUND, BOUND_LINES, Gallery, legend_below
 from bco_gym.report.exports import write_csv
 from bco_gym.report.page import write_page
@@ -16,11 +24,14 @@ def write(result: GrowthResult, charts: Charts) -> None:
     rows = [
         {"learner": law.learner, law.varied: point.x, "regret": point.regret}
         | {"low": point.ci[0], "high": point.ci[1], "attack": point.attack, "bound": point.bound}
-        for law in result.laws
+        | {"idle": point.idle, "saturated": law.saturated, "attack_folder": point.attack_folder}
+        | search_columns(point.search)
+        for law in result.located(Path()).laws
         for point in law.points
     ]
     write_csv(Path(result.out, "growth.csv"), rows)
     shown = {"laws": laws_table(result), "points": points_table(result), "notes": notes(result)}
+    shown["failures"] = failures(result)
     figures = _figures(result)
     write_page(__name__, result.report, result=result, charts=charts, figures=figures, **shown)
 
@@ -31,14 +42,14 @@ def _figures(result: GrowthResult) -> Gallery:
     title, size = problem_title(result.held), (4.9, 3.7 + 0.1 * len(result.laws))
     if regrets and min(regrets) > 0:
         with gallery.draw("growth-log-log", title, size) as axes:
-            _draw(axes, result)
+            _draw(axes, result, whole=True)
             log_axis(axes, "y")
     with gallery.draw("growth-semi-log", title, size) as axes:
-        _draw(axes, result)
+        _draw(axes, result, whole=False)
     return gallery
 
 
-def _draw(axes: Axes, result: GrowthResult) -> None:
+def _draw(axes: Axes, result: GrowthResult, whole: bool) -> None:
     for index, law in enumerate(result.laws):
         if not law.points:
             continue
@@ -50,7 +61,9 @@ def _draw(axes: Axes, result: GrowthResult) -> None:
             axes.plot(fine, fits.curve(fine), color=style["color"], lw=1.2)
             power = f"${result.symbol}^{{{fits.power[0]:.2f}}}$"
             style["label"] += f": {power}" if fits.best == "power" else f": log ${result.symbol}$"
+            style["label"] += ", saturated" if law.saturated else ""
         axes.errorbar(x, y, np.abs([y - low, high - y]), **style)
+    _draw_idle(axes, result, whole)
     bounds = {point.x: point.bound for law in result.laws for point in law.points if point.bound}
     if bounds:
         x, y = np.array(sorted(bounds.items())).T
@@ -58,3 +71,19 @@ def _draw(axes: Axes, result: GrowthResult) -> None:
     log_axis(axes, "x", sorted({point.x for law in result.laws for point in law.points}))
     axes.set(xlabel=f"${result.symbol}$", ylabel=result.measure)
     legend_below(axes)
+
+
+def _draw_idle(axes: Axes, result: GrowthResult, whole: bool) -> None:
+    """Unless it is drawn `whole`, it leaves the frame where it would flatten the rest."""
+    points = [point for law in result.laws for point in law.points]
+    idle = {point.x: point.idle for point in points if point.idle and point.idle > 0}
+    if not idle or any(law.learner == "idle" for law in result.laws):
+        return
+    x, y = np.array(sorted(idle.items())).T
+    top = max(max(point.ci[1], point.bound or 0) for point in points)
+    cut = not whole and 0 < 2 * top < y.max()
+    if cut and y.min() > 1.2 * top:
+        return
+    axes.plot(x, y, color="#777777", ls=":", lw=1.2, label="idle (never moves), mean")
+    if cut:
+        axes.set_ylim(min(0, *(point.ci[0] for point in points)), 1.2 * top)

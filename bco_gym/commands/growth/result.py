@@ -1,14 +1,21 @@
 """What `growth` returns and prints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
 
 from bco_gym.analysis.laws import LEAST_POINTS, Laws, Shape, shown
 from bco_gym.analysis.statistics import Interval
+from bco_gym.commands.stress.wording import short
+from bco_gym.commands.sweeping import located_attack, search_notes
 from bco_gym.problem import Regret
 from bco_gym.report import text
 from bco_gym.runs.results import Result
+from bco_gym.search.worst_case import SearchReport
 
 SYMBOLS = {"horizon": "T", "dim": "d", "lipschitz": "G", "mu": "μ", "delta": "δ"}
+SATURATED_SHARE = 0.5
+"""From this share of the regret of `idle`, a learner's is mostly set by the size of K."""
 
 
 @dataclass(frozen=True)
@@ -17,9 +24,22 @@ class Point:
     """The value of what is varied."""
     regret: float
     ci: tuple[float, float]
+    """Of the episodes and of the search's luck together."""
     attack: str
     bound: float | None
     """The user's own."""
+    idle: float | None = None
+    """The worst mean regret of the learner that never moves."""
+    attack_folder: str | None = None
+    """Where the attack is saved, if the search found it."""
+    search: SearchReport | None = None
+    """Formats 1 and 2 have none, and their intervals are those of the episodes alone."""
+    search_failure: str | None = None
+    """How the learner failed under levels above GD, which the search then left out."""
+
+    @property
+    def share_of_idle(self) -> float | None:
+        return self.regret / self.idle if self.idle and self.idle > 0 else None
 
 
 @dataclass(frozen=True)
@@ -37,6 +57,10 @@ class Law:
     fits: Laws | None
     """Both laws in full."""
     error: str | None = None
+    saturated: bool = False
+    """Whether regret is so near that of `idle` that the law is not the learner's rate."""
+    unreached: list[float] = field(default_factory=list)
+    """The values that have no point, as splitting did not reach their quantile."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +73,18 @@ class GrowthResult(Result):
     laws: list[Law]
     report: str = ""
     out: str = ""
+
+    def located(self, folder: Path) -> Self:
+        def moved(point: Point) -> Point:
+            return replace(point, attack_folder=located_attack(point.attack_folder, folder))
+
+        laws = [replace(law, points=[*map(moved, law.points)]) for law in self.laws]
+        return replace(super().located(folder), laws=laws)
+
+    @property
+    def searched(self) -> bool:
+        """Whether the intervals include the luck of a search."""
+        return any(p.search and p.search.rounds for law in self.laws for p in law.points)
 
     @property
     def symbol(self) -> str:
@@ -72,22 +108,26 @@ def summary(result: GrowthResult) -> text.Lines:
     yield f"Worst-case {result.measure} against {result.symbol}, at {result.held}"
     yield points_table(result)
     yield laws_table(result)
+    yield from failures(result)
     yield from notes(result)
     yield f"Report: {result.report}"
 
 
 def points_table(result: GrowthResult) -> text.Grid:
     bounded = any(point.bound for law in result.laws for point in law.points)
+    beside_idle = any(point.share_of_idle for law in result.laws for point in law.points)
     rows = [
         [
-            *(law.learner, point.attack, f"{point.x:,.6g}"),
+            *(law.learner, short(point.attack), f"{point.x:,.6g}"),
             *(text.number(point.regret), text.interval(point.ci)),
+            *([text.percent(point.share_of_idle)] if beside_idle else []),
             *([text.number(point.bound)] if bounded else []),
         ]
         for law in result.laws
         for point in law.points
     ]
     header = ["learner", "worst attack", result.symbol, "regret", "95%"]
+    header += ["of idle's mean"] if beside_idle else []
     return text.Grid([*header, *(["your bound"] if bounded else [])], rows, 2)
 
 
@@ -97,13 +137,14 @@ def laws_table(result: GrowthResult) -> text.Grid:
         if fits := law.fits:
             best = {"log": "a logarithm", "power": "a power"}[fits.best]
             misses = " / ".join(map(text.percent, fits.misfits.values()))
-            cells = [best + ("" if fits.clear else ", not clearly"), shown(fits.power)]
-            rows.append([law.learner, *cells, shown(fits.slope), misses])
+            best += "" if fits.clear else ", not clearly"
+            best += ", saturated" if law.saturated else ""
+            rows.append([law.learner, best, shown(fits.power), shown(fits.slope), misses])
     header = ["learner", "fits better", f"power of {result.symbol}, 95%"]
     return text.Grid([*header, f"slope in log {result.symbol}", "misfit: log / power"], rows, 2)
 
 
-def notes(result: GrowthResult) -> list[str]:
+def failures(result: GrowthResult) -> list[str]:
     lines = [f"{law.learner} failed. {law.error}" for law in result.laws if law.error]
     lines += [
         f"{law.learner} has no law, as a fit needs {LEAST_POINTS} points or more, all above 0."
@@ -111,3 +152,29 @@ def notes(result: GrowthResult) -> list[str]:
         if not (law.fits or law.error)
     ]
     return lines
+
+
+def notes(result: GrowthResult) -> list[str]:
+    """What a reader must know before they quote a law."""
+    lines, symbol = [], result.symbol
+    for law in result.laws:
+        if law.saturated and law.learner != "idle":
+            shares = [share for p in law.points if (share := p.share_of_idle) is not None]
+            lines.append(
+                f"The range is saturated for {law.learner}: its regret is {min(shares):.0%} to "
+                f"{max(shares):.0%} of that of idle, which never moves. The size of K caps "
+                "regret there, so the law need not be the learner's rate. Try longer horizons."
+            )
+        if law.unreached:
+            values = ", ".join(f"{x:,.6g}" for x in law.unreached)
+            lines.append(
+                f"{law.learner} has no point at {symbol} = {values}, as neither the episodes nor "
+                "splitting gave that quantile."
+            )
+    return lines + search_notes(
+        [
+            (f"{law.learner} at {symbol} = {point.x:,.6g}", point)
+            for law in result.laws
+            for point in law.points
+        ]
+    )

@@ -1,18 +1,17 @@
 """The steps of `harden`."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
-from bco_gym.analysis.statistics import mean_interval
 from bco_gym.commands.function import command
 from bco_gym.commands.harden.options import HardenOptions, Plan, Values
 from bco_gym.commands.harden.pool import Pool, overall
-from bco_gym.commands.harden.result import Change, Charts, HardenResult, summary
+from bco_gym.commands.harden.result import Change, Charts, HardenResult, Rejected, Searched, summary
 from bco_gym.commands.harden.self_play import profiles, self_play
 from bco_gym.commands.options import changed_options, command_line
 from bco_gym.commands.stored import open_run, publish
-from bco_gym.runs.outcomes import Outcome
-from bco_gym.runs.runner import Runner
-from bco_gym.runs.worst import worst_cases
+from bco_gym.commands.sweeping import succeeded
+from bco_gym.search.worst_case import WorstCase
+from bco_gym.sweeps.readings import difference, sampled
 
 
 @command(HardenOptions, summary)
@@ -23,55 +22,56 @@ def harden(options: HardenOptions) -> HardenResult:
         pool = Pool(plan, runner)
         best, cycles = self_play(plan, pool)
         along = profiles(plan, pool, best)
-        changes = _judged(plan, best, runner)
+        # Before and after meet the same episodes, which the self-play never met.
+        cases = succeeded(plan.judging.play([*plan.before, *plan.entries(best)], runner))
+        before, after = cases[: len(plan.before)], cases[len(plan.before) :]
+        learner, values = plan.learner(best).label, dict(plan.named(best))
+        changes, rejected = _changes(plan, before, after), None
+        if _overall(after) > _overall(before):
+            rejected = Rejected(learner, values, _overall(after), changes)
+            learner, values, after = plan.given_learner, plan.given, before
+            changes = _changes(plan, before, after)
         result = HardenResult(
-            learner=plan.learner(best).label,
-            options=dict(plan.named(best)),
+            learner=learner,
+            options=values,
             objective=options.objective,
-            regret=plan.judging.regret,
+            regret=plan.objective.regret,
             before=changes[0].before,
             after=changes[0].after,
-            worst_before=overall([change.worst_before for change in changes]),
-            worst_after=overall([change.worst_after for change in changes]),
+            worst_before=_overall(before),
+            worst_after=_overall(after),
             problems=changes,
             cycles=cycles,
             profiles=along,
             failures={_shown(plan, v): str(error) for v, error in pool.failures.items()},
+            rejected=rejected,
         )
         return publish(runner.folder, result, Charts(_repeat(plan)))
 
 
-def _judged(plan: Plan, best: Values, runner: Runner) -> list[Change]:
-    """Before and after, on the same episodes, which the self-play never met."""
-    judging, kind = plan.judging, plan.judging.regret
-    cases = worst_cases(
-        judging.screenings([*plan.before, *plan.entries(best)], runner),
-        lambda _, outcome: plan.score(outcome),
-        lambda job: replace(job, episodes=plan.episodes, purpose="final"),
-        runner,
-        [kind],
-    )
-    finals = [case.worst[kind] for case in cases]
-    size = len(plan.before)
-    return [_change(plan, *pair) for pair in zip(finals[:size], finals[size:], strict=True)]
+def _figure(case: WorstCase) -> float:
+    figure, _ = sampled(case)
+    assert figure is not None  # The plan has enough episodes for a quantile.
+    return figure
 
 
-def _change(plan: Plan, before: Outcome, after: Outcome) -> Change:
-    kind, tail = plan.judging.regret, plan.options.objective == "tail"
-    old, new = (outcome.result(plan.options.yardstick) for outcome in (before, after))
-    first, last = (
-        run.regret[kind].quantile if tail else run.regret[kind].mean for run in (old, new)
-    )
-    assert first is not None  # The plan has enough episodes for a quantile.
-    assert last is not None
-    saving = mean_interval(before[kind] - after[kind])
-    if tail:  # Quantiles cannot be paired, so this spans both of their intervals.
-        (a, b), (c, d) = old.regret[kind].quantile_ci, new.regret[kind].quantile_ci
-        saving = (
-            None if a is None or d is None else a - d,
-            None if b is None or c is None else b - c,
+def _overall(cases: Sequence[WorstCase]) -> float:
+    return overall([_figure(case) for case in cases])
+
+
+def _changes(plan: Plan, before: Sequence[WorstCase], after: Sequence[WorstCase]) -> list[Change]:
+    return [
+        Change(
+            problem=old.fresh.job.setting.describe(),
+            before=old.fresh.result(plan.options.yardstick),
+            after=new.fresh.result(plan.options.yardstick),
+            worst_before=_figure(old),
+            worst_after=_figure(new),
+            saving_ci=(0.0, 0.0) if old is new else difference(old, new)[1],
+            searches=[Searched(case.search, case.failure or None) for case in (old, new)],
         )
-    return Change(before.job.setting.describe(), old, new, first, last, saving)
+        for old, new in zip(before, after, strict=True)
+    ]
 
 
 def _shown(plan: Plan, values: Values) -> str:

@@ -35,10 +35,10 @@ def write(result: HardenResult, charts: Charts) -> None:
 
 
 def _draw(axes: Axes, result: HardenResult, profile: Profile) -> None:
-    span, best = profile.range, result.options[profile.range.name]
+    span, best = profile.range, result.best_values[profile.range.name]
     values, worst = np.array(profile.values), np.array(profile.worst, dtype=float)
     axes.plot(values, worst, color=COLOURS[0], marker="o", ms=3.5)
-    chosen = f"chosen: {best}" + (f", at the {profile.edge} edge" if profile.edge else "")
+    chosen = f"the best found: {best}" + (f", at the {profile.edge} edge" if profile.edge else "")
     axes.axvline(best, color=COLOURS[1], ls="--", label=chosen)
     if (failed := values[np.isnan(worst)]).size:
         top = axes.get_xaxis_transform()

@@ -5,15 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import geometric_mean
+from typing import Any
 
 from bco_gym.commands.harden.options import Plan, Values
+from bco_gym.commands.sweeping import succeeded
 from bco_gym.errors import InputError
+from bco_gym.loading.players import Loaded
+from bco_gym.loading.preparing import vectorised
+from bco_gym.problem import Problem
+from bco_gym.protocols import Learner
 from bco_gym.runs.failures import or_error
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.runner import Runner
-
-_KEPT = 3
-"""Of a cycle's attacks, the worst for the learner. A slow learner keeps just one."""
+from bco_gym.runs.steps import together
+from bco_gym.search.trials import ranked
+from bco_gym.search.worst_case import SEARCHING, worst_case
 
 Meeting = tuple[Values, int, str]
 """A candidate, a problem's place, and an attack's identity."""
@@ -34,7 +40,7 @@ class Pool:
     _played: dict[Meeting, float] = field(default_factory=dict)
 
     def grow(self, values: Values) -> None:
-        """Tune attacks against these values, and keep the worst of them and of the usual ones."""
+        """Search for attacks on these values, and keep the worst of them and of the named ones."""
         if error := or_error(partial(self._attack, values)):
             self.failures[values] = error
 
@@ -51,30 +57,38 @@ class Pool:
             if isinstance(outcome, InputError):
                 self.failures.setdefault(key[0], outcome)
             else:
-                self._played[key] = self.plan.score(outcome)
+                objective = self.plan.objective
+                self._played[key] = objective.statistic.of(outcome[objective.regret])
         return [math.inf if v in self.failures else self._worst(v) for v in candidates]
 
     def _attack(self, values: Values) -> None:
-        plan, entries = self.plan, self.plan.entries(values)
-        kept = 1 if plan.slow else _KEPT
-        if plan.slow and plan.practice.tune_rounds and self.found:  # It met the usual ones once.
-            entries = [replace(entry, attacks=()) for entry in entries]
-        for place, jobs in enumerate(plan.practice.screenings(entries, self.runner)):
-            outcomes = self.runner.play("Screening the attacks", jobs)
-            for outcome in sorted(outcomes, key=plan.score, reverse=True)[:kept]:
-                self.found.setdefault((place, outcome.job.adversary.identity), outcome.job)
-            for outcome in outcomes:
-                self._played[values, place, outcome.job.adversary.identity] = plan.score(outcome)
+        plan, searches = self.plan, []
+        entries = succeeded(plan.judging.prepare(plan.entries(values)))
+        for entry, budget in zip(entries, plan.practice, strict=True):
+            scenario = replace(plan.judging.scenario(entry), seed=plan.practice_seed)
+            searches.append(worst_case(scenario, entry.learner, plan.objective, budget))
+        rounds = sum(budget.search_rounds for budget in plan.practice)
+        cases = self.runner.drive(together(searches), SEARCHING, rounds)
+        for place, (case, budget) in enumerate(zip(cases, plan.practice, strict=True)):
+            for trial in ranked(case.trials, plan.objective)[: budget.kept_attacks]:
+                job = replace(trial.job, episodes=budget.screening, purpose="screen")
+                self.found.setdefault((place, job.adversary.identity), job)
 
     def _unplayed(self, values: Values) -> dict[Meeting, Job]:
         due: dict[Meeting, Job] = {}
-        seated, learner = {}, self.plan.learner(values)
+        learner, on_problem = self.plan.learner(values), {}
         for (place, attack), job in self.found.items():
             if (values, place, attack) not in self._played:
-                if place not in seated:
-                    seated[place] = self.plan.practice.seated(replace(job, learner=learner)).learner
-                due[values, place, attack] = replace(job, learner=seated[place])
+                if place not in on_problem:
+                    on_problem[place] = self._batched(learner, job.problem)
+                due[values, place, attack] = replace(job, learner=on_problem[place])
         return due
+
+    def _batched(self, learner: Loaded[Learner[Any]], problem: Problem) -> Loaded[Learner[Any]]:
+        """A candidate is spared the checks of `prepared`, which take a whole game."""
+        if not self.plan.judging.vectorise:
+            return learner
+        return replace(learner, player=vectorised(learner.player, problem))
 
     def _worst(self, values: Values) -> float:
         worst = [-math.inf] * len(self.plan.before)

@@ -1,13 +1,25 @@
 """What `harden` returns and prints."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bco_gym.analysis.statistics import Interval
 from bco_gym.commands.harden.ranges import Range
+from bco_gym.commands.stress.wording import short
+from bco_gym.commands.sweeping import search_notes
 from bco_gym.problem import Regret
 from bco_gym.report import text
 from bco_gym.runs.results import Result, RunResult
+from bco_gym.search.worst_case import SearchReport
+
+
+@dataclass(frozen=True)
+class Searched:
+    """How the search for one worst case went."""
+
+    search: SearchReport
+    search_failure: str | None
+    """How the learner failed under levels above GD, which the search then left out."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +33,19 @@ class Change:
     """The mean or the quantile, as the objective has it."""
     worst_after: float
     saving_ci: Interval
-    """The 95% interval of before less after."""
+    """The 95% interval of before less after, which includes the luck of both searches."""
+    searches: list[Searched] = field(default_factory=list)
+    """Before and after. Format 2 has none."""
+
+
+@dataclass(frozen=True)
+class Rejected:
+    """The best values of the self-play, where they did worse than the learner as it was given."""
+
+    learner: str
+    options: dict[str, int | float]
+    worst: float
+    problems: list[Change]
 
 
 @dataclass(frozen=True)
@@ -31,7 +55,7 @@ class Cycle:
     expected: float
     """Its worst case under the attacks known until then."""
     found: float | None
-    """The same, with the attacks that were then tuned against it. None if it failed on them."""
+    """The same, with the attacks that were then found for it. None if it failed on them."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +73,7 @@ class Profile:
 @dataclass(frozen=True, kw_only=True)
 class HardenResult(Result):
     learner: str
-    """The hardened learner's string."""
+    """The hardened learner's string, or the given learner's if the best values were `rejected`."""
     options: dict[str, int | float]
     """The varied ones."""
     objective: str
@@ -65,6 +89,7 @@ class HardenResult(Result):
     profiles: list[Profile]
     failures: dict[str, str]
     """The values that the search had to pass over, each with the learner's error."""
+    rejected: Rejected | None = None
     report: str = ""
     out: str = ""
 
@@ -76,6 +101,25 @@ class HardenResult(Result):
         if self.objective == "mean":
             return f"mean {self.regret} regret"
         return f"{text.quantile_name(self.after.delta)} of {self.regret} regret"
+
+    @property
+    def best_values(self) -> dict[str, int | float]:
+        """Those that the self-play chose, whether they are offered or not."""
+        return (self.rejected or self).options
+
+    @property
+    def changes(self) -> list[Change]:
+        """From the given learner to those values."""
+        return (self.rejected or self).problems
+
+    @property
+    def worst_at_best_values(self) -> float:
+        return self.rejected.worst if self.rejected else self.worst_after
+
+    @property
+    def offered(self) -> str | None:
+        """The hardened learner's string. Format 2 stored one even where it did worse."""
+        return None if self.worst_at_best_values > self.worst_before else self.learner
 
     @property
     def improved(self) -> bool:
@@ -93,13 +137,21 @@ def summary(result: HardenResult) -> text.Lines:
     yield changes_table(result)
     yield sentence(result)
     yield from notes(result)
-    yield f"Hardened: --learner {shlex.quote(result.learner)}"
+    if result.offered:
+        name = "Hardened" if result.improved else "The best found"
+        yield f"{name}: --learner {shlex.quote(result.offered)}"
     yield f"Report: {result.report}"
 
 
 def sentence(result: HardenResult) -> str:
-    before, after, several = result.worst_before, result.worst_after, len(result.problems)
+    before, after, several = result.worst_before, result.worst_at_best_values, len(result.problems)
     scope = f", as a geometric mean over {several} problems," if several > 1 else ""
+    if not result.offered:
+        values = ", ".join(f"{name} = {value}" for name, value in result.best_values.items())
+        return (
+            f"Keep the learner as it is. Its worst-case {result.measure}{scope} is "
+            f"{text.number(before)}. The best values found, {values}, give {text.number(after)}."
+        )
     moved = f"went from {text.number(before)} to {text.number(after)}"
     if after < before and any(change.saving_ci[0] is None for change in result.problems):
         verdict = "The episodes are too few to tell that from chance. Give more --episodes."
@@ -114,11 +166,11 @@ def changes_table(result: HardenResult) -> text.Grid:
     rows = [
         [
             change.problem,
-            *(run.adversary.partition(",aim")[0] for run in (change.before, change.after)),
+            *(short(run.adversary) for run in (change.before, change.after)),
             *(text.number(change.worst_before), text.number(change.worst_after)),
             text.interval(change.saving_ci),
         ]
-        for change in result.problems
+        for change in result.changes
     ]
     header = ["problem", "worst attack before", "after", "regret before", "after", "saving, 95%"]
     return text.Grid(header, rows, 3)
@@ -132,12 +184,12 @@ def cycles_table(result: HardenResult) -> text.Grid:
         ]
         for number, cycle in enumerate(result.cycles, start=1)
     ]
-    return text.Grid(["cycle", *result.options, "under known attacks", "with new ones"], rows)
+    return text.Grid(["cycle", *result.best_values, "under known attacks", "with new ones"], rows)
 
 
 def notes(result: HardenResult) -> list[str]:
     lines = [
-        f"The best {profile.range.name}, {result.options[profile.range.name]}, is at the "
+        f"The best {profile.range.name}, {result.best_values[profile.range.name]}, is at the "
         f"{profile.edge} edge of its range. A wider range may hold a better one."
         for profile in result.profiles
         if profile.edge
@@ -145,8 +197,16 @@ def notes(result: HardenResult) -> list[str]:
     lines += [
         f"It got worse on {change.problem}."
         for change in result.problems
-        if (change.saving_ci[1] or 0) < 0
+        if result.offered and (change.saving_ci[1] or 0) < 0
     ]
+    several = len(result.changes) > 1
+    lines += search_notes(
+        [
+            (f"the learner {when}" + (f" on {change.problem}" if several else ""), searched)
+            for change in result.changes
+            for when, searched in zip(("before", "after"), change.searches, strict=False)
+        ]
+    )
     if result.failures:
         values, error = next(iter(result.failures.items()))
         lines.append(

@@ -1,4 +1,4 @@
-"""Improve the learner against all attacks found so far, tune new ones against it, and repeat."""
+"""Improve the learner against all attacks found so far, search for new ones, and repeat."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -17,9 +17,10 @@ _PROFILE_POINTS = 7
 
 
 def self_play(plan: Plan, pool: Pool) -> tuple[Values, list[Cycle]]:
-    """The best of the values that had attacks tuned against them. Others may only look good."""
+    """The best of the values that attacks were searched for. Others may only look good."""
     best, cycles = plan.start, []
     pool.grow(best)
+    pool.scores("Playing the new attacks", [best])
     if best in pool.failures:
         raise pool.failures[best]
     attacked = [best]
@@ -56,7 +57,7 @@ def _improved(
     from cmaes import CMA
     from scipy.stats.qmc import LatinHypercube
 
-    seed, size = derive(plan.practice.seed, cycle) % 2**32, len(plan.ranges)
+    seed, size = derive(plan.practice_seed, cycle) % 2**32, len(plan.ranges)
     tried: dict[Values, float] = {}
 
     def play(places: Iterable[Iterable[float]]) -> list[float]:

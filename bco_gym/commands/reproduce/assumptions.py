@@ -23,7 +23,7 @@ _HORIZON = 10_000
 
 
 @dataclass(eq=False)
-class Twin:
+class LearnerCopy:
     stream: Stream
     state: Any
     probe: Any = None
@@ -31,7 +31,7 @@ class Twin:
 
 @dataclass(frozen=True)
 class Clairvoyant(Adversary):
-    """Plays a twin of the learner from the run's seed, and reflects β·e_1 across the twin's u_t.
+    """Plays a copy of the learner from the run's seed, and reflects β·e_1 across the copy's u_t.
 
     Along u_t that tilt looks like its opposite, so the learner steps the wrong way.
     """
@@ -39,11 +39,11 @@ class Clairvoyant(Adversary):
     seed: int
     learner: Learner[Any] = field(default_factory=OgdTwoPoint)
 
-    def start(self, problem: Problem, stream: Stream) -> Twin:
+    def start(self, problem: Problem, stream: Stream) -> LearnerCopy:
         stolen = Stream.of(self.seed, "play", "learner", stream.episodes)
-        return Twin(stolen, self.learner.start(problem, stolen))
+        return LearnerCopy(stolen, self.learner.start(problem, stolen))
 
-    def choose(self, state: Twin, situation: Situation, stream: Stream) -> Tilt:
+    def choose(self, state: LearnerCopy, situation: Situation, stream: Stream) -> Tilt:
         self.learner.center(state.state, situation.t)
         state.probe = self.learner.probe(state.state, situation.t, state.stream)
         direction = along(batch(np.subtract(*state.probe.points)), 1.0)
@@ -51,7 +51,7 @@ class Clairvoyant(Adversary):
         reflected[:, 0] += 1
         return Tilt(situation.problem, situation.problem.tilt_budget * reflected)
 
-    def observe(self, state: Twin, t: int, probe: Probe, values: Array) -> None:
+    def observe(self, state: LearnerCopy, t: int, probe: Probe, values: Array) -> None:
         state.state = self.learner.update(state.state, t, state.probe, values)
 
 

@@ -1,24 +1,24 @@
 """How the quantile of regret grows with T, d, G, 1/μ and 1/δ."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bco_gym.adversaries.gambler import gamblers
 from bco_gym.analysis.laws import Fit, Laws, shown
 from bco_gym.arrays import Array
 from bco_gym.commands.reproduce.lab import Lab, Strongest
 from bco_gym.commands.reproduce.result import Claim, Figures, Growth
-from bco_gym.loading.players import load_adversary
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import REGRETS, Regret
-from bco_gym.sweeps.readings import Reading, read, sampled, values_and_errors
+from bco_gym.runs.steps import together
+from bco_gym.search.gamblers import unaimed
+from bco_gym.sweeps.readings import Reading, read, values_and_errors
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Series:
     symbol: str
     problem: str
     x: dict[Regret, list[float]]
@@ -50,33 +50,35 @@ class Sweep:
 
 def sweep(
     lab: Lab, symbol: str, problem: str, values: Sequence[float], setting: Callable[[Any], Setting]
-) -> tuple[Sweep, list[Strongest]]:
+) -> tuple[Series, list[Strongest]]:
     played = lab.strongest([setting(value) for value in values])
     readings: dict[Regret, list[Reading]] = {kind: [] for kind in REGRETS}
     for strongest in played:
-        for kind, outcome in strongest.items():
-            reading = sampled(outcome, kind, lab.sizes.delta)
+        for kind, case in strongest.items():
+            reading = read(case, lab.runner)
             assert reading is not None
             readings[kind].append(reading)
-    return Sweep(symbol, problem, {kind: list(values) for kind in REGRETS}, readings), played
+    return Series(symbol, problem, {kind: list(values) for kind in REGRETS}, readings), played
 
 
-def tail_sweep(lab: Lab) -> Sweep:
+def tail_sweep(lab: Lab) -> Series:
     """No one attack is the worst at every δ, so each δ gets a gambler that aims at it."""
     setting = Setting(horizon=256)
+    aims = [(kind, delta) for kind in REGRETS for delta in lab.sizes.deltas]
+    steps = together(
+        lab.worst_case(setting, [unaimed(kind)], kind, delta, min(round(200 / delta), 32_768))
+        for kind, delta in aims
+    )
+    readings: dict[Regret, list[Reading]] = {kind: [] for kind in REGRETS}
+    x: dict[Regret, list[float]] = {kind: [] for kind in REGRETS}
+    for (kind, delta), case in zip(aims, lab.runner.drive(steps, "", 0), strict=True):
+        if reading := read(case, lab.runner):
+            readings[kind].append(reading)
+            x[kind].append(1 / delta)
+    return Series("1/δ", "d = 8, T = 256, G = 4, μ = 1", x, readings)
 
-    def gamble(kind: Regret, delta: float) -> Reading | None:
-        [attack] = map(load_adversary, gamblers(setting.problem(), kind, delta))
-        job = replace(lab.job(setting, attack), episodes=min(round(200 / delta), 32_768))
-        [outcome] = lab.runner.play("Gambling", [job])
-        return read(outcome, kind, [delta], lab.runner)[delta]
 
-    readings = {k: [r for delta in lab.sizes.deltas if (r := gamble(k, delta))] for k in REGRETS}
-    x = {kind: [1 / reading.delta for reading in readings[kind]] for kind in REGRETS}
-    return Sweep("1/δ", "d = 8, T = 256, G = 4, μ = 1", x, readings)
-
-
-def logarithmic(name: str, paper: str, found: Sweep) -> Claim:
+def logarithmic(name: str, paper: str, found: Series) -> Claim:
     """It holds if a logarithm fits better than a square root, and no power above 1/4 fits."""
     figures = found.figures() | {"logarithmic": True}
     parts, holds = [], True
@@ -99,7 +101,7 @@ def logarithmic(name: str, paper: str, found: Sweep) -> Claim:
     return Claim(name, paper, measured, bool(holds), found.problem, figures)
 
 
-def power_law(name: str, paper: str, found: Sweep, power: int, rival: int) -> Claim:
+def power_law(name: str, paper: str, found: Series, power: int, rival: int) -> Claim:
     """It holds if, for both regrets, the whole interval lies within 1/2 of `power`."""
     fits = [found.exponent(kind) for kind in REGRETS]
     holds = all(fit and power - 0.5 < fit[1][0] and fit[1][1] < power + 0.5 for fit in fits)

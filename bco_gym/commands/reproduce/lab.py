@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bco_gym.analysis.statistics import top_mean
-from bco_gym.loading.players import Loaded, load_adversary
+from bco_gym.loading.players import Loaded, at_delta, load_adversary
 from bco_gym.loading.setting import Setting
-from bco_gym.problem import Regret
+from bco_gym.problem import REGRETS, Regret
 from bco_gym.protocols import Attack, Learner
+from bco_gym.runs.budget import Budget
 from bco_gym.runs.jobs import Job
-from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.runner import Runner
-from bco_gym.runs.worst import worst_cases
+from bco_gym.runs.steps import Steps, together
+from bco_gym.search.objective import Objective, Statistic
+from bco_gym.search.scenario import Scenario
+from bco_gym.search.worst_case import WorstCase, worst_case
 
 ATTACKS = ("switch", "greedy", "leader,weight=0.5", "leader", "learned", "learned,objective=tail")
-Strongest = dict[Regret, Outcome]
+Strongest = dict[Regret, WorstCase]
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ FULL = Sizes(
 QUICK = Sizes(
     delta=0.05,
     episodes=128,
-    screening=32,
+    screening=64,
     horizons=(500, 1000, 2000, 4000, 8000, 16_000),
     dims=(2, 4, 8, 16, 32),
     sweep_horizon=4096,
@@ -62,15 +64,22 @@ class Lab:
         return Job(setting, setting.problem(), self.learner, adversary, self.seed, episodes)
 
     def strongest(self, settings: Sequence[Setting]) -> list[Strongest]:
-        """On each problem, the attack that screens worst for each regret, on fresh episodes."""
-        attacks, sizes = [load_adversary(name) for name in ATTACKS], self.sizes
-        screening: dict[str, Any] = {"episodes": sizes.screening, "purpose": "screen"}
-        share = max(2.6 * sizes.delta, 6 / sizes.screening)
-        cases = worst_cases(
-            [[replace(self.job(s, attack), **screening) for attack in attacks] for s in settings],
-            # By the top episodes alone: a wide spread is often all on the side of negative regret.
-            lambda kind, outcome: top_mean(outcome[kind], share),
-            lambda job: replace(job, episodes=sizes.episodes, purpose="play"),
-            self.runner,
+        """On each problem, the worst case of each regret's quantile."""
+        delta, episodes = self.sizes.delta, self.sizes.episodes
+        steps = together(
+            together([self.worst_case(setting, ATTACKS, kind, delta, episodes) for kind in REGRETS])
+            for setting in settings
         )
-        return [case.worst for case in cases]
+        played = self.runner.drive(steps, "", 0)
+        return [dict(zip(REGRETS, cases, strict=True)) for cases in played]
+
+    def worst_case(
+        self, setting: Setting, names: Sequence[object], kind: Regret, delta: float, episodes: int
+    ) -> Steps[WorstCase]:
+        """Among the named attacks alone, as no search could afford the longest horizons."""
+        problem = setting.problem()
+        attacks = [at_delta(load_adversary(name), delta) for name in names]
+        budget = Budget.of(problem, self.learner.player, delta=delta).given(episodes, tune_rounds=0)
+        budget = replace(budget, screening=self.sizes.screening, glance=0)
+        scenario = Scenario(setting, problem, attacks, self.seed, main_regret=kind)
+        return worst_case(scenario, self.learner, Objective(kind, Statistic(delta)), budget)

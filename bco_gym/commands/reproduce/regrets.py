@@ -7,19 +7,20 @@ import numpy as np
 from bco_gym.analysis.bounds import PROVED_CONSTANT, paper, sharp
 from bco_gym.analysis.laws import shown
 from bco_gym.analysis.statistics import fit_slope, standard_error
-from bco_gym.commands.reproduce.growth import Sweep
+from bco_gym.commands.reproduce.growth import Series
 from bco_gym.commands.reproduce.lab import Strongest
 from bco_gym.commands.reproduce.result import Claim, ThreeRegrets
 from bco_gym.problem import REGRETS
 
 
-def side_by_side(by_dim: Sweep, played: Sequence[Strongest]) -> Claim:
+def side_by_side(by_dim: Series, played: Sequence[Strongest]) -> Claim:
     rows, holds = list[ThreeRegrets](), True
     for strongest in played:
-        problem = strongest["fixed"].job.problem
+        outcomes = {kind: case.fresh for kind, case in strongest.items()}
+        problem = outcomes["fixed"].job.problem
         limits = sharp(problem, 1.0)
-        means = {k: (float(o[k].mean()), standard_error(o[k]) or 0) for k, o in strongest.items()}
-        pseudo = max((o.pseudo.mean or 0, o.pseudo.se or 0) for o in strongest.values())
+        means = {k: (float(o[k].mean()), standard_error(o[k]) or 0) for k, o in outcomes.items()}
+        pseudo = max((o.pseudo.mean or 0, o.pseudo.se or 0) for o in outcomes.values())
         pairs = [(means[kind], limits[kind]) for kind in REGRETS] + [(pseudo, limits.fixed)]
         holds &= all(mean - 4 * error <= limit for (mean, error), limit in pairs)
         rows.append(
@@ -37,7 +38,7 @@ def side_by_side(by_dim: Sweep, played: Sequence[Strongest]) -> Claim:
     )
 
 
-def price_of_hindsight(by_dim: Sweep) -> Claim:
+def price_of_hindsight(by_dim: Series) -> Claim:
     (dims, fixed, fixed_errors), (_, hindsight, errors) = map(by_dim.columns, REGRETS)
     readings = by_dim.readings["hindsight"]
     used = max(r.low / paper(r.problem, r.delta, PROVED_CONSTANT).hindsight for r in readings)
@@ -60,7 +61,7 @@ def price_of_hindsight(by_dim: Sweep) -> Claim:
     )
 
 
-def least_constant(sweeps: Sequence[Sweep]) -> Claim:
+def least_constant(sweeps: Sequence[Series]) -> Claim:
     """Theorem 1 is linear in C, so each quantile's lower limit rules out the values below one."""
     needs = []
     for reading in (reading for found in sweeps for reading in found.readings["fixed"]):

@@ -3,12 +3,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import EXAMPLES, HERE, MY_LEARNER, numbers, write
+from support import EXAMPLES, HERE, numbers, write
 
 import bco_gym
 from bco_gym import InputError
 from bco_gym.cli.app import main
-from bco_gym.commands.harden.result import notes, sentence
+from bco_gym.commands.harden.options import HardenOptions, Plan
+from bco_gym.commands.harden.result import notes, sentence, summary
 
 SMALL = {"dim": 2, "horizon": 32, "episodes": 64, "cycles": 2, **HERE}
 QUICK = {**SMALL, "adversary": ["constant", "leader"], "tune_rounds": 0}
@@ -17,7 +18,7 @@ RASH = {"learner": "ogd-two-point,step_scale=8", "vary": "step_scale=0.01:10"}
 
 @pytest.fixture(scope="module")
 def hardened(tmp_path_factory):
-    options = RASH | QUICK | {"tune_rounds": 4000, "out": tmp_path_factory.mktemp("harden") / "o"}
+    options = RASH | QUICK | {"tune_rounds": 40_000, "out": tmp_path_factory.mktemp("harden") / "o"}
     return bco_gym.harden(**options), options
 
 
@@ -26,7 +27,7 @@ def test_it_lowers_the_worst_case_and_its_string_plays(hardened):
     assert result.learner == f"ogd-two-point,step_scale={result.options['step_scale']}"
     assert result.worst_after == result.after.regret.hindsight.mean < 0.6 * result.worst_before
     assert result.improved
-    assert not notes(result)
+    assert not any("edge" in note or "worse" in note for note in notes(result))
     played = bco_gym.run(learner=result.learner, adversary="leader", dim=2, horizon=32, **HERE)
     assert played.regret.hindsight.mean < result.worst_after + 4 * result.after.regret.hindsight.se
 
@@ -34,7 +35,8 @@ def test_it_lowers_the_worst_case_and_its_string_plays(hardened):
 def test_the_judges_share_no_episode_and_no_tuned_attack_with_the_search(hardened):
     result, _ = hardened
     episodes = pd.read_parquet(Path(result.out, "episodes"))
-    assert set(episodes[episodes.purpose == "final"].seed) == {0}
+    assert result.before.seed == result.after.seed == 0
+    assert 0 not in set(episodes[episodes.purpose == "screen"].seed)
     runs = [json.loads(path.read_text()) for path in Path(result.out).glob("runs/*.json")]
     tuned = {True: set(), False: set()}
     for run in (run for run in runs if run["adversary"]["label"] == "tuned"):
@@ -51,7 +53,7 @@ def test_it_resumes_without_playing_and_loads_and_replays(hardened, monkeypatch)
     assert bco_gym.replay(result.out).learner == result.learner
     for work in (
         "runs.chunks._play",
-        "commands.harden.attacking.tune",
+        "search.arena._play",
         "commands.stored.make_page",
     ):
         monkeypatch.setattr(f"bco_gym.{work}", lambda *_: None)
@@ -60,13 +62,17 @@ def test_it_resumes_without_playing_and_loads_and_replays(hardened, monkeypatch)
         bco_gym.harden(**options | {"vary": "step_scale=0.01:9"})
 
 
-@pytest.mark.usefixtures("_no_page")
-def test_a_best_value_at_the_edge_is_named_and_a_loss_is_no_gain():
+def test_values_that_do_worse_than_the_given_ones_are_not_offered():
     result = bco_gym.harden(learner="ogd-two-point", vary="step_scale=3:9", **QUICK)
-    assert result.options == {"step_scale": 3}
+    assert (result.learner, result.options) == ("ogd-two-point", {"step_scale": 1})
+    assert (result.after, result.worst_after) == (result.before, result.worst_before)
+    assert result.rejected.options == {"step_scale": 3}
+    assert result.rejected.worst > result.worst_before
     assert "at the lower edge" in notes(result)[0]
-    assert "got worse" in notes(result)[1]
-    assert "no clear gain" in sentence(result)
+    assert sentence(result).startswith("Keep the learner as it is.")
+    assert not any("--learner" in str(line) for line in summary(result))
+    assert "<pre>ogd-two-point,step_scale=3" not in Path(result.report).read_text()
+    assert bco_gym.load(result.out) == result
 
 
 def test_values_at_which_a_class_fails_are_passed_over():
@@ -111,12 +117,18 @@ def test_bad_options_are_refused_before_a_folder_is_made(options, message):
     assert not Path("results").exists()
 
 
-@pytest.mark.usefixtures("_no_page")
-def test_a_slow_learner_meets_the_usual_attacks_only_at_the_start_and_the_end(monkeypatch):
-    monkeypatch.setattr("bco_gym.commands.harden.options._LONG_HORIZON", 0)
-    plain = {"learner": f"{MY_LEARNER},gain=8", "vary": "gain=0.1:10", "vectorise": False}
-    result = bco_gym.harden(**QUICK | plain | {"tune_rounds": 2000, "cycles": None})
-    episodes = pd.read_parquet(Path(result.out, "episodes"))
-    own = episodes[episodes.learner == result.learner].groupby(episodes.seed == 0).adversary
-    assert "constant" in set(own.get_group(True)) - set(own.get_group(False))
-    assert (len(result.cycles), result.improved) == (2, True)
+@pytest.mark.parametrize(
+    ("options", "judging", "self_play"),
+    [
+        ({}, 10**8, 6 * 10**6),
+        ({"suite": "standard-v2"}, 10**7, 5 * 10**6),
+        ({"suite": "standard-v2", "horizon": 10_000}, 10**8, 6 * 10**6),
+        ({"tune_rounds": 4e7}, 4 * 10**7, 2 * 10**7),
+    ],
+)
+def test_each_cycle_gets_half_of_the_rounds_and_by_default_no_more_than_a_baseline(
+    options, judging, self_play
+):
+    plan = Plan.of(HardenOptions(**RASH | options))
+    assert plan.judging.budget(plan.before[0]).search_rounds == judging
+    assert plan.practice[0].search_rounds == self_play

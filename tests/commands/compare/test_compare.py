@@ -87,7 +87,7 @@ def test_the_score_is_the_worst_case_and_like_ranks_with_like(undisturbed):
             for r in undisturbed["runs"]
             if (r["learner"], r["problem"]["dim"]) == (row["learner"], 2)
         ]
-        assert len(runs) == 4
+        assert {run["adversary"] for run in runs} >= {"greedy", "random", "learned", "tuned"}
         assert (
             row["worst_attack"]
             == max(runs, key=lambda r: r["regret"]["hindsight"]["mean"])["adversary"]

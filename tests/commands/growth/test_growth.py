@@ -57,7 +57,7 @@ def test_each_quantile_meets_a_gambler_that_aims_at_it():
     options = {"vary": "delta", "values": [0.1, 0.03, 0.01], "regret": "fixed", "horizon": 128}
     options |= {"episodes": 2000, "tune_rounds": 0, **HERE}
     [law], [mean] = (bco_gym.growth(adversary=given, **options).laws for given in ((), "greedy"))
-    assert {point.attack for point in law.points} == {"gambler"}
+    assert {point.attack for point in law.points} == {"gambler,regret=fixed"}
     assert all(
         ours.ci[0] > other.ci[1] for ours, other in zip(law.points, mean.points, strict=True)
     )

@@ -1,0 +1,104 @@
+"""What the commands that sweep share: their entries, and what they say of each search."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from bco_gym.commands.options import Bounded, Stored, several
+from bco_gym.errors import InputError
+from bco_gym.loading.players import Loaded
+from bco_gym.loading.setting import Setting
+from bco_gym.problem import Problem, regret_named
+from bco_gym.protocols import Learner
+from bco_gym.search.named import tail_attacks, usual_attacks
+from bco_gym.search.objective import Objective, Statistic
+from bco_gym.search.worst_case import SearchReport, WorstCase
+from bco_gym.sweeps.entries import Entry
+
+T = TypeVar("T")
+_MOST_NAMED = 6
+
+
+class SweepOptions(Stored, Bounded):
+    """Each command declares these with its own help."""
+
+    adversary: object
+    regret: str
+
+
+def entries_on(
+    options: SweepOptions,
+    setting: Setting,
+    problem: Problem,
+    learners: Sequence[Loaded[Learner[Any]]],
+    *,
+    quantile: bool = False,
+    searched: bool = True,
+    suite_attacks: Sequence[object] = (),
+) -> list[Entry]:
+    """One for each learner. A quantile is that of the options' δ, and is sought as in `stress`."""
+    regret, own = regret_named(options.regret), several(options.adversary)
+    names, objective = own or [*suite_attacks] or usual_attacks(problem), Objective(regret)
+    if quantile:
+        names += [] if own else tail_attacks(problem, searched)
+        bounds = options.bounds(problem).judged(regret)
+        objective = Objective(regret, Statistic(options.delta), (*bounds.items(),))
+    attacks, usual = options.load_all("adversary", names, problem), not (own or suite_attacks)
+    return [Entry(setting, problem, learner, attacks, objective, usual) for learner in learners]
+
+
+def succeeded(results: Sequence[T | InputError]) -> list[T]:
+    """All of them. The first failure is raised."""
+    for result in results:
+        if isinstance(result, InputError):
+            raise result
+    return [result for result in results if not isinstance(result, InputError)]
+
+
+def attack_folder(case: WorstCase) -> str | None:
+    """Where the worst attack is saved within the command's folder, if the search found it."""
+    return case.saved.get(case.fresh.job.adversary.label)
+
+
+def located_attack(saved: str | None, folder: Path) -> str | None:
+    """An `attack_folder`, once the command's folder is this one."""
+    return saved and str(folder.joinpath(*Path(saved).parts[-2:]))
+
+
+def search_columns(search: SearchReport | None) -> dict[str, object]:
+    """For a CSV file, whose rows all need the same columns."""
+    values = asdict(search) if search else dict.fromkeys(f.name for f in fields(SearchReport))
+    return {f"search_{name}": value for name, value in values.items()}
+
+
+class Searched(Protocol):
+    @property
+    def search(self) -> SearchReport | None: ...
+
+    @property
+    def search_failure(self) -> str | None: ...
+
+
+def search_notes(figures: Sequence[tuple[str, Searched]]) -> list[str]:
+    """What may have left these figures too low. Each comes with the words that name it."""
+    lines = []
+    if unsettled := [name for name, own in figures if own.search and own.search.unsettled]:
+        lines.append(
+            f"The search for attacks has not settled for {_listed(unsettled)}. The true worst case "
+            "may be higher there, and more --tune-rounds may find it."
+        )
+    if figures and all(own.search and own.search.spread is None for _, own in figures):
+        lines.append("Only the named attacks were played, as --tune-rounds is 0.")
+    if failed := {name: own.search_failure for name, own in figures if own.search_failure}:
+        lines.append(
+            f"The search left out constants above GD for {_listed([*failed])}, as the learner "
+            f"failed once they were added to its losses. {next(iter(failed.values()))}"
+        )
+    return lines
+
+
+def _listed(names: Sequence[str]) -> str:
+    """With semicolons, as a learner's name may hold commas."""
+    more = len(names) - _MOST_NAMED
+    return "; ".join(names[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
