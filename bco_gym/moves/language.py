@@ -30,7 +30,8 @@ class Move(NamedTuple):
     step: float = 0.0
     """The centre's last move, however long ago that was, or the aim before its first."""
     drift: float = 0.0
-    """From a running mean of some 16 centres to the present one, or the aim where those are one point."""
+    """From a running mean of some 16 centres to the present one, or the aim where those are one
+    point."""
     mean_tilt: float = 0.0
     last_tilt: float = 0.0
     turn: float = 0.0

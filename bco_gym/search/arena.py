@@ -17,7 +17,8 @@ from bco_gym.runs.steps import Computation, Steps, results_of
 
 Regrets = dict[Regret, Array]
 _LARGEST_BATCH = 1536
-"""An attack that may use every move keeps so much for each episode that more would leave the cache."""
+"""An attack that may use every move keeps so much for each episode that more would leave the
+cache."""
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,8 @@ class Island:
         return 5 * self.courses[space, kind].gain(_PATIENCE) > max(behind, 0)
 
     def rising(self, kind: Regret) -> bool:
-        """Whether its best figure rose by more than searches may differ, in its last generations."""
+        """Whether its best figure rose by more than searches may differ, in its last
+        generations."""
         best = self.best(kind).figure
         return self.found_weakness() and any(
             space.best(kind).figure == best

@@ -97,7 +97,8 @@ class LinearPolicies:
         return spreads
 
     def leap(self, start: Array, wide: bool, rng: np.random.Generator) -> Array:
-        """One or two actions get a large weight. It is steady, changes sign, or follows a signal."""
+        """One or two actions get a large weight. It is steady, changes sign, or follows a
+        signal."""
         weights = start.copy()
         layer, free = self._map(weights), self._map(self.spreads(wide)) > 0
         for action in rng.choice(np.flatnonzero(free[_TIME]), rng.integers(1, 3)):

@@ -1,4 +1,4 @@
-"""Every attack's own episodes, look by look, until it is clear which is worst and what it breaks."""
+"""Every attack's episodes, look by look, until it is clear which is worst and what it breaks."""
 
 import math
 from collections.abc import Sequence

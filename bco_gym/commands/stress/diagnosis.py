@@ -54,8 +54,8 @@ def diagnose(judgement: Judgement, standard: Cases, runner: Runner) -> list[Find
     if worse and not findings:
         text = (
             f"The worst episodes against {short(worst.job.adversary.label)} end near {number(ours)}"
-            f", and those of {judgement.plan.problem.standard_learner} near {number(theirs)}, but no "
-            "measurement singles out a cause. `replay` shows the attack's moves."
+            f", and those of {judgement.plan.problem.standard_learner} near {number(theirs)}, but "
+            "no measurement singles out a cause. `replay` shows the attack's moves."
         )
         findings.append(Finding("unexplained", text))
     return findings

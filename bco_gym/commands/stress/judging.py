@@ -93,5 +93,6 @@ class Judgement:
         usual = self.plan.usual_search_rounds
         return (
             f"But the worst attack reaches {text.percent(share)} of the bound, and the search has "
-            f"not settled: {unsettled}. A run with --tune-rounds {max(3 * rounds, usual):.1e} may decide."
+            f"not settled: {unsettled}. "
+            f"A run with --tune-rounds {max(3 * rounds, usual):.1e} may decide."
         )

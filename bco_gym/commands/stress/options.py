@@ -36,7 +36,8 @@ class StressOptions(Stored, Bounded):
     episodes: int | None = None
     """Episodes for each attack, at least ⌈3.5/δ⌉ by default. One with a breach may get more."""
     tune_rounds: int | None = None
-    """The most rounds that the search for attacks may play. With 0, only the named attacks are judged."""
+    """The most rounds that the search for attacks may play. With 0, only the named attacks are
+    judged."""
     train: str | None = None
     """Also train an attack from scratch, with ppo, sac or es."""
     steps: int | None = None
@@ -124,10 +125,8 @@ class Plan:
     @cached_property
     def limits(self) -> dict[Regret, float]:
         """The bound on each regret that is judged. There may be none."""
-        bounds = self.options.bounds(self.problem)
-        if bounds.own is not None:
-            return {regret_named(self.options.regret or "hindsight"): bounds.own}
-        return dict(bounds.sharp) if bounds.sharp else {}
+        regret = regret_named(self.options.regret or "hindsight")
+        return self.options.bounds(self.problem).judged(regret)
 
     @property
     def ceilings(self) -> Sequence[Regret]:

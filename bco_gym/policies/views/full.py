@@ -46,7 +46,7 @@ class FullView(MoveAdversary, AdversaryView):
         inputs: Mask | None = None,
         outputs: Mask | None = None,
     ) -> None:
-        """`inputs` and `outputs` mark the entries that a policy uses, to save computing the rest."""
+        """`inputs` and `outputs` mark the entries that a policy uses, so the rest are skipped."""
         self.aim, self.predictor = None if aim is None else np.asarray(aim, float), predictor
         self.inputs = np.ones(FEATURES + len(SIGNALS), bool) if inputs is None else inputs
         self.outputs = np.ones(len(ACTIONS), bool) if outputs is None else outputs
