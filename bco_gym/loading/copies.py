@@ -22,6 +22,7 @@ from bco_gym.protocols import Attack, Learner, Player
 
 _LAST_COPY, _LAST_ROUND = 1000, 5000
 _PLACES = 32
+_PAIRS, _COMPARED_ROUNDS, _DEVIATIONS = 128, 16, 5.6
 _BATCHED_REMEDY = (
     "Keep its state in arrays, lists and dataclasses with one entry for each episode, or give "
     "the state a method take(self, indices)."
@@ -76,7 +77,7 @@ def _check_copy_is_whole(problem: Problem, player: Player) -> None:
     """Given its original's random numbers, a copy must play as the original does.
 
     A copy may rightly seed a generator anew, or drop numbers that were drawn ahead. Then only its
-    centre can be compared.
+    centre, and how it plays on average, can be compared.
     """
     game = _against_a_random_opponent(problem, player, _LAST_ROUND)
     match, copied_at = game.match([0, 0]), min(game.rounds // 2, _LAST_COPY)
@@ -98,6 +99,33 @@ def _check_copy_is_whole(problem: Problem, player: Player) -> None:
         raise PlayerError(
             f"{_named(player)} loses state when it is copied: with the same random numbers, a "
             f"copy plays differently from its original. {COPY_REMEDY}"
+        )
+    if not comparable:
+        _check_copies_play_alike(game, player)
+
+
+def _check_copies_play_alike(game: CheckGame, player: Player) -> None:
+    """Copies must move as far as their originals, and lose as much, apart from chance.
+
+    A sound copy and its original are exchangeable, so each difference between them has a random
+    sign. By Hoeffding's inequality, such a player is refused with a chance below 1e-6.
+    """
+    pairs = max(1, min(_PAIRS, game.match([0]).play(1).capacity() // 2))
+    copied_at = min(game.rounds // 2, _COMPARED_ROUNDS)
+    match = game.match(range(2 * pairs)).play(copied_at)
+    _go_on_from(match, [place - place % 2 for place in range(2 * pairs)])
+    totals, center = np.zeros((2, 2 * pairs)), match.commit().center.copy()
+    for t in range(copied_at + 1, min(2 * copied_at, game.rounds - 1) + 1):
+        losses = match.play(t).values.mean(axis=1)
+        before, center = center, match.commit().center.copy()
+        totals += np.linalg.norm(center - before, axis=1), losses
+    originals, copies = totals[:, ::2], totals[:, 1::2]
+    sizes = np.abs(originals) + np.abs(copies)
+    shares = (copies - originals) / np.where(sizes > 0, sizes, 1)
+    if (np.abs(shares.sum(axis=1)) > _DEVIATIONS * np.linalg.norm(shares, axis=1)).any():
+        raise PlayerError(
+            f"{_named(player)} loses state when it is copied: over {pairs} episodes, copies play "
+            f"differently from their originals by more than chance. {COPY_REMEDY}"
         )
 
 

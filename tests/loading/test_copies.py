@@ -191,6 +191,20 @@ class DrawsAhead(Plain):
         return other
 
 
+class ReseededAndForgetful(Reseeded):
+    def copy(self, rng):
+        other = super().copy(rng)
+        other.t = 0
+        return other
+
+
+class AheadAndForgetful(DrawsAhead):
+    def copy(self, rng):
+        other = super().copy(rng)
+        other.t = 0
+        return other
+
+
 class OtherCopy(Plain):
     def copy(self):
         raise AssertionError("This one is not for splitting.")
@@ -237,6 +251,8 @@ def check(learner="ogd-two-point", adversary="greedy"):
         (Unindexed, r"shares state.*take\(self, indices\)"),
         (Forgetful, "loses state"),
         (Blank, "loses state"),
+        (ReseededAndForgetful, "loses state.*more than chance"),
+        (AheadAndForgetful, "loses state.*more than chance"),
         (Aliased, r"loses state.*method copy\(self, rng\)"),
         (Itself, "must return a new object"),
         (Pointer, r"cannot be copied.*copy\(self, rng\)"),
