@@ -43,8 +43,9 @@ def command(
                 declared = signature.parameters[name].annotation
                 if declared in _CHECKED_HERE and not isinstance(value, declared):
                     raise InputError(f"{name} must be {_CHECKED_HERE[declared]}, not {value!r}.")
-                if name in _PATHS and isinstance(value, str | Path) and str(value).startswith("~"):
-                    given[name] = str(files.expanded(value))
+                if name in _PATHS and isinstance(value, str | Path):
+                    path = files.expanded(value)
+                    given[name] = str(path) if str(value).startswith("~") else value
             with files.path_errors(), inputs.recording(), silenced(bool(given.get("quiet"))):
                 try:
                     return body(options(*positional, **given))

@@ -183,7 +183,7 @@ def _expect_no_code(kind: str, saved: str | None) -> None:
 
 def _checked(values: ArrayLike, queries: int) -> Array:
     try:
-        told = np.array(values, dtype=np.float64, ndmin=1)
+        told = np.ma.array(values, dtype=np.float64, ndmin=1, copy=True).filled(np.nan)
     except (TypeError, ValueError):
         told = np.array([])
     if told.shape != (queries,) or not (np.abs(told) < 1e100).all():

@@ -30,7 +30,9 @@ def stamp() -> dict[str, Any]:
 
 def expanded(path: str | os.PathLike[str]) -> Path:
     """With `~` for the home folder, which no shell has replaced in Python or in a config file."""
-    return Path(os.path.expanduser(path))
+    if "\0" in (named := os.fspath(path)):
+        raise InputError(f"Cannot use the path {named!r}: it has a NUL character.")
+    return Path(os.path.expanduser(named))
 
 
 def target(path: str | os.PathLike[str]) -> Path:

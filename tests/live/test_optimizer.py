@@ -41,7 +41,10 @@ def test_a_restored_state_goes_on_alike_even_between_ask_and_tell():
     assert np.array_equal(optimizer.ask(), restored.ask())
 
 
-@pytest.mark.parametrize("values", [[np.nan, 1], [1, np.inf], [1], "ab", [1e308, -1e308], None])
+@pytest.mark.parametrize(
+    "values",
+    [[np.nan, 1], [1, np.inf], [1], "ab", [1e308, -1e308], None, np.ma.array([1, 2], mask=[0, 1])],
+)
 def test_bad_values_are_refused_and_change_nothing(values):
     optimizer = Optimizer()
     asked = optimizer.ask()
