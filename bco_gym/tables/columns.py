@@ -127,6 +127,9 @@ class Column:
         doubtful = r"[-+−]?0?[.,]0*[1-9]\d*" if self.unit == "%" else ".*[1-9].*"
         return np.asarray(self.numerals & without & matches(self.cells, doubtful))
 
+    def is_numeric(self, kept: bool) -> bool:
+        return not self.declared and self.kind() in (["numbers"] if kept else ["numbers", "strays"])
+
     def kind(self) -> Kind:
         numbers, words = int(self.numerals.sum()), int(self.words.sum())
         if not words:

@@ -13,8 +13,6 @@ from bco_gym.tables import limits
 from bco_gym.tables.levels import FALSE, TRUE, Levels, are_truths
 from bco_gym.tables.table import DIGEST_PREFIX, Sum, pairwise_sum, standardise
 
-_COLUMNS_AT_ONCE = 8
-
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
@@ -23,9 +21,6 @@ class Numbers:
 
     def names(self) -> list[str]:
         return [self.name]
-
-    def gaps(self) -> int:
-        return int(np.isnan(self.values).sum())
 
     def expand(self) -> Iterator[Array]:
         yield self.values
@@ -42,9 +37,6 @@ class Categories:
 
     def names(self) -> list[str]:
         return [self.name] if self.boolean else [f"{self.name}={level}" for level in self.levels]
-
-    def gaps(self) -> int:
-        return int((self.codes < 0).sum())
 
     def expand(self) -> Iterator[Array]:
         for place in range(len(self.levels)):
@@ -89,15 +81,11 @@ def matrix(features: list[Feature], rows: int, total: Sum = pairwise_sum) -> Arr
             f"limit of {limits.MAX_CELLS:,} cells or {limits.MAX_COLUMNS:,} columns. "
             f"{len(widest.names()):,} come from {widest.name!r}: leave some out with --ignore."
         )
-    result, columns = np.empty((rows, width)), _columns(features)
-    # To write one column at a time would take the whole matrix through the cache for each.
-    group = np.empty((min(width, _COLUMNS_AT_ONCE), rows))
-    for start in range(0, width, len(group)):
-        for place, values in zip(group, columns, strict=False):
-            if (gaps := np.isnan(values)).any():
-                values = np.where(gaps, total(values[~gaps]) / (rows - gaps.sum()), values)
-            place[:] = standardise(values, total)
-        result[:, start : start + len(group)] = group[: width - start].T
+    result = np.empty((rows, width))
+    for place, values in enumerate(_columns(features)):
+        if (gaps := np.isnan(values)).any():
+            values = np.where(gaps, total(values[~gaps]) / (rows - gaps.sum()), values)
+        result[:, place] = standardise(values, total)
     return result
 
 

@@ -7,11 +7,13 @@ import itertools
 import lzma
 import re
 import zipfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
+from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
@@ -56,12 +58,7 @@ def from_file(path: Path, options: TableOptions) -> Sheet:
     if zipped and _is_workbook(path):
         return _workbook(path, options)
     opener = next((o for magic, o in _PACKINGS.items() if opening.startswith(magic)), open)
-    return _from_text(
-        decode(_unpack(path, _open_only_file if zipped else opener), options.encoding), options
-    )
-
-
-def _from_text(text: bytes, options: TableOptions) -> Sheet:
+    text = decode(_unpack(path, _open_only_file if zipped else opener), options.encoding)
     lines = map(bytes.strip, io.BytesIO(text))
     first = next(itertools.filterfalse(_PREAMBLE.fullmatch, lines), b"")
     if _ARFF.match(first):
@@ -91,20 +88,16 @@ def _is_workbook(path: Path) -> bool:
 
 def _open_only_file(path: Path, _mode: str) -> IO[bytes]:
     with zipfile.ZipFile(path) as archive:  # The archive stays open until its file is closed.
-        return archive.open(_only_name(archive))
-
-
-def _only_name(archive: zipfile.ZipFile) -> str:
-    # macOS and Windows add folders and hidden files of their own to an archive.
-    names = [n for n in archive.namelist() if not re.search(r"(^|/)(\.[^/]*|Thumbs\.db|)$", n)]
-    if "mimetype" in names:
-        raise InputError("It is an OpenDocument file. Save it as xlsx or CSV.")
-    if len(names) != 1:
-        raise InputError(
-            f"It is a zip archive of {len(names):,} files, such as {', '.join(names[:5])!r}. "
-            "Unpack it, and give the table itself."
-        )
-    return names[0]
+        # macOS and Windows add folders and hidden files of their own to an archive.
+        names = [n for n in archive.namelist() if not re.search(r"(^|/)(\.[^/]*|Thumbs\.db|)$", n)]
+        if "mimetype" in names:
+            raise InputError("It is an OpenDocument file. Save it as xlsx or CSV.")
+        if len(names) != 1:
+            raise InputError(
+                f"It is a zip archive of {len(names):,} files, such as {', '.join(names[:5])!r}. "
+                "Unpack it, and give the table itself."
+            )
+        return archive.open(names[0])
 
 
 def _unpack(path: Path, opener: Callable[..., Any]) -> bytes:
@@ -142,15 +135,13 @@ def _parquet(path: Path) -> Sheet:
         limits.check_cells(
             sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
         )
-        # pandas adds a frame's unnamed index at the end, where it would pass for the last column.
-        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-        return frames.from_columns(names, _parquet_columns(file, names))
+        return frames.from_arrow(file.schema_arrow, _parquet_columns(file))
 
 
-def _parquet_columns(file: Any, names: list[str]) -> Iterator[pa.ChunkedArray]:
+def _parquet_columns(file: Any) -> Iterator[pa.ChunkedArray]:
     """One at a time, so that the table is never held both as it is stored and as it is read."""
     size, seen = 0, Counter[str]()
-    for name in names:
+    for name in file.schema_arrow.names:
         chunks = []
         for batch in file.iter_batches(4096, columns=[name], use_threads=False):
             chunks.append(batch.column(batch.schema.get_all_field_indices(name)[seen[name]]))
@@ -165,8 +156,34 @@ def _workbook(path: Path, options: TableOptions) -> Sheet:
 
     with _reading("an xlsx workbook"), path.open("rb") as file:
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        grid = Grid.of(_rows(book[_sheet_name(book, options)]))
-    return grid.sheet(options, separator=None)
+        page = book[_sheet_name(book, options)]
+        merges, grid = list(_merges(page)), Grid.of(_rows(page))
+    sheet = grid.sheet(options, separator=None)
+    # Only the top cell of a merged range holds the value that all its rows show.
+    sources = defaultdict[int, Any](lambda: np.arange(len(sheet.lines)))
+    for merge in merges:
+        top, end = sheet.lines.searchsorted([merge.min_row, merge.max_row + 1])
+        if end > top + 1 and sheet.lines[top] == merge.min_row:
+            sources[merge.min_col - 1][top:end] = top
+    columns = [c.take(sources[i]) if i in sources else c for i, c in enumerate(sheet.columns)]
+    return replace(sheet, columns=columns, merged=bool(sources))
+
+
+def _merges(page: Any) -> Iterator[Any]:
+    """Row by row, openpyxl shows neither merged ranges nor which empty cells hold a formula."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    for _, part in ElementTree.iterparse(page._get_source()):
+        if part.tag.endswith("}mergeCell"):
+            yield CellRange(part.get("ref"))
+        elif part.tag.endswith("}row"):
+            for cell in part.iterfind("*/{*}f/.."):
+                if not cell.findtext("{*}v") and cell.get("t") != "str":  # Text may be empty.
+                    raise InputError(
+                        f"The formula in cell {cell.get('r')} has no saved value. Open the "
+                        "workbook in a spreadsheet program, and save it again."
+                    )
+            part.clear()
 
 
 def _sheet_name(book: Any, options: TableOptions) -> str:

@@ -1,6 +1,7 @@
 """From columns that have types already to a `Sheet`: arrays, DataFrames and typed files."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,11 +36,19 @@ def _matrix(data: Any) -> Sheet:
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
         table = pa.table(data)
         limits.check_shape(*table.shape)
-        return from_columns(table.column_names, table.columns)
+        return from_arrow(table.schema, table.columns)
     if hasattr(data, "toarray"):  # SciPy's sparse matrices
         limits.check_shape(*data.shape)
         return from_array(data.toarray(order="F"))
     return from_array(data if isinstance(data, np.ndarray) else np.array(data, dtype=object))
+
+
+def from_arrow(schema: pa.Schema, columns: Iterable[pa.ChunkedArray]) -> Sheet:
+    """pandas adds a frame's index after its columns, where it would pass for the last one."""
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    names = ["" if name.startswith("__index_level_") else name for name in schema.names]
+    own = [place for place, name in enumerate(names, 1) if name and name not in index]
+    return replace(from_columns(names, columns), last=max(own, default=None))
 
 
 def from_array(array: Any) -> Sheet:
@@ -65,10 +74,8 @@ def from_columns(
 
 
 def _arrow(column: Any) -> pa.Array:
-    if isinstance(column, pa.ChunkedArray):
-        return column.combine_chunks()
-    if isinstance(column, pa.Array):
-        return column
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     if hasattr(getattr(column.dtype, "categories", None), "closed"):  # Bins, as from pandas.cut.
         column = column.cat.rename_categories(str)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":

@@ -1,6 +1,7 @@
 """Numbers and gaps as spreadsheets write them, with a decimal point or a decimal comma."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -23,8 +24,9 @@ class Notation:
 
     def read(self, cells: pa.Array) -> Array:
         """NaN for each cell that is no number in this notation."""
-        if self.decimal == "." and (numbers := _plain_numbers(cells)) is not None:
-            return numbers
+        with suppress(pa.ArrowInvalid):  # The usual case is several times as fast as the pattern.
+            if self.decimal == "." and np.isfinite(plain := np.asarray(cells.cast("f8"))).all():
+                return plain
         fitting = matches(cells, self.pattern)
         cells, numbers = cells.filter(fitting), np.full(len(fitting), np.nan)
         spelling = dict.fromkeys(self.thousands + _SPACES, "") | {self.decimal: ".", "−": "-"}
@@ -50,19 +52,9 @@ MEASUREMENT = re.compile(
 """A number with letters for its currency or its unit, as in `CHF 12.50` and `39.1 mm`."""
 
 
-def _plain_numbers(cells: pa.Array) -> Array | None:
-    """The usual case, which is several times as fast without the pattern."""
-    try:
-        numbers = np.asarray(cells.cast(pa.float64()))
-    except pa.ArrowInvalid:
-        return None
-    return numbers if np.isfinite(numbers).all() else None
-
-
 def holds(cells: pa.Array, mark: str) -> bool:
     """Whether any cell has the mark in it."""
-    text = pa.concat_arrays([cells]).buffers()[2]  # A copy has no text but that of its own cells.
-    return mark.encode() in text.to_pybytes()
+    return bool(pc.any(pc.match_substring(cells, mark)).as_py())
 
 
 def matches(cells: pa.Array, pattern: str) -> Mask:

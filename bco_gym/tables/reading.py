@@ -66,10 +66,14 @@ class Reading:
             self._drop_counter()
         classes = goal is not None and target.has_classes(self.columns[goal], options.positive)
         if goal is not None:
-            self._drop_rows("with no target", target.absent(self.columns[goal], classes))
-        numbers = self._numbers(
-            [i for i in self.columns if (not classes if i == goal else self._is_numeric(i, kept))]
-        )
+            y = self.columns[goal]
+            self._drop_rows("with no target", y.gaps if classes else ~y.numerals & ~y.words)
+        numeric = {
+            index: column
+            for index, column in self.columns.items()
+            if (not classes if index == goal else column.is_numeric(index in kept))
+        }
+        numbers = notation.read(self.sheet, numeric, options)
         predicted = None if goal is None else self._target(goal, numbers.get(goal))
         self._choose_features(numbers, kept)
         if self.sheet.problems or goal is None or predicted is None:
@@ -127,18 +131,7 @@ class Reading:
 
     def _report(self, reason: str, lines: Indices) -> None:
         if len(lines):
-            self.rows_left_out.append(
-                RowsLeftOut(reason, len(lines), lines[:LISTED_LINES].tolist())
-            )
-
-    def _is_numeric(self, index: int, kept: set[int]) -> bool:
-        column = self.columns[index]
-        kind = "text" if column.declared else column.kind()
-        return kind == "numbers" or (kind == "strays" and index not in kept)
-
-    def _numbers(self, indices: list[int]) -> dict[int, Array]:
-        columns = {index: self.columns[index] for index in indices}
-        return notation.read(self.sheet, columns, self.options)
+            self.rows_left_out += [RowsLeftOut(reason, len(lines), lines[:LISTED_LINES].tolist())]
 
     def _target(self, goal: int, numbers: Array | None) -> target.Target | None:
         sheet, column, positive = self.sheet, self.columns[goal], self.options.positive
@@ -155,12 +148,6 @@ class Reading:
         if levels := Levels.of(self.columns[index], most, self.options.case):
             self.levels[index] = levels
         return levels
-
-    def _from_numbers(self, index: int, numbers: Array, kept: bool) -> Feature | str:
-        name = self.sheet.name(index)
-        if not kept and dates.are_serial(name, numbers):
-            return "dates"
-        return features.from_numbers(name, numbers)
 
     def _from_text(self, index: int, kept: bool) -> Feature | str:
         name, column = self.sheet.name(index), self.columns[index]
@@ -181,10 +168,12 @@ class Reading:
         for index in self.columns:
             if index == self.goal:
                 continue
-            if index in numbers:
-                made = self._from_numbers(index, numbers[index], index in kept)
-            else:
+            if index not in numbers:
                 made = self._from_text(index, index in kept)
+            elif index not in kept and dates.are_serial(self.sheet.name(index), numbers[index]):
+                made = "dates"
+            else:
+                made = features.from_numbers(self.sheet.name(index), numbers[index])
             if isinstance(made, str):
                 self.left_out[index] = made
             else:
@@ -215,7 +204,7 @@ class Reading:
             target=self.sheet.name(goal),
             classes=classes,
             header=self.sheet.names is not None,
-            filled={feature.name: gaps for feature in used if (gaps := feature.gaps())},
+            filled={f.name: gaps for f in used if (gaps := int(np.isnan(next(f.expand())).sum()))},
             encoded={f.name: f.levels for f in used if isinstance(f, Categories)},
             rows_left_out=self.rows_left_out,
             merged={self.sheet.name(i): merged[i] for i in sorted(merged) if merged[i]},

@@ -28,6 +28,10 @@ class Sheet:
     """The lines of titles and notes around the table."""
     problems: list[str] = field(default_factory=list)
     """What is wrong or ambiguous so far. The later steps add theirs, for one message."""
+    last: int | None = None
+    """The position that `last` stands for, if it is not that of the last column."""
+    merged: bool = False
+    """Whether cells that span several rows were repeated in each."""
 
     def name(self, index: int) -> str:
         return (self.names and self.names[index]) or f"column {index + 1}"
@@ -37,7 +41,7 @@ class Sheet:
         key, width, alike = plain(wanted), len(self.columns), self.alike(wanted)
         if alike:
             return [i for i in alike if _spaced(self.name(i)) == _spaced(wanted)] or alike
-        position = width if key == "last" else int(key) if key.isdecimal() else 0
+        position = self.last or width if key == "last" else int(key) if key.isdecimal() else 0
         return [position - 1] if 1 <= position <= width else []
 
     def alike(self, wanted: str) -> list[int]:

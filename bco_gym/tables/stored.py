@@ -18,6 +18,7 @@ from bco_gym.tables.columns import MAX_LEVELS, Column
 from bco_gym.tables.numerals import COMMA, GAPS, POINT, matches
 from bco_gym.tables.options import SEPARATORS, TableOptions
 from bco_gym.tables.reading import Reading
+from bco_gym.tables.sheet import plain
 from bco_gym.tables.table import BLOCK, pairwise_sum
 
 _LISTED = 5
@@ -74,6 +75,12 @@ def _misreadings(options: TableOptions, digest: str) -> Iterator[str]:
     with suppress(InputError):  # What is now refused may be just what was misread.
         reading.table()
     sheet = reading.sheet
+    labels = sheet.names[sheet.last :] if sheet.names and sheet.last else []
+    as_last = any(labels) and plain(str(options.target)) == "last"
+    if as_last or ("" in labels and not options.path):
+        yield "the index of its data frame was played as one of its columns"
+    if sheet.merged:
+        yield "its merged cells were taken for gaps"
     for index, column in reading.columns.items():
         name, cells = sheet.name(index), column.cells.filter(~column.gaps)
         yield from _misread_gaps(reading, name, Column.of(sheet.columns[index]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from bco_gym.arrays import Array, Mask
+from bco_gym.arrays import Array
 from bco_gym.errors import unknown
 from bco_gym.tables.columns import Column
 from bco_gym.tables.levels import Levels
@@ -58,10 +58,6 @@ def has_classes(column: Column, positive: object) -> bool:
     if levels is None:  # Where the source declares classes, numbers are only their names.
         return column.declared and positive is None
     return not all(map(is_numeral, levels.names))
-
-
-def absent(column: Column, as_text: bool) -> Mask:
-    return column.gaps if as_text else ~column.numerals & ~column.words
 
 
 def from_levels(sheet: Sheet, name: str, levels: Levels | None, positive: object) -> Target | None:

@@ -15,16 +15,10 @@ _REMEDY = "Give --encoding, or save it as CSV, LIBSVM, ARFF, Parquet, xlsx or np
 
 def decode(content: bytes, encoding: str | None) -> bytes:
     """The text in UTF-8, with one kind of line end."""
-    encoding = (
-        encoding
-        or (
-            chardet.detect(
-                _sample(content),
-                include_encodings=_UNICODE + CODE_PAGES,
-                empty_input_encoding="cp1252",
-            )["encoding"]
-        )
-    )
+    if not encoding:
+        encoding = chardet.detect(
+            _sample(content), include_encodings=_UNICODE + CODE_PAGES, empty_input_encoding="cp1252"
+        )["encoding"]
     try:
         text = content.decode(encoding or "utf-8")
     except LookupError:

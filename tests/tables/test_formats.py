@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 
 import numpy as np
@@ -192,6 +193,35 @@ def test_a_date_and_a_time_are_no_libsvm(read):
 def test_parquet_may_repeat_a_name(read):
     table = pa.table(list(NUMBERS.T), names=["a", "b", "a", "y"])
     assert_is_the_table(read(written(lambda file: parquet.write_table(table, file))))
+
+
+@pytest.mark.parametrize("stored", [pd.DataFrame.to_parquet, pa.table])
+def test_the_index_of_a_frame_is_not_its_last_column(read, stored):
+    shuffled = FRAME.set_axis([9, 4, 7, 1, 5])
+    assert_is_the_table(read(stored(shuffled), "last"))
+    named = stored(shuffled.rename_axis("patient"))
+    assert_is_the_table(read(named, "last", ignore=["patient"]))
+    assert read(named, "patient").target.tolist() == [9, 4, 7, 1, 5]
+
+
+def test_a_merged_cell_holds_for_all_its_rows(read):
+    frame = FRAME.assign(g=list("ppqqq"), k=[1, 1, 4, 4, 6])
+    merged = read(written(frame.set_index(["g", "k"]).to_excel))
+    clean = read(frame[["g", "k", *FRAME]])
+    assert (merged.digest, merged.facts.filled) == (clean.digest, {})
+
+
+@pytest.mark.parametrize(
+    ("saved", "filled"), [("><f>B2</f><v>0</v>", {}), (' t="str"><f>B2</f><v/>', {"a": 1})]
+)
+def test_a_formula_needs_a_saved_value(read, saved, filled):
+    book = workbook(data=[*CELLS[:3], ["=B2", *CELLS[3][1:]], *CELLS[4:]])
+    with pytest.raises(InputError, match="formula in cell A4 has no saved value"):
+        read(book)
+    with zipfile.ZipFile(io.BytesIO(book)) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    computed = {n: re.sub(r"><f>B2</f>.*?(?=</c>)", saved, part) for n, part in parts.items()}
+    assert read(zipped(computed)).facts.filled == filled
 
 
 def test_bins_from_pandas_are_categories(read):

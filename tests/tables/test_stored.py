@@ -5,6 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support import TABLE, write
 
@@ -65,6 +66,16 @@ def test_the_result_of_a_misread_table_opens_and_replay_says_how(name):
 def test_the_report_of_a_misread_table_renders_as_it_was_played():
     shutil.copytree(Path(__file__).with_name("version-2") / "gap-compared", "compared")
     assert ">2.6" in Path(bco_gym.render("compared").report).read_text()  # Its score.
+
+
+@pytest.mark.parametrize(
+    ("save", "how"), [("to_parquet", "index of its data frame"), ("to_excel", "merged cells")]
+)
+def test_an_index_from_pandas_was_misread(save, how):
+    frame = pd.DataFrame({"g": [1, 1, 4], "k": [2, 9, 5], "y": [3, 8, 4]}).set_index(["g", "k"])
+    getattr(frame, save)("table.xlsx")
+    with pytest.raises(InputError, match=f"was misread.*{how}"):
+        as_played(TableOptions(data="table.xlsx", target="last"), "another digest")
 
 
 VERSION_1 = [
