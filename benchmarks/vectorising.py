@@ -1,15 +1,19 @@
 """Short-form learners as one batch, against their plain objects."""
 
+import contextlib
 import runpy
+import time
 from functools import partial
 
 import numpy as np
 from measuring import EXAMPLES, call, main, match, row, seconds
 
-from bco_gym.vectoriser import vectorise
+from bco_gym.game.match import Match
+from bco_gym.vectoriser import NotVectorisable, vectorise
 
 MyLearner = runpy.run_path(str(EXAMPLES / "my_learner.py"))["MyLearner"]
 HORIZON = 1000
+SIZES = [(20, 32), (20, 256), (500, 32), (500, 96), (500, 160), (500, 512), (4000, 96)]
 
 
 class Branching(MyLearner):
@@ -66,6 +70,100 @@ def stress():
     row("default `stress` on the example, against Algorithm 1", shown, "3×", ours <= 3 * built_in)
 
 
+def guards():
+    """In one process, so that the time inside the checks can be told from the rest."""
+    options = {"learner": f"{EXAMPLES}/my_learner.py:MyLearner", "workers": 1}
+    call("stress", horizon=64, tune_rounds=10**5, **options)
+    check, inside = Match.check_plainly, []
+
+    def timed(game):
+        began = time.process_time()
+        checked = check(game)
+        inside.append(time.process_time() - began)
+        return checked
+
+    Match.check_plainly, began = timed, time.process_time()
+    call("stress", **options)
+    share, Match.check_plainly = sum(inside) / (time.process_time() - began), check
+    row(
+        "the guards' share of a default `stress` on the example",
+        f"{share:.1%}",
+        "15%",
+        share <= 0.15,
+    )
+
+
+class Logs(MyLearner):
+    """Each call of a batch copies its dict, but only after the trial."""
+
+    def tell(self, values):
+        super().tell(values)
+        if self.t > 400:
+            vars(self).setdefault("log", {})[self.t] = {"center": self.center}
+
+
+class Samples(MyLearner):
+    """It writes to a random row of a large array, and then branches."""
+
+    def __init__(self, problem, rng):
+        super().__init__(problem, rng)
+        self.samples = np.zeros((2000, problem.dim))
+
+    def tell(self, values):
+        super().tell(values)
+        self.samples[self.rng.integers(len(self.samples))] = self.center
+        self.gain = 1.5 if values[0] > values[1] else 1.4
+
+
+class LeavesOneByOne(MyLearner):
+    def tell(self, values):
+        super().tell(values)
+        if self.t > 400 and self.rng.random() < 5 / self.problem.horizon:
+            self.rng.spawn(1)
+
+
+class LeavesAtTheEnd(MyLearner):
+    def tell(self, values):
+        super().tell(values)
+        if self.t == self.problem.horizon > 400:
+            self.rng.spawn(1)
+
+
+class BranchesAndLeavesAtTheEnd(LeavesAtTheEnd, Branching):
+    pass
+
+
+def awkward():
+    """Learners that pass the trial and are then bad for a batch, each at its worst size."""
+    learners = [MyLearner, Branching, Logs, Samples, LeavesOneByOne, LeavesAtTheEnd]
+    for learner in [*learners, BranchesAndLeavesAtTheEnd]:
+        ratios = {}
+        for horizon, episodes in SIZES:
+            game = match(2, learner, dim=3, horizon=horizon)
+            with contextlib.suppress(NotVectorisable):
+                sides = [game.learner, vectorise(game.learner, game.problem)]
+                games = [partial(match, episodes, x, dim=3, horizon=horizon) for x in sides]
+                plain, ours = seconds(*(lambda new=new: new().play() for new in games), repeats=2)
+                ratios[horizon, episodes] = ours / plain
+        (horizon, episodes), worst = max(ratios.items(), key=lambda item: item[1])
+        shown = f"{worst:.2f}× the time, for {episodes} episodes of {horizon} rounds"
+        row(
+            f"`{learner.__name__}` at its worst, against plain objects", shown, "1.3×", worst <= 1.3
+        )
+
+
+def generated():
+    """With no trial, no clock and no guard."""
+    grammar = runpy.run_path(str(EXAMPLES.parent / "tests" / "vectoriser" / "generated.py"))
+    differing, shares = [], []
+    for seed in range(3000):
+        same, game = grammar["compare"](seed)
+        differing += [] if same else [seed]
+        shares.append(grammar["share_in_batch"](game))
+    shown = f"{len(differing)} differ {differing or ''}, and {np.mean(shares):.0%} of episodes stay"
+    row("3,000 generated learners, against their plain objects", shown, "0", not differing)
+
+
 def vectorised():
     compare("`examples/my_learner.py`", MyLearner, 25)
     compare("a learner that branches in most rounds", Branching, 10)
@@ -74,4 +172,4 @@ def vectorised():
 
 
 if __name__ == "__main__":
-    main([vectorised])
+    main([vectorised, guards, awkward, generated])

@@ -269,7 +269,9 @@ class ShortFormAdversary(Adversary):
 
     def observe(self, state: Instances, t: int, probe: Probe, values: Array) -> None:
         if hasattr(state.members[0], "observe"):
-            rounds = zip(state.members, np.stack(probe.points, axis=1), values.copy(), strict=True)
+            # In any other order, how NumPy sums a query would depend on the size of its batch.
+            points = np.ascontiguousarray(np.stack(probe.points, axis=1))
+            rounds = zip(state.members, points, values.copy(), strict=True)
             try:
                 for member, queries, seen in rounds:
                     member.observe(queries, seen)

@@ -41,8 +41,8 @@ OF_SHAPE = {"numpy": "empty_like isscalar ndim ones_like shape size zeros_like"}
 
 UNCHANGED = {
     "builtins": """
-        abs bool dict divmod enumerate filter format frozenset iter len list map next pow range
-        repr reversed round set slice str super tuple vars zip NotImplemented""",
+        abs bool dict divmod enumerate filter format frozenset iter len list map next object pow
+        range repr reversed round set slice str super tuple vars zip NotImplemented""",
     "abc": "ABC",
     "bisect": "bisect bisect_left bisect_right insort insort_left insort_right",
     "collections": "Counter OrderedDict defaultdict deque",

@@ -16,6 +16,7 @@ from bco_gym.vectoriser.batched import ARRAY, FORMS, LARGEST_INT, PYTHON, SCALAR
 from bco_gym.vectoriser.calls import Function, Rule, fits_a_batch
 
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
+_SHIFTS = (operator.lshift, operator.rshift)
 _LOGIC = (operator.and_, operator.or_, operator.xor)
 
 
@@ -38,8 +39,20 @@ def binary(operation: Function, left: Any, right: Any) -> Any:
     return operation(a, b)
 
 
+def has_zero(operand: Any) -> bool:
+    return (
+        bool(np.count_nonzero(operand) < operand.size)
+        if type(operand) is np.ndarray
+        else not operand
+    )
+
+
 def _in_python(operation: Function, a: Any, b: Any) -> Any:
-    if operation in _DIVISIONS and not np.all(b):
+    if operation in _DIVISIONS and has_zero(b):
+        return None
+    if operation in _SHIFTS and not np.all((b >= 0) & (b < 64)):
+        return None
+    if operation is operator.lshift and (abs(a) * 2.0**b).max() > LARGEST_INT:
         return None
     whole = np.result_type(a, b).kind != "f"
     if whole and operation not in _LOGIC:

@@ -59,6 +59,8 @@ class Attempt:
     sides: set[BranchSide] = field(default_factory=set)
     loops: list[str] = field(default_factory=list)
     """The lines at which a function had to be called once for each episode."""
+    ran_code: bool = False
+    """False if it only read an attribute."""
     stop: Stop | None = None
 
 

@@ -48,7 +48,9 @@ def without_handlers(code: CodeType) -> CodeType:
     of the user's may see it, and plain objects meet it again if it is real.
     """
     constants = [without_handlers(x) if type(x) is CodeType else x for x in code.co_consts]
-    return code.replace(co_exceptiontable=b"", co_consts=tuple(constants))
+    # A generator's only handler is Python's own, which turns a StopIteration into an error.
+    table = code.co_exceptiontable if code.co_flags & _SUSPENDS else b""
+    return code.replace(co_exceptiontable=table, co_consts=tuple(constants))
 
 
 def obstacle_in(code: CodeType, value_of: Callable[[Step], Any]) -> tuple[str, str] | None:

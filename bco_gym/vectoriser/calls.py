@@ -67,8 +67,8 @@ class Arguments:
         self.size = 1
         """The number of different episodes among them."""
         self.owners: set[int] = set()
-        self.positional: tuple[Any, ...] = self._admitted(positional)
-        self.named = {name: self._admitted(value) for name, value in named.items()}
+        self.positional = tuple(map(self._admitted, positional))
+        self.named = named and {name: self._admitted(value) for name, value in named.items()}
 
     def _admitted(self, value: Any) -> Any:
         kind = type(value)
@@ -91,9 +91,10 @@ class Arguments:
 
     def answer(self, function: Function, row: int) -> Any:
         """What the function returns for one episode, or the exception that it raises."""
-        named = {name: _plain(value, row) for name, value in self.named.items()}
+        positional = [_plain(value, row) for value in self.positional]
+        named = self.named and {name: _plain(value, row) for name, value in self.named.items()}
         try:
-            return function(*_plain(self.positional, row), **named)
+            return function(*positional, **named)
         except Exception as error:
             return error
 
@@ -120,7 +121,7 @@ def by_rule(rule: Rule, function: Function, given: Arguments, first: Any) -> Any
 
 def _like_first(stacked: Any, first: Any, given: Arguments) -> Any:
     """A rule's answers in the form of the function's first one, or None if they differ from it."""
-    if isinstance(first, tuple) and isinstance(stacked, tuple):
+    if isinstance(stacked, tuple) and isinstance(first, tuple):
         parts = [_like_first(*pair, given) for pair in zip(stacked, first, strict=True)]
         return None if any(part is None for part in parts) else _rebuilt(first, parts)
     is_array = type(first) is np.ndarray

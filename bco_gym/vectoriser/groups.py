@@ -1,6 +1,5 @@
 """Episodes that share one object of the user's translated class, whose numbers are batched."""
 
-import contextvars
 import copy
 import types
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Indices
+from bco_gym.problem import Problem
 from bco_gym.vectoriser import packing
 from bco_gym.vectoriser.attempt import ATTEMPT, Attempt, Stop
 from bco_gym.vectoriser.containers import Snapshot, UnknownState
@@ -31,7 +31,9 @@ class PackedGroup:
     generators: Any
 
     def take(self, rows: Indices) -> "PackedGroup":
-        return PackedGroup(self.places[rows], self.state.take(rows), self.generators[rows])
+        return PackedGroup(
+            self.places[rows], self.state.take(rows), self.generators.take(rows, axis=0)
+        )
 
 
 def merged(groups: list[PackedGroup]) -> list[PackedGroup]:
@@ -52,19 +54,13 @@ def merged(groups: list[PackedGroup]) -> list[PackedGroup]:
 
 
 class Group:
-    def __init__(self, packed: PackedGroup, translation: Translation, batch_size: int) -> None:
+    def __init__(self, packed: PackedGroup, translation: Translation) -> None:
         self.places, self.generators = packed.places, packed.generators
         self.translation = translation
         self._packed: PackedGroup | None = packed
         """The group in packed form, until it changes. That spares a snapshot and a packing."""
         self._holder: list[Any] | None = None
         """A list of the user's object alone, once it has been unpacked."""
-        whole = len(self.places) == batch_size and (self.places == np.arange(batch_size)).all()
-        self.index: Any = slice(None) if whole else self.places
-        """`places` as an index, which is quicker where they are the whole batch in order."""
-        # Python's own floats never warn, so a batch must not. Entering `np.errstate` is slow.
-        self._quiet = contextvars.copy_context()
-        self._quiet.run(np.seterr, all="ignore")
 
     @property
     def holder(self) -> list[Any]:
@@ -79,18 +75,18 @@ class Group:
             return PackedGroup(self.places, state, self.generators)
         return self._packed
 
-    def begin(self) -> Attempt:
-        """Replace the factory, the problem and `rng`, which the holder has at first."""
+    def begin(self, factory: Any, problem: Problem) -> Attempt:
+        """Make the user's object."""
 
         def make() -> None:
-            factory, problem, rng = self.holder
-            self.holder[:] = [factory(problem, rng)]
+            translation = self.translation
+            self.holder.append(translation.of(factory)(translation.of(problem), translation.rng))
 
         return self._attempt(make)
 
     def play(self, move: Move, answers: Any) -> Attempt:
         def act() -> None:
-            move.on_group(self.holder[0], self.index, answers)
+            move.on_group(self.holder[0], self.places, answers)
 
         return self._attempt(act, move.attribute)
 
@@ -101,7 +97,7 @@ class Group:
             holder = self.holder
             if not (reads and self._is_stored(holder[0], reads)):
                 self._before = self._packed or Snapshot(holder, self.translation), self.generators
-                self._packed = None
+                self._packed, ATTEMPT.get().ran_code = None, True
             act()
 
         attempt = self.protected(prepared)
@@ -110,8 +106,10 @@ class Group:
 
     def _is_stored(self, member: Any, name: str) -> bool:
         """Whether reading this attribute runs none of the user's code."""
-        in_class = any(name in vars(base) for base in type(member).__mro__)
-        return not in_class and name in self.translation.fields(member)
+        for base in type(member).__mro__:
+            if name in vars(base):
+                return False
+        return name in self.translation.fields(member)
 
     def protected(self, work: Callable[[], object]) -> Attempt:
         """Do something with the group's objects. Whatever goes wrong becomes the attempt's stop."""
@@ -128,11 +126,11 @@ class Group:
             except (Exception, SystemExit) as error:
                 Stop.after(error)
 
-        self._quiet.copy().run(run)
+        self.translation.quiet.copy().run(run)
         return attempt
 
     def _place_of(self, item: Any) -> str:
-        fields = self.translation.fields(self.holder[0])
+        fields = self.translation.fields(self.holder[0]) if self.holder else {}
         return next((self.translation.place_of(x) for x in fields if fields[x] is item), "")
 
     def undo(self, attempt: Attempt) -> PackedGroup:

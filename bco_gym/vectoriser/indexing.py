@@ -45,14 +45,15 @@ def get(array: Batched, index: Any) -> Any:
 
 
 def _get_by_numbers(array: Batched, key: tuple[Any, ...]) -> Any:
-    """Where NumPy gives a view, this is a `Pick`, whose reads and writes go to its source."""
+    """A vector that NumPy gives as a view is a `Pick`, whose reads and writes go to its source."""
     stacked = array.stacked
     if not any(part is None or part is Ellipsis for part in key):
         _check_bounds(stacked, key)
         first = stacked[0][tuple(episode(x, 0) if type(x) is Batched else x for x in key)]
         if type(first) is not np.ndarray:
             return numbers(gather(stacked, key), SCALAR)
-        if first.flags.c_contiguous or (first.ndim == 1 and first.strides[0] > 0):
+        # A matrix must be a true view, as BLAS sums otherwise when it meets the same one twice.
+        if first.ndim == 1 and first.strides[0] > 0:
             return picked(array, key)
     return get(array, tuple(map(concrete, key)))
 
@@ -91,7 +92,7 @@ def _selection(stacked: Any, key: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]
     ndim = max(pick.ndim for pick in picks) - 1
     # NumPy puts the axes of index arrays elsewhere, unless they index the leading axes.
     if any(pick.dtype != np.int64 for pick in picks) or (ndim and axes[-1] != len(axes)):
-        raise IndexError("a batch takes whole numbers, slices, and arrays on the leading axes")
+        raise TypeError("a batch takes whole numbers, slices, and arrays on the leading axes")
     sliced = stacked[_ALL, *(part if type(part) is slice else _ALL for part in key)]
     order = [0, *axes, *(axis for axis in range(1, stacked.ndim) if axis not in axes)]
     rows = np.arange(len(stacked))

@@ -15,6 +15,7 @@ import numpy as np
 from bco_gym.domains import Domain
 from bco_gym.domains.base import TOLERANCE
 from bco_gym.problem import Family, Problem
+from bco_gym.streams import derive
 from bco_gym.tables import Table
 from bco_gym.vectoriser import allowed, arithmetic, array_rules, indexing
 from bco_gym.vectoriser.attempt import Stop, unsupported
@@ -36,6 +37,7 @@ Read = Callable[[Any, str], Any]
 """Gives the translation of an object's attribute."""
 
 _LOG_LEVELS = {"debug": logging.DEBUG, "info": logging.INFO}
+_EXACT = (np.add, np.subtract, np.multiply, np.divide, np.sqrt, np.maximum, np.minimum, np.clip)
 _PURE_METHODS = ("project", "contains", "to_user", "from_user", "stiffness")
 
 
@@ -80,7 +82,7 @@ class LibraryFunction(Unchanging):
         if type(self._original) is np.ufunc and name in ("reduce", "accumulate", "outer"):
             method = getattr(self._original, name)
             return LibraryFunction(method, functools.partial(call, method, None), (self._key, name))
-        return self._refuse()
+        return super().__getattr__(name)
 
 
 class _Concatenation(Unchanging):
@@ -116,12 +118,14 @@ def _pure(function: Any, rule: Rule | None, /, *arguments: Any, **options: Any) 
     if type(function) is not np.ufunc and function is not np.clip:
         unsupported("the option `out` of this function", "Assign its answer")
     mask = options.pop("where", True)
+    if mask is not True and function not in _EXACT:
+        unsupported("the option `where` of this function", "Use np.where")
     answer = call(function, rule, *arguments, **options)
     if mask is not True:
         if stacked_of(mask).dtype != bool or stacked_of(answer).dtype != out.dtype:
             unsupported("`where` with these types")
         answer = call(np.where, RULES["where"], mask, answer, out)
-    write_whole(out, answer)
+    write_whole(out, answer, () if function in _EXACT else arguments)
     return out
 
 
@@ -173,7 +177,7 @@ def _maker(function: Function, read: Read, key: Any) -> LibraryFunction:
         if differs(given.positional, *given.named.values()):
             unsupported(f"giving {_name_of(function)} an array", "Give it a list of constants")
         made = function(*given.positional, **given.named)
-        return Facade(made, read, (key, repr((given.positional, given.named))))
+        return Facade(made, read, derive(key, given.positional, given.named))
 
     return LibraryFunction(function, make, key)
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from bco_gym.arrays import Indices
+from bco_gym.kernels import kernel
 from bco_gym.vectoriser.attempt import Stop
 from bco_gym.vectoriser.batched import SEQUENCES, Batched, stacked_of
-
-_EPISODE_LAST = {1: (0,), 2: (1, 0), 3: (1, 2, 0)}
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -17,6 +17,7 @@ class Move:
     act: Callable[..., Any]
     """Takes the user's object, and then that episode's row of each of the inputs."""
     inputs: tuple[Any, ...] = ()
+    """Arrays in C order that nothing else holds, with a row for each episode."""
     shape: tuple[int, ...] | None = None
     """Of one episode's answer, if the game wants one. An empty shape means a whole number."""
     what: str = ""
@@ -30,18 +31,18 @@ class Move:
             return None
         return np.empty((*self.shape, size), float if self.shape else np.int64)
 
-    def on_group(self, member: Any, places: Any, answers: Any) -> None:
-        inputs = [Batched(np.array(given[places], order="C")) for given in self.inputs]
+    def on_group(self, member: Any, places: Indices, answers: Any) -> None:
+        inputs = [Batched(given.take(places, axis=0)) for given in self.inputs]
         answer = self.act(member, *inputs)
         if answers is not None:
             _write(answer, answers, places)
 
-    def rows_for(self, members: list[Any], places: Any) -> Any:
+    def rows_for(self, members: list[Any], places: Indices) -> Any:
         """Each plain object with its own copy of its inputs."""
-        return zip(members, *[np.array(x[places], order="C") for x in self.inputs], strict=True)
+        return zip(members, *[given.take(places, axis=0) for given in self.inputs], strict=True)
 
 
-def _write(answer: Any, answers: Any, places: Any) -> None:
+def _write(answer: Any, answers: Any, places: Indices) -> None:
     kind = type(answer)
     if issubclass(kind, SEQUENCES) and answers.ndim == 3 and len(answer) == len(answers) > 1:
         for index, query in enumerate(answer):
@@ -54,4 +55,15 @@ def _write(answer: Any, answers: Any, places: Any) -> None:
         answers = answers[0]  # A single query may come bare.
     if stacked.shape[1:] != answers.shape[:-1] or stacked.dtype not in (answers.dtype, np.int64):
         raise Stop("its answer is not an array of float64 in the usual shape. Return one")
-    answers[..., places] = stacked.transpose(_EPISODE_LAST[stacked.ndim])
+    rows = np.ascontiguousarray(stacked, answers.dtype).reshape(len(stacked), -1)
+    _scatter(rows, places, answers.reshape(rows.shape[1], -1))
+
+
+@kernel
+def _scatter(rows: Any, places: Indices, columns: Any) -> None:
+    """Write each row to the column at its place. A single row stands for all of them."""
+    step = 1 if len(rows) > 1 else 0
+    for start in range(0, len(places), 64):  # A block of rows stays in the cache.
+        for j in range(rows.shape[1]):
+            for i in range(start, min(start + 64, len(places))):
+                columns[j, np.uint64(places[i])] = rows[np.uint64(i * step), j]

@@ -2,11 +2,13 @@
 
 import functools
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from bco_gym.vectoriser import algebra_rules, arithmetic, indexing
+from bco_gym.kernels import kernel
+from bco_gym.vectoriser import algebra_rules, arithmetic, indexing, layout
 from bco_gym.vectoriser.attempt import agreed, unsupported
 from bco_gym.vectoriser.batched import (
     ARRAY,
@@ -39,35 +41,53 @@ _PURE_METHODS = (
 _VIEW_METHODS = "astype reshape ravel transpose squeeze swapaxes diagonal"
 
 
-def _on_floats(operation: Function, left: Any, right: Any) -> Any:
+def _on_floats(operation: Function, value: Batched, other: Any, reflected: bool) -> Any:
     """The commonest operations, done without a call on the first episode. None for any other.
 
     With a float64 on one side they give a float64 or a truth, which IEEE 754 fixes to the last bit.
     """
-    operands, form, floats, ndim = [], PYTHON, False, 1
-    for side in (left, right):
-        kind = type(side)
-        if kind is Batched:
-            operand = side.stacked
-            if operand.ndim > 2 and not operand.flags.c_contiguous:
-                return None
-            form, ndim = max(form, side.form), max(ndim, operand.ndim)
-            floats = floats or operand.dtype == _FLOAT
-        elif kind is float or kind is np.float64:
-            operand, floats = side, True
-            form = form if kind is float else max(form, SCALAR)
-        elif kind is int and abs(side) <= LARGEST_INT:
-            operand = side
-        else:
-            return None
-        operands.append(operand)
-    a, b = operands
-    if not floats or (form == PYTHON and operation is operator.truediv and not np.all(b)):
+    mine, form, kind = value.stacked, value.form, type(other)
+    if mine.ndim > 2 and not mine.flags.c_contiguous:
         return None
-    if type(left) is type(right) and a.ndim != b.ndim:
-        a, b = padded(a, ndim - 1), padded(b, ndim - 1)
-    stacked = operation(a, b)
-    return Batched(stacked) if ndim > 1 else numbers(stacked, min(form, SCALAR))
+    if kind is Batched:
+        theirs, form = other.stacked, other.form if form == PYTHON else form
+        if (mine.dtype != _FLOAT and theirs.dtype != _FLOAT) or (
+            theirs.ndim > 2 and not theirs.flags.c_contiguous
+        ):
+            return None
+        if mine.ndim != theirs.ndim:
+            fewer, more = (mine, theirs) if mine.ndim < theirs.ndim else (theirs, mine)
+            if operation is operator.mul and _are_factors_and_vectors(fewer, more):
+                return Batched(_scaled(more, fewer))
+            mine, theirs = padded(mine, more.ndim - 1), padded(theirs, more.ndim - 1)
+    elif kind is float or (kind is int and mine.dtype == _FLOAT and abs(other) <= LARGEST_INT):
+        theirs = other
+    elif kind is np.float64:
+        theirs, form = other, SCALAR
+    else:
+        return None
+    left, right = (theirs, mine) if reflected else (mine, theirs)
+    if form == PYTHON and operation is operator.truediv and arithmetic.has_zero(right):
+        return None
+    stacked = operation(left, right)
+    if stacked.ndim > 1:
+        return Batched(stacked)
+    return numbers(stacked, PYTHON if form == PYTHON else SCALAR)
+
+
+def _are_factors_and_vectors(factors: Any, vectors: Any) -> bool:
+    fit = vectors.ndim == 2 and len(vectors) == len(factors) and vectors.flags.carray
+    return bool(fit and factors.flags.carray and factors.dtype == vectors.dtype)
+
+
+@kernel
+def _scaled(vectors: Any, factors: Any) -> Any:
+    """NumPy takes three times as long for this, the commonest step of a learner."""
+    products = np.empty(vectors.shape)
+    for i in range(vectors.shape[0]):
+        for j in range(vectors.shape[1]):
+            products[i, j] = vectors[i, j] * factors[i]
+    return products
 
 
 def _binary(operation: Function, reflected: bool = False) -> Function:
@@ -75,8 +95,7 @@ def _binary(operation: Function, reflected: bool = False) -> Function:
     rule = algebra_rules.matmul if operation is operator.matmul else arithmetic.binary
 
     def method(self: Batched, other: Any) -> Any:
-        left, right = (other, self) if reflected else (self, other)
-        if quick and (answer := _on_floats(operation, left, right)) is not None:
+        if quick and (answer := _on_floats(operation, self, other, reflected)) is not None:
             return answer
         if type(other) is not Batched and self.form != ARRAY:
             # Python then asks the other side, as it would beside a plain number.
@@ -84,7 +103,7 @@ def _binary(operation: Function, reflected: bool = False) -> Function:
                 return NotImplemented
             if operation is operator.mul and type(other) in (*SEQUENCES, str):
                 return NotImplemented
-        return call(operation, rule, left, right)
+        return call(operation, rule, *((other, self) if reflected else (self, other)))
 
     return method
 
@@ -107,20 +126,31 @@ def _in_place(operation: Function) -> Function:
     def method(self: Batched, other: Any) -> Any:
         if self.form != ARRAY:
             return NotImplemented
-        write_whole(self, operation(self, other))
+        write_whole(self, operation(self, other), [other] if operation is operator.pow else [])
         return self
 
     return method
 
 
-def write_whole(array: Any, answer: Any) -> None:
-    """Put the answer of an operation into the array that the user named for it."""
+def write_whole(array: Any, answer: Any, operands: Sequence[Any]) -> None:
+    """Put the answer of an operation into the array that the user named for it.
+
+    `operands` are those of an operation that IEEE 754 does not fix to the last bit. NumPy does that
+    with other code if the array runs backward or lies among them.
+    """
     values = stacked_of(answer)
     if type(array) is not Batched or array.form != ARRAY:
         raise TypeError("only an array can take an answer")
     if (values.dtype, values.shape[1:]) != (array.stacked.dtype, array.stacked.shape[1:]):
         unsupported("writing an answer into an array of another type or shape")
+    others = [x for x in operands if type(x) is Batched and x is not array]
+    if operands and (min(array.stacked.strides) < 0 or _owner(array) in map(_owner, others)):
+        unsupported("writing this answer into a view", "Assign it")
     indexing.put(array, ..., answer)
+
+
+def _owner(array: Batched) -> int:
+    return _owner(array.pick.source) if array.pick else id(layout.owner(array.stacked))
 
 
 def _truth(self: Batched) -> bool:
@@ -228,7 +258,7 @@ def equip() -> None:
     }
     for convert in (operator.index, int, float, hash, format, str, repr):
         methods[f"__{convert.__name__}__"] = _plain_number(convert)
-    for name in (*_ARITHMETIC, "matmul"):
+    for name in (*_ARITHMETIC, "matmul", "lshift", "rshift"):
         operation = getattr(operator, f"__{name}__")
         methods[f"__{name}__"] = _binary(operation)
         methods[f"__r{name}__"] = _binary(operation, reflected=True)

@@ -7,6 +7,7 @@ that a change in place reaches all that it would reach in a plain object.
 
 import collections
 import functools
+import math
 import types
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.vectoriser import layout
+from bco_gym.vectoriser.attempt import Stop
 from bco_gym.vectoriser.batched import ARRAY, FORMS, Batched, picked, plain_type
 from bco_gym.vectoriser.calls import fits_a_batch
 from bco_gym.vectoriser.containers import UnknownState, is_leaf, opened, refill
@@ -46,7 +48,7 @@ class PackedState:
 
     def take(self, rows: Any) -> "PackedState":
         numbers = [
-            Batched(x.stacked[rows], x.form) if type(x) is Batched else x for x in self.numbers
+            Batched(x.stacked.take(rows), x.form) if type(x) is Batched else x for x in self.numbers
         ]
         buffers = [x.take(rows, axis=0) if len(x) > 1 else x.copy() for x in self.buffers]
         return replace(self, numbers=numbers, buffers=buffers)
@@ -71,7 +73,7 @@ def joined(states: list[PackedState], sizes: list[int]) -> PackedState:
     def number(values: Any) -> Any:
         first = values[0]
         if type(first) is not Batched and all(
-            x is first or (type(x) is not Batched and repr(x) == repr(first)) for x in values
+            x is first or (type(x) is not Batched and _same_number(x, first)) for x in values
         ):
             return first
         kind = plain_type(first) if type(first) is Batched else type(first)
@@ -83,12 +85,17 @@ def joined(states: list[PackedState], sizes: list[int]) -> PackedState:
     return replace(states[0], numbers=list(numbers), buffers=list(buffers))
 
 
+def _same_number(a: Any, b: Any) -> bool:
+    return bool(a == b and math.copysign(1, a) == math.copysign(1, b))
+
+
 def pack(root: Any, translation: Translation) -> PackedState:
     nodes: list[Any] = []
     numbers: list[Any] = []
     arrays: list[Any] = []
     constants: list[Any] = []
     seen: dict[int, int] = {}
+    namespaces: list[Any] = []
 
     def keep(item: Any, key: Any) -> None:
         nodes.append(("constant", key))
@@ -114,6 +121,8 @@ def pack(root: Any, translation: Translation) -> PackedState:
         elif parts := opened(item, translation):
             if not issubclass(kind, tuple | types.MethodType):
                 seen[id(item)] = len(nodes)
+            if kind.__dictoffset__ and (kind in translation.slots or kind is types.SimpleNamespace):
+                namespaces.append(item.__dict__)
             nodes.append(("container", kind, parts[0], len(parts[1])))
             for part in parts[1]:
                 walk(part)
@@ -136,6 +145,11 @@ def pack(root: Any, translation: Translation) -> PackedState:
             arrays.append(stacked)
 
     walk(root)
+    # Unpacking gives each object a new `__dict__`, so that must have no other name.
+    for namespace in namespaces:
+        if id(namespace) in seen or translation.is_shared(namespace):
+            raise Stop("a batch cannot keep an object's __dict__ under another name")
+        seen[id(namespace)] = len(nodes)
     placements, buffers = _buffers(arrays)
     return PackedState(tuple(nodes), placements, numbers, buffers, constants)
 

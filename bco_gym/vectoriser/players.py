@@ -12,7 +12,7 @@ from bco_gym.protocols import Adversary, Learner, Points, Probe, Situation, quer
 from bco_gym.streams import Stream
 from bco_gym.vectoriser.guards import chosen_for_check
 from bco_gym.vectoriser.moves import Move
-from bco_gym.vectoriser.pace import LEAST_BATCH
+from bco_gym.vectoriser.pace import Costs
 from bco_gym.vectoriser.state import BatchedState
 from bco_gym.vectoriser.trimmed_lists import Lookback
 
@@ -28,8 +28,7 @@ class Vectorised:
     plain: Any
     role: str
     lookback: Lookback
-    plain_seconds: float
-    """What a plain object took for a round of the trial."""
+    costs = Costs()
 
     @property
     def name(self) -> str:
@@ -41,9 +40,9 @@ class Vectorised:
 
     def start(self, problem: Problem, stream: Stream) -> Any:
         transcript = self.transcript_bytes(problem) * problem.horizon * len(stream)
-        if len(stream) < LEAST_BATCH or transcript > _MOST_TRANSCRIPT:
+        if transcript > _MOST_TRANSCRIPT or not self.costs.may_pay(len(stream), problem.horizon):
             return self.plain.start(problem, stream)
-        return BatchedState(self.plain, problem, stream, self.lookback, self.plain_seconds)
+        return BatchedState(self.plain, problem, stream, self.lookback, self.costs.plain_object)
 
     def check_plainly(self, state: Any, stream: Stream, places: Indices) -> Indices:
         if not isinstance(state, BatchedState):
@@ -93,7 +92,7 @@ class VectorisedLearner(Vectorised, Learner[State]):
 
     def update(self, state: State, t: int, probe: Probe, values: Array) -> State:
         if _has_groups(state):
-            state.play(Move(_tell, (values.copy(),)))
+            state.play(Move(_tell, (state.transcript.kept(values),)))
             if state.groups:
                 state.end_round(t)
                 return state
@@ -115,7 +114,10 @@ class VectorisedAdversary(Vectorised, Adversary):
     def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
         if _has_groups(state):
             problem, rows = state.problem, state.problem.family.table is not None
-            act, centers = functools.partial(_choose, situation.t), situation.center.copy()
+            act, centers = (
+                functools.partial(_choose, situation.t),
+                state.transcript.kept(situation.center),
+            )
             what = "a table's row number" if rows else "the result of choose(t, x)"
             answers = state.play(Move(act, (centers,), () if rows else (problem.dim,), what))
             if state.groups:
@@ -124,7 +126,8 @@ class VectorisedAdversary(Vectorised, Adversary):
 
     def observe(self, state: State, t: int, probe: Probe, values: Array) -> None:
         if _has_groups(state):
-            state.play(Move(_observe, (np.stack(probe.points, axis=1), values.copy())))
+            inputs = map(state.transcript.kept, (np.stack(probe.points, axis=1), values))
+            state.play(Move(_observe, (*inputs,)))
             if state.groups:
                 return state.end_round(t)  # type: ignore[no-any-return]
         return self.plain.observe(_objects(state), t, probe, values)

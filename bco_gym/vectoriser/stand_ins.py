@@ -1,6 +1,7 @@
 """What translated code holds in place of anything that is neither a constant nor the user's own."""
 
 import enum
+import functools
 import types
 from typing import Any, NoReturn
 
@@ -10,6 +11,7 @@ from bco_gym.vectoriser.attempt import Stop
 
 _CONSTANTS = {str, bytes, int, float, bool, complex, range, type(None), type(Ellipsis), object}
 _NUMPY_CONSTANTS = (np.number, np.bool_, np.str_, np.dtype)
+_TUPLE_PARTS = ("_fields", "_make", "_replace", "_asdict")
 _BINARY = "add sub mul matmul truediv floordiv mod divmod pow and or xor lshift rshift"
 _OTHER_USES = (
     "call bool len iter next reversed contains getitem setitem delitem enter exit hash "
@@ -36,22 +38,34 @@ def is_constant(value: Any) -> bool:
     return issubclass(kind, _NUMPY_CONSTANTS) and kind.__module__.startswith("numpy")
 
 
+@functools.lru_cache(256)
 def is_bare(kind: type) -> bool:
-    """Whether an enum or a named tuple has only the methods that Python's library gave it."""
-    for base in kind.__mro__:
-        for member in vars(base).values() if base.__module__ not in ("builtins", "enum") else ():
-            function = getattr(member, "fget", None) or getattr(member, "__func__", member)
-            function = getattr(function, "func", function)
-            if type(function) is types.FunctionType:
-                module = str(function.__module__)
-                if module not in ("enum", "collections") and not module.startswith("namedtuple_"):
-                    return False
+    """Whether an enum or a named tuple has only constants, and the methods that Python gave it.
+
+    Such a class is used as it is. Anything else in it would reach a batch untranslated.
+    """
+    bases = [base for base in kind.__mro__ if base.__module__ not in ("builtins", "enum")]
+    for name, member in (item for base in bases for item in vars(base).items()):
+        function = getattr(member, "fget", None) or getattr(member, "__func__", member)
+        if type(function) is types.FunctionType:
+            bare = str(function.__module__).startswith(("enum", "collections", "namedtuple_"))
+        elif name == "_field_defaults":
+            bare = all(map(is_constant, member.values()))
+        elif name.startswith("_") and (name.endswith("_") or name in _TUPLE_PARTS):
+            bare = True
+        else:
+            of_python = type(member).__module__ in ("enum", "collections", "_collections")
+            bare = type(member) is kind or (of_python and hasattr(member, "__get__"))
+            bare = bare or is_constant(member)
+        if not bare:
+            return False
     return True
 
 
 def is_named_tuple(kind: type) -> bool:
-    holds_only_fields = hasattr(kind, "_fields") and not kind.__dictoffset__
-    return issubclass(kind, tuple) and holds_only_fields and is_bare(kind)
+    if not issubclass(kind, tuple) or kind.__dictoffset__:
+        return False
+    return hasattr(kind, "_fields") and is_bare(kind)
 
 
 class StandIn:
@@ -72,7 +86,14 @@ class StandIn:
         raise Stop(self._reason)
 
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # Python asks for these as it wraps a function.
+            return self._special(name)
         self._refuse()
+
+    def _special(self, name: str) -> Any:
+        if name == "__name__":
+            return self._original.__name__
+        raise AttributeError(name)
 
     def __setattr__(self, name: str, value: Any = None) -> None:
         raise Stop(f"it sets {name} for all episodes. Keep all state on self")
@@ -102,10 +123,10 @@ class RefusedType(Unchanging):
     """Stands for a class that a batch cannot call, though it may compare another class with it."""
 
     def __eq__(self, other: object) -> bool:
-        return other is self
+        return other is self or other is self._original
 
     def __hash__(self) -> int:
-        return id(self)
+        return hash(self._original)
 
 
 class RefusedMember(StandIn):
@@ -122,6 +143,11 @@ class ConvertingType(type):
 
     def __call__(cls, *arguments: Any) -> Any:
         return cls.convert(cls.original, *arguments)
+
+    def __getattr__(cls, name: str) -> NoReturn:
+        if name.startswith("__") or not hasattr(cls.original, name):
+            raise AttributeError(name)
+        raise Stop(f"{cls.__name__}.{name} is not on the list of what a batch may use")
 
     def __eq__(cls, other: object) -> bool:
         return other is cls or other is cls.original

@@ -24,7 +24,7 @@ from bco_gym.vectoriser.translation import Translation
 from bco_gym.vectoriser.trimmed_lists import EntryDropped, Lookback
 
 _REVIEW_EVERY, _TRIM_EVERY = 16, 4
-_TOO_SLOW = "a batch is no faster than plain objects"
+_TOO_SLOW = "a batch does not pay"
 
 
 class BatchedState:
@@ -48,19 +48,18 @@ class BatchedState:
         self.translation = translation = Translation(*_authors(player.factory))
         _, first, again = np.unique(stream.episodes, return_index=True, return_inverse=True)
         words = np.array([generators.words_of(stream.generator(i)) for i in first], np.uint64)
-        holder = [translation.of(player.factory), translation.of(problem), translation.rng]
-        everyone = PackedGroup(np.arange(size), packing.pack(holder, translation), words[again])
+        everyone = PackedGroup(np.arange(size), packing.pack([], translation), words[again])
         self.groups = [self._group(everyone)]
         translation.originals.add("how NumPy treats errors", lambda: [_raises_on_floats()])
         if _raises_on_floats():
             self._release_all(Stop("NumPy's warnings are set to raise, which a batch cannot do"))
-        self._in_groups(Group.begin)
+        self._in_groups(lambda group: group.begin(player.factory, problem), pace.clock())
         self.pace.this_round += pace.clock() - began
 
     def play(self, move: Move) -> Any:
         """The answers of all episodes. If no group is left after this, the move was not made."""
         began, answers = pace.clock(), move.new_answers(self.size)
-        self._in_groups(lambda group: group.play(move, answers))
+        self._in_groups(lambda group: group.play(move, answers), began)
         self.pace.this_round += pace.clock() - began
         if not self.groups:
             return None
@@ -88,39 +87,47 @@ class BatchedState:
         answers[..., places] = np.moveaxis(stacked, 0, -1)
 
     def _group(self, packed: PackedGroup) -> Group:
-        return Group(packed, self.translation, self.size)
+        return Group(packed, self.translation)
 
-    def _in_groups(self, play: Callable[[Group], Attempt]) -> None:
+    def _in_groups(self, play: Callable[[Group], Attempt], began: float) -> None:
         """Make a move in each group. A group divides until its episodes all go the same way."""
-        began, pending, done = pace.clock(), self.groups, []
+        pending, self.groups, divided = self.groups, [], False
         stopped: list[tuple[Group, Stop]] = []
-        divided = False
         while pending:
             group = pending.pop()
             attempt = play(group)
             self._count(group, attempt)
-            if attempt.stop is None:
-                done.append(group)
-                for side in attempt.sides:
-                    if side not in self.sides:
-                        self.sides[side] = np.zeros(self.size, bool)
-                    self.sides[side][group.index] = True
-            elif attempt.stop.labels is None:
-                stopped.append((group, attempt.stop))
-            elif self.pace.is_overrun(pace.clock() - began):
-                stop = Stop(_TOO_SLOW)
-                stopped += [(other, stop) for other in (group, *pending, *done)]
-                pending, done = [], []
-            else:
+            stop, divides = attempt.stop, attempt.stop and attempt.stop.labels is not None
+            if end := attempt.ran_code and self._end_of_batch(began if divides else None):
+                stopped += [(other, end) for other in (group, *pending, *self.groups)]
+                pending, self.groups = [], []
+            elif stop is None:
+                self.groups.append(group)
+                self._note_sides(group, attempt)
+            elif divides:
                 pending += self._divided(group, attempt, stopped)
                 divided = True
-        self.groups = done
-        if name := self.translation.counterparts.changed():
-            stop = self._change_of(name)
-            stopped, self.groups = [(x, stop) for x in (*done, *(x for x, _ in stopped))], []
+            else:
+                stopped.append((group, stop))
         self._release(stopped)
         if divided:
             self._join()
+
+    def _end_of_batch(self, began: float | None) -> Stop | None:
+        """After an attempt: why no group can go on. With `began`, the time counts as well."""
+        if name := self.translation.counterparts.changed():
+            return self._change_of(name)
+        if not self.translation.is_whole:
+            return Stop("a batch cannot copy all that its code names")
+        if began is not None and self.pace.is_overrun(pace.clock() - began):
+            return Stop(_TOO_SLOW)
+        return None
+
+    def _note_sides(self, group: Group, attempt: Attempt) -> None:
+        for side in attempt.sides:
+            if side not in self.sides:
+                self.sides[side] = np.zeros(self.size, bool)
+            self.sides[side][group.places] = True
 
     def _divided(
         self, group: Group, attempt: Attempt, stopped: list[tuple[Group, Stop]]
@@ -166,13 +173,15 @@ class BatchedState:
             if isinstance(stop, EntryDropped):
                 stop.widen(self.lookback)  # The player's later batches share this.
         places = np.sort(np.concatenate([group.places for group, _ in stopped]))
-        replayed = self._replayed(places)
+        began, replayed = pace.clock(), self._replayed(places)
         for row, place in enumerate(places.tolist()):
             self.plain.members[place] = replayed.members[row]
             self.plain.generators[place] = replayed.generators[row]
         self.plain_places = np.union1d(self.plain_places, places)
         # Plain objects would have had to play those rounds in any case.
-        self.pace.this_round -= len(places) * self.pace.plain_seconds * self.rounds
+        self.pace.this_round -= min(
+            pace.clock() - began, len(places) * self.pace.plain_seconds * (self.rounds + 1)
+        )
         if not self.groups:
             self.transcript.events = []
 
@@ -217,10 +226,12 @@ class BatchedState:
     def refuse(self, place: str, reason: str) -> NoReturn:
         raise refusal(self.plain.player, self.player.factory, place, reason) from None
 
-    def take(self, indices: Indices) -> "BatchedState":
+    def take(self, indices: Indices) -> Any:
         """As `Instances.take`: an episode that is chosen again is copied, with a new generator."""
         began = pace.clock()
         packed = self.each_group(lambda group: (group.packed(), group.copied()))
+        if not self.groups:
+            return self.plain.take(indices)
         copies = np.ones(len(indices), bool)
         copies[np.unique(indices, return_index=True)[1]] = False
         taken = object.__new__(type(self))
@@ -240,7 +251,9 @@ class BatchedState:
                     parts.append(replace(source.take(rows[indices[places]]), places=places))
         for part in parts:
             for row in np.flatnonzero(copies[part.places]).tolist():
-                part.generators[row] = generators.words_of(taken.plain.generators[part.places[row]])
+                place = part.places[row]
+                part.generators[row] = generators.words_of(taken.plain.generators[place])
+                taken.plain.members[place] = taken.plain.generators[place] = None
         taken.groups = [taken._group(part) for part in merged(parts)]
         taken.pace = replace(self.pace, this_round=self.pace.this_round + pace.clock() - began)
         return taken

@@ -34,6 +34,15 @@ class Disagreement(Exception):
 class Transcript:
     checksums: Any
     events: list[Move | Resampling] = field(default_factory=list)
+    _room: Array = field(default_factory=lambda: np.empty(0))
+
+    def kept(self, given: Array) -> Array:
+        """A copy in C order, for a move's input. Memory comes much faster in large blocks."""
+        if given.size > len(self._room):
+            self._room = np.empty(given.size * max(1, min(len(self.events), 2**21 // given.size)))
+        copy, self._room = self._room[: given.size].reshape(given.shape), self._room[given.size :]
+        copy[...] = given
+        return copy
 
     def add(self, move: Move, answers: Any) -> None:
         self.events.append(move)

@@ -9,6 +9,7 @@ import abc
 import builtins
 import collections
 import contextlib
+import contextvars
 import functools
 import sys
 import types
@@ -51,7 +52,12 @@ class Translation:
         self._steps: list[bytecode.Step] = []
         self.slots: dict[type, list[str]] = {}
         """For each translated class, and its original, the names of its instances' slots."""
+        self.is_whole = True
+        """False once something was left half translated."""
         self.shared_buffers: set[int] = set()
+        self.quiet = contextvars.copy_context()
+        """Python's own floats never warn, so a batch must not. Entering `np.errstate` is slow."""
+        self.quiet.run(np.seterr, all="ignore")
         self.originals, self.counterparts = Watch(_same_or_renewed), Watch()
         self.rng = self._pair(object(), Draws())
         reflection = Reflection(self.of, self.original)
@@ -66,7 +72,11 @@ class Translation:
             return value
         if type(value) is tuple or is_named_tuple(type(value)):
             return tuple.__new__(type(value), map(self.of, value))
-        counterpart = self._translated(value)
+        try:
+            counterpart = self._translated(value)
+        except BaseException:
+            self.is_whole = False
+            raise
         return counterpart if id(value) in self._pairs else self._pair(value, counterpart)
 
     def original(self, value: Any) -> Any:
@@ -164,7 +174,7 @@ class Translation:
     def _read(self, owner: Any, name: str) -> Any:
         """An attribute of a module, a problem or the like."""
         value = getattr(owner, name)
-        if getattr(owner, "__dict__", {}).get(name) is value:
+        if self.is_shared(owner) and getattr(owner, "__dict__", {}).get(name) is value:
             self.originals.add(name, lambda: [vars(owner).get(name)])
         return self.of(value)
 
@@ -306,8 +316,11 @@ def _entries(mapping: dict[Any, Any]) -> list[Any]:
 
 
 def _members(kind: type) -> list[Any]:
-    """Without the names of its slots, which `copy` notes on a class when it first meets it."""
-    return [member for name, member in vars(kind).items() if name != "__slotnames__"]
+    """Without the caches that `copy` and `abc` keep on a class."""
+    members = vars(kind).copy()
+    members.pop("__slotnames__", None)
+    members.pop("_abc_impl", None)
+    return [*members.values()]
 
 
 def _same_or_renewed(now: Any, before: Any) -> bool:
@@ -316,6 +329,8 @@ def _same_or_renewed(now: Any, before: Any) -> bool:
         return now is before
     if type(now) is types.FunctionType:
         return bool(now.__code__ == before.__code__)
+    if type(now) in (property, staticmethod, classmethod, functools.cached_property):
+        return True
     return bool(now == before) if type(now) is bytes else is_key(now) and repr(now) == repr(before)
 
 

@@ -15,7 +15,7 @@ from bco_gym.errors import InputError
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Pair, Situation
 from bco_gym.streams import Stream
-from bco_gym.vectoriser import pace
+from bco_gym.vectoriser import generators, pace
 from bco_gym.vectoriser.attempt import MANY_WAYS, Attempt, NotVectorisable, Stop
 from bco_gym.vectoriser.groups import Group
 from bco_gym.vectoriser.players import VectorisedAdversary, VectorisedLearner
@@ -80,15 +80,17 @@ def examined(plain: Any, problem: Problem) -> Any:
 
 
 def _examine(player: Any, problem: Problem) -> None:
-    """Raises `NotVectorisable`, or gives the player its `round_bytes` and its `plain_seconds`."""
+    """Raises `NotVectorisable`, or gives the player its `round_bytes` and its `costs`."""
     stream = Stream.of(0, "vectorising", player.role, np.arange(_EPISODES))
     state = _TrialState(player.plain, problem, stream, player.lookback, math.inf)
     last = min(problem.horizon, max(2 * _LEAST_ROUNDS, min(_MOST_ROUNDS, 2**14 // problem.dim)))
     play = _play_learner if player.role == "learner" else _play_adversary
-    nodes, nbytes = [], []
+    nodes, nbytes, seconds = [], [], []
     for t in range(1, last + 1):
+        began = pace.clock()
         with np.errstate(all="ignore"):
             play(player, state, t, stream)
+        seconds.append(pace.clock() - began)
         if state.divisions.total() > _MOST_DIVISIONS * max(t, 16):
             state.refuse(state.divisions.most_common(1)[0][0], MANY_WAYS)
         if t >= min(last, _LEAST_ROUNDS) and state.loops.total() > _EPISODES * t / 2:
@@ -103,7 +105,15 @@ def _examine(player: Any, problem: Problem) -> None:
         reason = "each call copies its long lists or dicts. Use an array, or a deque with a maxlen"
         state.refuse("", reason)
     player.round_bytes = _growth(nbytes) + 2 * player.transcript_bytes(problem)
-    player.plain_seconds = _checked_seconds(state) / t
+    small_batch = float(np.quantile(seconds, 0.25))
+    player.costs = pace.Costs(_checked_seconds(state) / t, small_batch, _seeding_seconds(stream))
+
+
+def _seeding_seconds(stream: Stream) -> float:
+    began = pace.clock()
+    for index in range(len(stream)):
+        generators.words_of(stream.generator(index))
+    return (pace.clock() - began) / len(stream)
 
 
 def _checked_seconds(state: BatchedState) -> float:

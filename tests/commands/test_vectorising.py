@@ -86,6 +86,7 @@ def test_a_frozen_copy_is_still_refused_by_splitting():
 
 @pytest.mark.parametrize("problem", [{}, {"noise": 0.1}, TABLE])
 def test_attacks_that_share_a_batch_get_the_episodes_of_plain_objects(problem, monkeypatch):
+    monkeypatch.setattr(pace, "clock", lambda: 0.0)  # Or so small a batch would give way.
     play, sizes = chunks._play, []
     monkeypatch.setattr(chunks, "_play", lambda p: sizes.append(len(p.adversaries)) or play(p))
 

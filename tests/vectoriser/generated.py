@@ -200,15 +200,13 @@ def played(learner, resampled=False):
 def always_batched(plain, seed):
     """With no trial to refuse it, and no clock to end its batch."""
     player = VectorisedLearner(plain)
-    player.plain_seconds, player.lookback = (
-        math.inf,
-        {"log": math.inf if seed % 3 else 2, "kept": 1},
-    )
+    player.lookback = {"log": math.inf if seed % 3 else 2, "kept": 1}
     return player
 
 
 def share_in_batch(match):
-    return 1 - len(match.learner_state.plain_places) / EPISODES
+    groups = getattr(match.learner_state, "groups", [])
+    return sum(len(group.places) for group in groups) / EPISODES
 
 
 def compare(seed, batched=always_batched, kinds=tuple(STATEMENTS)):

@@ -105,10 +105,10 @@ def time_against_plain_objects(costs):
 @pytest.mark.parametrize("horizon", [100, 1000, 10_000])
 def test_a_batch_gives_up_before_it_costs_much_more_than_plain_objects(horizon):
     when = np.arange(horizon) / horizon
-    for level, growth, start in itertools.product([0.02, 0.3, 0.6, 3], [0, 0.5, 2, 50], [0, 0.5]):
+    for level, growth, start in itertools.product([0.02, 0.2, 0.4, 3], [0, 0.5, 2, 50], [0, 0.5]):
         ratio = time_against_plain_objects(level + growth * np.maximum(0, when - start))
         assert ratio <= 1.3, (level, growth, start)
-        assert ratio < 0.5 or level > 0.5 or growth
+        assert ratio < 0.3 or level > 0.3 or growth
 
 
 def test_a_batch_that_gives_up_goes_on_with_the_same_numbers(monkeypatch):

@@ -104,9 +104,9 @@ n, huge, ints = int(rng.integers(-3, 4)), int(rng.integers(2**53)), rng.integers
 flag, truth, mask, row = rng.random() < 0.5, np.bool_(rng.integers(2)), y > 0, rng.integers(d)
 """
 OPERANDS = """s p k n flag truth x y A B ints mask x A x[::-1] A.T A[:,0] A[row] A[:,row] x[:1]
-A[:1] A[:,:1] A[::-1] np.asarray(s) np.ones(d) np.eye(d) TABLE[:d,0] [s,p,1] (p,n) [x,y] 0 1 2 -1
-0.5 2.0 -0.0 True np.float64(2) np.int64(3) None""".split()  # noqa: SIM905
-OPERATORS = "+ - * / // % ** @ & | ^ < <= == != > in".split()  # noqa: SIM905
+A[:1] A[:,-1] A[:,:1] A[::-1] np.asarray(s) np.ones(d) np.eye(d) TABLE[:d,0] [s,p,1] (p,n) [x,y]
+0 1 2 -1 0.5 2.0 -0.0 True np.float64(2) np.int64(3) None""".split()  # noqa: SIM905
+OPERATORS = "+ - * / // % ** @ & | ^ << >> < <= == != > in".split()  # noqa: SIM905
 FUNCTIONS = [
     *(f"np.{name}" for name in [*allowed.VIEWS["numpy"].split(), "ones_like", "shape", "isscalar"]),
     *(f"np.{name}" for name in allowed.PURE["numpy"].split() if name in calls.RULES),
@@ -194,8 +194,9 @@ def random_line(chance):
         [
             f"{a} {operator} {b}",
             f"{chance.choice('-~+')}{a}",
+            f"np.{chance.choice(['tanh', 'exp', 'log1p', 'sqrt'])}({a}, out={b}); x, y, A",
             f"{large} {operator.replace('**', '*')} {chance.choice('npsk')}",
-            f"z = {a}; z {chance.choice(OPERATORS[:11])}= {b}; z, x, A",
+            f"z = {a}; z {chance.choice(OPERATORS[:13])}= {b}; z, x, A",
             *[f"{chance.choice(FUNCTIONS)}({a}, {more})"] * 3,
             f"{a}.{chance.choice(METHODS.split())}({more})",
             f"{chance.choice(['x', 'A', 'A.T'])}[{index}]",

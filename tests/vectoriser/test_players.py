@@ -15,6 +15,7 @@ from support import DOMAINS, EXAMPLES, TABLE, match
 
 import bco_gym
 from bco_gym.vectoriser import vectorise
+from bco_gym.vectoriser.pace import Costs
 
 ZOO = runpy.run_path(str(Path(__file__).with_name("zoo.py")))
 LEARNERS = [*ZOO["LEARNERS"], runpy.run_path(str(EXAMPLES / "my_learner.py"))["MyLearner"]]
@@ -46,7 +47,7 @@ def assert_same_play(player, role="learner", rounds=40, **options):
 def test_a_learner_plays_as_its_plain_objects_do(learner, clock_runs):
     player = vectorised(learner)
     assert (player.batched, player.name) == (True, player.plain.name)
-    state = assert_same_play(player, episodes=96 if clock_runs else 32)
+    state = assert_same_play(player, episodes=160 if clock_runs else 32)
     leaves_rarely = learner.__name__ in ("RarelyOdd", "Careful")
     assert clock_runs or len(state.plain_places) <= 8 * leaves_rarely
 
@@ -77,10 +78,12 @@ def test_an_adversary_picks_rows(clock_runs):
     noise=st.sampled_from([0.0, 0.01]),
 )
 def test_any_batch_on_any_problem_matches_plain_objects(learner, domain, **options):
-    assert_same_play(vectorised(learner), rounds=10, horizon=500, **domain, **options)
+    player = vectorised(learner)
+    player.costs = Costs()  # So small a batch would not pay, and nothing would be tested.
+    assert_same_play(player, rounds=10, horizon=500, **domain, **options)
 
 
-def test_options_reach_the_learner():
+def test_options_reach_the_learner(clock_runs):
     game = match(functools.partial(ZOO["Descent"], radius=0.25), episodes=8)
     ours = match(vectorise(game.learner, game.problem), episodes=32).play(1)
     assert np.linalg.norm(ours.probe.points[0], axis=1) == pytest.approx(0.25)
@@ -121,7 +124,7 @@ def test_copies_go_on_as_those_of_plain_objects_do(name, clock_runs):
 
 @pytest.mark.parametrize("name", ["Restarts", "Differences", "OnePoint"])
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(cloudpickle.dumps(x))])
-def test_a_game_can_be_copied_midway(name, clone):
+def test_a_game_can_be_copied_midway(name, clone, clock_runs):
     game = match(vectorised(ZOO[name]), episodes=32).play(10)
     np.testing.assert_array_equal(history(clone(game), 10), history(game, 10))
 

@@ -172,7 +172,7 @@ def test_a_learner_of_an_installed_package_is_vectorised(tmp_path):
 @pytest.mark.parametrize(
     "deed", [lambda self: 1 / float(0 * self.u[0]), lambda self: sys.exit(), lambda self: [][0]]
 )
-def test_a_rare_error_is_reported_from_the_plain_object(deed):
+def test_a_rare_error_is_reported_from_the_plain_object(deed, clock_runs):
     player = vectorised(doing(deed, rarely))
     with pytest.raises(PlayerError, match=f"line {deed.__code__.co_firstlineno}") as caught:
         match(player, episodes=128, horizon=100).play()
@@ -224,6 +224,7 @@ def test_an_emptied_cache_file_is_compiled_again(tmp_path):
             file.write_bytes(b"")
 
 
+@pytest.mark.usefixtures("_stopped_clock")
 def test_the_users_class_and_module_stay_untouched():
     before = dict(vars(Plain)), dict(Plain.ask.__globals__)
     match(vectorised(Plain), episodes=32).play(5)

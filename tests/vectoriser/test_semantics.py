@@ -1,5 +1,6 @@
 """Corners of Python and NumPy in which an array of episodes is not like one episode's value."""
 
+import dataclasses
 import enum
 import functools
 import math
@@ -10,6 +11,8 @@ import pytest
 from support import HERE, Plain, match
 
 import bco_gym
+from bco_gym.vectoriser import vectorise
+from bco_gym.vectoriser.pace import Costs
 from bco_gym.vectoriser.players import VectorisedLearner
 
 
@@ -122,26 +125,98 @@ class CallsATuplesMethod(Scaled):
         return self.rarely() and Entry(float(slope)).is_pythons()
 
 
-STAY = [AsksForTypes, CountsTruths, WritesThroughARow, KeepsARow, Switches]
-LEAVE = [
-    DividesByPythonsZero,
-    OutgrowsInt64,
-    ComparesIdentity,
-    Spawns,
-    Remembers,
-    CallsATuplesMethod,
-]
+SCRATCH = []
 
 
-@pytest.mark.parametrize("learner", STAY + LEAVE, ids=lambda kind: kind.__name__)
+class BorrowsAGlobalList(Scaled):
+    def shrink(self, slope):
+        SCRATCH.append(0.1)
+        answer = sum(SCRATCH) if slope > 0 else 0
+        SCRATCH.clear()
+        return answer
+
+
+class NamesItsOwnDict(Scaled):
+    def shrink(self, slope):
+        fields = vars(self).setdefault("fields", vars(self))
+        if slope > 0:
+            fields["number"] += 0.01
+        return self.number
+
+
+class SquaresAPickedMatrix(Scaled):
+    def shrink(self, slope):
+        bank, k = self.rng.normal(size=(2, 37, 37)), self.rng.integers(2)
+        return np.sin(1e12 * (bank[k] @ bank[k].T)).mean() if self.t < 4 else 0
+
+
+class WritesBesideItsOperand(Scaled):
+    def shrink(self, slope):
+        pairs = self.rng.random((9, 2))
+        np.log1p(pairs[:, 0], out=pairs[:, 1])
+        return np.sin(1e15 * pairs).mean()
+
+
+class WrapsACache(Scaled):
+    root = staticmethod(functools.cache(math.sqrt))
+
+    def shrink(self, slope):
+        return self.rarely() and self.root(self.t)
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    rate: float = 0.0
+    past: list = dataclasses.field(default_factory=list)
+
+
+class Replaces(Scaled):
+    settings = None
+
+    def shrink(self, slope):
+        self.settings = self.settings or Settings()
+        if slope > 0:
+            self.settings = dataclasses.replace(self.settings, rate=slope)
+        return self.settings.rate
+
+
+MOST_THAT_LEAVE = {
+    **dict.fromkeys([AsksForTypes, CountsTruths, WritesThroughARow, KeepsARow, Switches], 0),
+    **dict.fromkeys([SquaresAPickedMatrix, Replaces], 0),
+    **dict.fromkeys([DividesByPythonsZero, OutgrowsInt64, ComparesIdentity, Spawns], 64),
+    **dict.fromkeys([Remembers, CallsATuplesMethod, WrapsACache], 64),
+    **dict.fromkeys([BorrowsAGlobalList, NamesItsOwnDict, WritesBesideItsOperand], 128),
+}
+
+
+@pytest.mark.parametrize("learner", MOST_THAT_LEAVE, ids=lambda kind: kind.__name__)
 def test_every_episode_is_that_of_a_plain_object(learner, clock_runs):
     plain = match(learner, episodes=128, dim=3, horizon=40).play()
     player = VectorisedLearner(plain.learner)  # With no trial, which might refuse it.
-    player.lookback, player.plain_seconds = {}, 2e-5
+    player.lookback, player.costs = {}, Costs(plain_object=2e-5)
     ours = match(player, episodes=128, dim=3, horizon=40).play()
     np.testing.assert_array_equal(ours.game.ledger.fixed, plain.game.ledger.fixed)
     left = len(ours.learner_state.plain_places)
-    assert clock_runs or (left == 0 if learner in STAY else left < 64)
+    assert clock_runs or left <= MOST_THAT_LEAVE[learner]
+
+
+class SumsTheQueries:
+    def __init__(self, problem, rng):
+        self.tilt = np.zeros(problem.dim)
+
+    def choose(self, t, x):
+        return self.tilt
+
+    def observe(self, queries, values):
+        self.tilt[:] = np.sin(1e12 * (queries[0] @ queries[1])) / 10
+
+
+def test_an_adversary_sums_the_queries_alike_alone_among_others_and_in_a_batch(clock_runs):
+    plain = match(adversary=SumsTheQueries, dim=37, horizon=20, episodes=32).play()
+    player = vectorise(plain.adversary, plain.problem)
+    for episodes in (1, 32):
+        ours = match(adversary=player, dim=37, horizon=20, episodes=episodes).play()
+        np.testing.assert_array_equal(ours.game.ledger.fixed, plain.game.ledger.fixed[:episodes])
 
 
 class FreezesAfterAnError(Plain):
