@@ -94,7 +94,7 @@ def guards():
 
 
 class Logs(MyLearner):
-    """Each call of a batch copies its dict, but only after the trial."""
+    """Each call of a batch copies its dict, but only after 400 rounds."""
 
     def tell(self, values):
         super().tell(values)
@@ -134,12 +134,12 @@ class BranchesAndLeavesAtTheEnd(LeavesAtTheEnd, Branching):
 
 
 def awkward():
-    """Learners that pass the trial and are then bad for a batch, each at its worst size."""
+    """Learners that pass a trial of 400 rounds, and are then bad for a batch."""
     learners = [MyLearner, Branching, Logs, Samples, LeavesOneByOne, LeavesAtTheEnd]
     for learner in [*learners, BranchesAndLeavesAtTheEnd]:
         ratios = {}
         for horizon, episodes in SIZES:
-            game = match(2, learner, dim=3, horizon=horizon)
+            game = match(2, learner, dim=3, horizon=min(horizon, 400))
             with contextlib.suppress(NotVectorisable):
                 sides = [game.learner, vectorise(game.learner, game.problem)]
                 games = [partial(match, episodes, x, dim=3, horizon=horizon) for x in sides]

@@ -17,6 +17,7 @@ from bco_gym.problem import Problem
 from bco_gym.streams import Stream
 from bco_gym.vectoriser import generators, pace, packing
 from bco_gym.vectoriser.attempt import Attempt, BranchSide, NotVectorisable, Stop
+from bco_gym.vectoriser.draws import differing_draw
 from bco_gym.vectoriser.groups import Group, PackedGroup, merged
 from bco_gym.vectoriser.moves import Move
 from bco_gym.vectoriser.transcript import Disagreement, Instances, Resampling, Transcript
@@ -32,6 +33,7 @@ class BatchedState:
         self, player: Any, problem: Problem, stream: Stream, lookback: Lookback, seconds: float
     ) -> None:
         """`player` plays plain objects, each of which takes `seconds` for a round."""
+        differs = differing_draw()  # A worker may have other releases. This loads the kernels too.
         began, size = pace.clock(), len(stream)
         self.player, self.problem, self.size, self.lookback = player, problem, size, lookback
         nobody = player.start(problem, stream.take(np.arange(0)))
@@ -51,6 +53,8 @@ class BatchedState:
         everyone = PackedGroup(np.arange(size), packing.pack([], translation), words[again])
         self.groups = [self._group(everyone)]
         translation.originals.add("how NumPy treats errors", lambda: [_raises_on_floats()])
+        if differs:
+            self._release_all(Stop(f"rng.{differs} gives other numbers in a batch"))
         if _raises_on_floats():
             self._release_all(Stop("NumPy's warnings are set to raise, which a batch cannot do"))
         self._in_groups(lambda group: group.begin(player.factory, problem), pace.clock())

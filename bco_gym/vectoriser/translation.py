@@ -10,6 +10,7 @@ import builtins
 import collections
 import contextlib
 import contextvars
+import enum
 import functools
 import sys
 import types
@@ -166,6 +167,8 @@ class Translation:
         return counterpart
 
     def _why_not_simple(self, kind: type) -> str:
+        if issubclass(kind, tuple | enum.Enum):
+            return f"{kind.__name__} has methods or values that a batch cannot use. Use a dataclass"
         for base in kind.__mro__:
             if base not in _NEUTRAL_BASES and not self._is_users_class(base):
                 return f"{kind.__name__} extends {base.__name__}, and {libraries.refusal(base)}"

@@ -23,7 +23,7 @@ from bco_gym.vectoriser.state import BatchedState, refusal
 from bco_gym.vectoriser.trimmed_lists import EntryDropped
 
 _EPISODES, _CHECKED = 48, 6
-_LEAST_ROUNDS, _MOST_ROUNDS = 48, 400
+_LEAST_ROUNDS, _MOST_ROUNDS, _LAST_ROUND = 96, 400, 2000
 _MOST_DIVISIONS, _ENOUGH_DIVISIONS = 16, 400
 """The most times that groups may divide in a round, and how many times end a trial early."""
 _MOST_NODES = 4000
@@ -43,7 +43,22 @@ class _TrialState(BatchedState):
         self.divisions: collections.Counter[str] = collections.Counter()
         self.loops: collections.Counter[str] = collections.Counter()
         self.releases: collections.Counter[tuple[str, str]] = collections.Counter()
+        self.nodes: list[int] = []
+        self.nbytes: list[float] = []
+        """With `nodes`: the size of an episode's state at each `measure`."""
+        self.most_releases = _EPISODES // 4
         super().__init__(*arguments)
+
+    def measure(self) -> None:
+        packed = self.each_group(Group.packed)
+        self.nodes.append(max(len(group.state.nodes) for group in packed))
+        self.nbytes.append(max(group.state.take(np.arange(1)).nbytes for group in packed))
+
+    def keep_one_episode(self) -> None:
+        """The answers at all other places are meaningless from here on."""
+        largest = max(self.each_group(Group.packed), key=lambda group: len(group.places))
+        self.groups, self.plain_places = [self._group(largest.take(np.arange(1)))], np.arange(0)
+        self.releases, self.most_releases = collections.Counter(), 0
 
     def _count(self, group: Group, attempt: Attempt) -> None:
         if attempt.stop is None:
@@ -57,7 +72,7 @@ class _TrialState(BatchedState):
                 stop.widen(self.lookback)
                 raise _KeepMore
             self.releases[stop.place, stop.reason] += len(group.places)
-        if self.releases.total() > self.size / 4:
+        if self.releases.total() > self.most_releases:
             self.refuse(*self.releases.most_common(1)[0][0])
         super()._release(stopped)
 
@@ -83,30 +98,41 @@ def _examine(player: Any, problem: Problem) -> None:
     """Raises `NotVectorisable`, or gives the player its `round_bytes` and its `costs`."""
     stream = Stream.of(0, "vectorising", player.role, np.arange(_EPISODES))
     state = _TrialState(player.plain, problem, stream, player.lookback, math.inf)
-    last = min(problem.horizon, max(2 * _LEAST_ROUNDS, min(_MOST_ROUNDS, 2**14 // problem.dim)))
-    play = _play_learner if player.role == "learner" else _play_adversary
-    nodes, nbytes, seconds = [], [], []
-    for t in range(1, last + 1):
-        began = pace.clock()
-        with np.errstate(all="ignore"):
-            play(player, state, t, stream)
-        seconds.append(pace.clock() - began)
-        if state.divisions.total() > _MOST_DIVISIONS * max(t, 16):
-            state.refuse(state.divisions.most_common(1)[0][0], MANY_WAYS)
-        if t >= min(last, _LEAST_ROUNDS) and state.loops.total() > _EPISODES * t / 2:
-            state.refuse(state.loops.most_common(1)[0][0], _LOOPED)
-        if t % _SAMPLE_EVERY == 0 or t == last:
-            packed = state.each_group(Group.packed)
-            nodes.append(max(len(group.state.nodes) for group in packed))
-            nbytes.append(sum(group.state.nbytes for group in packed) / _EPISODES)
-        if t >= 2 * _LEAST_ROUNDS and state.divisions.total() > _ENOUGH_DIVISIONS:
+    last = min(problem.horizon, max(_LEAST_ROUNDS, min(_MOST_ROUNDS, 2**14 // problem.dim)))
+    seconds = [_play_round(player, state, stream)]
+    while state.rounds < last:
+        if state.rounds >= _LEAST_ROUNDS and state.divisions.total() > _ENOUGH_DIVISIONS:
             break
-    if nodes[-1] + _growth(nodes) * (problem.horizon - t) > _MOST_NODES:
+        seconds.append(_play_round(player, state, stream))
+        if state.divisions.total() > _MOST_DIVISIONS * max(state.rounds, 16):
+            state.refuse(state.divisions.most_common(1)[0][0], MANY_WAYS)
+        if state.loops.total() > _EPISODES * max(state.rounds, min(last, 48)) / 2:
+            state.refuse(state.loops.most_common(1)[0][0], _LOOPED)
+    plain_object, small_batch = _checked_seconds(state) / state.rounds, np.quantile(seconds, 0.25)
+    player.costs = pace.Costs(plain_object, float(small_batch), _seeding_seconds(stream))
+
+    # One episode plays on, to meet what the code does only late, such as a report of its progress.
+    state.keep_one_episode()
+    while state.rounds < min(problem.horizon, _LAST_ROUND, 2**17 // problem.dim):
+        if state.nodes[-1] > _MOST_NODES:
+            break
+        _play_round(player, state, stream)
+    if state.nodes[-1] + _growth(state.nodes) * (problem.horizon - state.rounds) > _MOST_NODES:
         reason = "each call copies its long lists or dicts. Use an array, or a deque with a maxlen"
         state.refuse("", reason)
-    player.round_bytes = _growth(nbytes) + 2 * player.transcript_bytes(problem)
-    small_batch = float(np.quantile(seconds, 0.25))
-    player.costs = pace.Costs(_checked_seconds(state) / t, small_batch, _seeding_seconds(stream))
+    player.round_bytes = _growth(state.nbytes) + 2 * player.transcript_bytes(problem)
+
+
+def _play_round(player: Any, state: _TrialState, stream: Stream) -> float:
+    """Returns the seconds that it took."""
+    play = _play_learner if player.role == "learner" else _play_adversary
+    began = pace.clock()
+    with np.errstate(all="ignore"):
+        play(player, state, state.rounds + 1, stream)
+    seconds = pace.clock() - began
+    if state.rounds % _SAMPLE_EVERY == 1:
+        state.measure()
+    return seconds
 
 
 def _seeding_seconds(stream: Stream) -> float:

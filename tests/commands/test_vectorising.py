@@ -50,7 +50,7 @@ def test_what_fails_the_trial_falls_back_with_one_line(capsys):
 class Shrinks(Plain):
     def tell(self, values):
         super().tell(values)
-        if self.t == 450:  # The trial is over by then.
+        if self.t == 450:  # The trial has one episode left by then.
             self.center = self.center * math.exp(-abs(self.u[0]))
 
 

@@ -182,6 +182,15 @@ def test_a_rare_error_is_reported_from_the_plain_object(deed, clock_runs):
     assert "vectoriser/state" not in str(caught.value)
 
 
+def test_the_trial_meets_what_comes_only_late(capsys):
+    def report(self):
+        print(self.t)
+
+    with pytest.raises(NotVectorisable, match="print acts outside"):
+        vectorised(doing(report, lambda self: self.u[0] > -2 and self.t == 1000), horizon=1000)
+    assert not capsys.readouterr().out
+
+
 def test_a_base_class_from_a_library_points_to_the_batched_form():
     class Learner(Plain, scipy.optimize.Bounds):
         pass
