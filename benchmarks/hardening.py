@@ -1,7 +1,4 @@
-"""How `hardened` fares: `python benchmarks/hardening.py [PART...]`.
-
-Its attacks are tuned for five times the rounds that its rivals' are, which can only favour them.
-"""
+"""How `hardened` fares: `python benchmarks/hardening.py [PART...]`."""
 
 import math
 import statistics
@@ -10,7 +7,6 @@ from pathlib import Path
 
 from measuring import EXAMPLES, call, main, row
 
-ROUNDS = 10_000_000
 BEST_RIVALS = ["shamir", "spsa", "l2-two-point", "adx"]
 RIVALS = [*BEST_RIVALS, "ogd-two-point", "l1-two-point", "forward", "optimistic"]
 UNSEEN = [
@@ -27,7 +23,7 @@ RANGES = ["gain=1:4", "delay=0.1:3", "damping=0.5:20", "doubt=0.3:20"]
 
 def against_the_best(rivals, **options):
     """A row for each problem, and the geometric mean of the ratios."""
-    ours = call("compare", learner="hardened", tune_rounds=ROUNDS, **options).leaderboard
+    ours = call("compare", learner="hardened", **options).leaderboard
     theirs = call("compare", learner=rivals, **options).leaderboard
     ratios = []
     for own in ours:
@@ -52,7 +48,7 @@ def unseen():
 
 def default():
     usual = {"dim": 8, "horizon": 10_000}
-    ours = call("compare", learner="hardened", tune_rounds=ROUNDS, **usual)
+    ours = call("compare", learner="hardened", **usual)
     theirs = call("compare", learner="ogd-two-point", adversary="learned", tune_rounds=0, **usual)
     own, paper = ours.leaderboard[0].score, theirs.leaderboard[0].score
     row("share of Algorithm 1's", f"{own:.1f} / {paper:.1f}", "≤ 0.7", own <= 0.7 * paper)

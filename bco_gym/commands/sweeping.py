@@ -45,7 +45,11 @@ def entries_on(
         bounds = options.bounds(problem).judged(regret)
         objective = Objective(regret, Statistic(options.delta), (*bounds.items(),))
     attacks, usual = options.load_all("adversary", names, problem), not (own or suite_attacks)
-    return [Entry(setting, problem, learner, attacks, objective, usual) for learner in learners]
+    own_bound = quantile and options.bound is not None
+    return [
+        Entry(setting, problem, learner, attacks, objective, usual, own_bound)
+        for learner in learners
+    ]
 
 
 def succeeded(results: Sequence[T | InputError]) -> list[T]:

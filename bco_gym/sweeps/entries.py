@@ -39,6 +39,8 @@ class Entry:
     objective: Objective
     usual: bool
     """Whether the attacks are the problem's usual ones, which no user or suite has chosen."""
+    own_bound: bool
+    """Whether the objective's bound is the user's."""
 
     def __post_init__(self) -> None:
         for attack in self.attacks:

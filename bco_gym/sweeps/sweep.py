@@ -55,6 +55,8 @@ class Sweep:
         delta = entry.objective.statistic.delta
         budget = Budget.of(entry.problem, entry.learner.player, delta=delta)
         budget = budget.given(self.episodes, self.tune_rounds)
+        if entry.own_bound:  # As in `stress`, every attack then gets all of its episodes.
+            budget = replace(budget, glance=0)
         if self.screening_episodes is not None:
             return replace(budget, screening=self.screening_episodes)
         return budget.for_a_mean() if delta is None else budget

@@ -7,6 +7,10 @@ import pytest
 from support import HERE, Plain
 
 import bco_gym
+from bco_gym.commands.growth.command import GrowthOptions
+from bco_gym.commands.growth.command import Plan as GrowthPlan
+from bco_gym.commands.stress.options import Plan as StressPlan
+from bco_gym.commands.stress.options import StressOptions
 
 
 class ClipsValues(Plain):
@@ -71,3 +75,17 @@ def test_harden_begins_at_the_worst_mean_and_the_worst_quantile_of_stress(stress
     )
     assert mean == worst_mean(stressed.worst_mean)
     assert tail == stressed.worst.hindsight.regret.hindsight.quantile
+
+
+@pytest.mark.parametrize("options", [{}, {"bound": "G*sqrt(d*T)"}, {"episodes": 500}, {"mu": 0}])
+def test_growth_asks_for_the_quantile_as_stress_does_by_default(options):
+    """As plain objects, for which the budget has a glance."""
+    learner = "shamir" if "mu" in options else FLAWED
+    options = options | {"learner": learner, "dim": 2, "horizon": 48, "vectorise": False}
+    stress = StressPlan.of(StressOptions(**options))
+    growth = GrowthPlan.of(GrowthOptions(statistic="quantile", values=[16, 24, 48], **options))
+    entry = growth.entries[-1]
+    assert growth.sweep.budget(entry) == stress.budget
+    assert dict(entry.objective.bounds) == stress.limits
+    ours, theirs = growth.sweep.scenario(entry).attacks, stress.scenario.attacks
+    assert [attack.identity for attack in ours] == [attack.identity for attack in theirs]

@@ -115,8 +115,10 @@ class Charts:
 def summary(result: CompareResult) -> text.Lines:
     for title, grid in leaderboards(result).items():
         yield from (title, grid)
-    failures = {row.learner: row.error for row in result.leaderboard if row.error}
-    yield from (f"{learner} failed. {error}" for learner, error in failures.items())
+    failures = {row.learner: row for row in reversed(result.leaderboard) if row.error}
+    yield from (f"{row.learner} failed on {row.problem}. {row.error}" for row in failures.values())
+    luck = ", which includes the luck of the search" if result.searched else ""
+    yield f"Each score is of fresh episodes, ± one standard error{luck}."
     yield from notes(result)
     yield f"Report: {result.report}"
 
@@ -142,7 +144,7 @@ def overview(
 
 
 def leaderboards(result: CompareResult) -> dict[str, text.Grid]:
-    header = ["rank", "learner", "feedback (queries)", "worst attack"]
+    header = ["rank", "learner", "feedback (queries)", "worst attack found"]
     header += [f"mean {result.regret} regret", "behind the best, 95%"]
     grids: dict[str, text.Grid] = {}
     for row in result.leaderboard:

@@ -59,8 +59,9 @@ def _latex_table(result: CompareResult) -> str:
             lines.append(_line(latex(learner), *(_cell(cell, len(learners) > 1) for cell in cells)))
     where = f", at {', '.join(map(_option, shared))}" if shared else ""
     caption = (
-        rf"Mean {result.regret} regret under each learner's worst attack, $\pm$ one standard "
-        f"error{where}. The lowest among learners with the same feedback is in bold."
+        rf"Mean {result.regret} regret under the worst attack found for each learner, "
+        rf"$\pm$ one standard error{where}. "
+        "The lowest among learners with the same feedback is in bold."
     )
     if result.searched:
         caption += " The error includes the gap between two independent searches for the attack."

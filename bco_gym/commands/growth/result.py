@@ -105,7 +105,7 @@ class Charts:
 
 
 def summary(result: GrowthResult) -> text.Lines:
-    yield f"Worst-case {result.measure} against {result.symbol}, at {result.held}"
+    yield f"The {result.measure} against {result.symbol}, at {result.held}"
     yield points_table(result)
     yield laws_table(result)
     yield from failures(result)
@@ -126,7 +126,7 @@ def points_table(result: GrowthResult) -> text.Grid:
         for law in result.laws
         for point in law.points
     ]
-    header = ["learner", "worst attack", result.symbol, "regret", "95%"]
+    header = ["learner", "worst attack found", result.symbol, "regret", "95%"]
     header += ["of idle's mean"] if beside_idle else []
     return text.Grid([*header, *(["your bound"] if bounded else [])], rows, 2)
 

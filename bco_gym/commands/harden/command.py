@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from bco_gym.commands.function import command
+from bco_gym.commands.harden.known_attacks import KnownAttacks, overall
 from bco_gym.commands.harden.options import HardenOptions, Plan, Values
-from bco_gym.commands.harden.pool import Pool, overall
 from bco_gym.commands.harden.result import Change, Charts, HardenResult, Rejected, Searched, summary
 from bco_gym.commands.harden.self_play import profiles, self_play
 from bco_gym.commands.options import changed_options, command_line
@@ -19,9 +19,9 @@ def harden(options: HardenOptions) -> HardenResult:
     """Search a learner's options for the lowest worst-case regret, by self-play."""
     plan = Plan.of(options)
     with open_run("harden", options, plan.config()) as runner:
-        pool = Pool(plan, runner)
-        best, cycles = self_play(plan, pool)
-        along = profiles(plan, pool, best)
+        known = KnownAttacks(plan, runner)
+        best, cycles = self_play(plan, known)
+        along = profiles(plan, known, best)
         # Before and after meet the same episodes, which the self-play never met.
         cases = succeeded(plan.judging.play([*plan.before, *plan.entries(best)], runner))
         before, after = cases[: len(plan.before)], cases[len(plan.before) :]
@@ -43,7 +43,7 @@ def harden(options: HardenOptions) -> HardenResult:
             problems=changes,
             cycles=cycles,
             profiles=along,
-            failures={_shown(plan, v): str(error) for v, error in pool.failures.items()},
+            failures={_shown(plan, v): str(error) for v, error in known.failures.items()},
             rejected=rejected,
         )
         return publish(runner.folder, result, Charts(_repeat(plan)))

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from bco_gym.commands.harden.known_attacks import KnownAttacks
 from bco_gym.commands.harden.options import Plan, Values
-from bco_gym.commands.harden.pool import Pool
 from bco_gym.commands.harden.result import Cycle, Profile
 from bco_gym.errors import InputError
 from bco_gym.streams import derive
@@ -16,42 +16,47 @@ _FIRST_SPREAD = 0.15
 _PROFILE_POINTS = 7
 
 
-def self_play(plan: Plan, pool: Pool) -> tuple[Values, list[Cycle]]:
+def self_play(plan: Plan, known: KnownAttacks) -> tuple[Values, list[Cycle]]:
     """The best of the values that attacks were searched for. Others may only look good."""
     best, cycles = plan.start, []
-    pool.grow(best)
-    pool.scores("Playing the new attacks", [best])
-    if best in pool.failures:
-        raise pool.failures[best]
+    known.grow(best)
+    known.scores("Playing the new attacks", [best])
+    if best in known.failures:
+        raise known.failures[best]
     attacked = [best]
     for cycle in range(1, plan.cycles + 1):
         label = f"Improving the learner, cycle {cycle} of {plan.cycles}"
-        challenger, expected = _improved(plan, pool, best, attacked, cycle, label)
+        challenger, expected = _improved(plan, known, best, attacked, cycle, label)
         if challenger not in attacked:
             attacked.append(challenger)
-            pool.grow(challenger)
-        scores = dict(zip(attacked, pool.scores("Playing the new attacks", attacked), strict=True))
+            known.grow(challenger)
+        scores = dict(zip(attacked, known.scores("Playing the new attacks", attacked), strict=True))
         best = min(attacked, key=scores.__getitem__)
-        if best in pool.failures:
-            raise InputError(f"The learner failed at every value tried. {pool.failures[best]}")
+        if best in known.failures:
+            raise InputError(f"The learner failed at every value tried. {known.failures[best]}")
         found = _finite(scores[challenger])
         cycles.append(Cycle(dict(plan.named(challenger)), expected, found))
     return best, cycles
 
 
-def profiles(plan: Plan, pool: Pool, best: Values) -> list[Profile]:
+def profiles(plan: Plan, known: KnownAttacks, best: Values) -> list[Profile]:
     """The worst case along each option's range, with the others at their best."""
     found = []
     for index, span in enumerate(plan.ranges):
         points = sorted({best[index], *map(span.value, np.linspace(0, 1, _PROFILE_POINTS))})
         candidates = [(*best[:index], point, *best[index + 1 :]) for point in points]
-        scores = pool.scores(f"Playing along the range of {span.name}", candidates)
+        scores = known.scores(f"Playing along the range of {span.name}", candidates)
         found.append(Profile(span, points, [*map(_finite, scores)], span.edge(best[index])))
     return found
 
 
 def _improved(
-    plan: Plan, pool: Pool, best: Values, attacked: Sequence[Values], cycle: int, label: str
+    plan: Plan,
+    known: KnownAttacks,
+    best: Values,
+    attacked: Sequence[Values],
+    cycle: int,
+    label: str,
 ) -> tuple[Values, float]:
     """By CMA-ES. The first cycle begins with a look over the whole of the ranges."""
     from cmaes import CMA
@@ -62,11 +67,11 @@ def _improved(
 
     def play(places: Iterable[Iterable[float]]) -> list[float]:
         candidates = [_values(plan, place) for place in places]
-        scores = pool.scores(label, candidates)
+        scores = known.scores(label, candidates)
         tried.update(zip(candidates, scores, strict=True))
         return scores
 
-    tried.update(zip(attacked, pool.scores(label, attacked), strict=True))
+    tried.update(zip(attacked, known.scores(label, attacked), strict=True))
     if cycle == 1:
         play(LatinHypercube(size, seed=seed).random(plan.candidates))
         best = min(tried, key=tried.__getitem__)

@@ -16,7 +16,7 @@ from bco_gym.loading.setting import Setting, make_problem
 @dataclass(frozen=True, kw_only=True)
 class ReproduceOptions(Stored):
     quick: bool = False
-    """Smaller problems and fewer episodes: about a minute instead of ten."""
+    """Smaller problems and fewer episodes: under a minute instead of about five."""
     learner: object = "ogd-two-point"
     """Another implementation of Algorithm 1 to test the claims on."""
 
@@ -66,7 +66,7 @@ def _claims(lab: Lab) -> list[Claim]:
         power_law("G²", "It grows like G², where convex losses have G.", by_slope, 2, rival=1),
         power_law("1/μ", "It grows like 1/μ, where convex losses have no μ.", by_flatness, 1, 0),
         logarithmic("log(1/δ)", "It grows at most like log(1/δ), not like 1/√δ.", by_risk),
-        regrets.side_by_side(by_dim, played),
+        regrets.side_by_side(by_dim, lab.worst_means(played)),
         regrets.price_of_hindsight(by_dim),
         regrets.least_constant([by_horizon, by_dim, by_slope, by_flatness, by_risk]),
         *proof.claims(lab),

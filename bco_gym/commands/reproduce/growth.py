@@ -12,8 +12,10 @@ from bco_gym.commands.reproduce.lab import Lab, Strongest
 from bco_gym.commands.reproduce.result import Claim, Figures, Growth
 from bco_gym.loading.setting import Setting
 from bco_gym.problem import REGRETS, Regret
-from bco_gym.runs.steps import together
+from bco_gym.runs.steps import Steps, together
 from bco_gym.search.gamblers import unaimed
+from bco_gym.search.objective import Objective, Statistic
+from bco_gym.search.worst_case import WorstCase
 from bco_gym.sweeps.readings import Reading, read, values_and_errors
 
 
@@ -51,7 +53,7 @@ class Series:
 def sweep(
     lab: Lab, symbol: str, problem: str, values: Sequence[float], setting: Callable[[Any], Setting]
 ) -> tuple[Series, list[Strongest]]:
-    played = lab.strongest([setting(value) for value in values])
+    played = lab.worst_quantiles([setting(value) for value in values])
     readings: dict[Regret, list[Reading]] = {kind: [] for kind in REGRETS}
     for strongest in played:
         for kind, case in strongest.items():
@@ -65,10 +67,13 @@ def tail_sweep(lab: Lab) -> Series:
     """No one attack is the worst at every δ, so each δ gets a gambler that aims at it."""
     setting = Setting(horizon=256)
     aims = [(kind, delta) for kind in REGRETS for delta in lab.sizes.deltas]
-    steps = together(
-        lab.worst_case(setting, [unaimed(kind)], kind, delta, min(round(200 / delta), 32_768))
-        for kind, delta in aims
-    )
+
+    def gamble(kind: Regret, delta: float) -> Steps[WorstCase]:
+        scenario = lab.scenario(setting, [unaimed(kind)], delta)
+        episodes = min(round(200 / delta), 32_768)
+        return lab.worst_case(scenario, Objective(kind, Statistic(delta)), episodes)
+
+    steps = together(gamble(*aim) for aim in aims)
     readings: dict[Regret, list[Reading]] = {kind: [] for kind in REGRETS}
     x: dict[Regret, list[float]] = {kind: [] for kind in REGRETS}
     for (kind, delta), case in zip(aims, lab.runner.drive(steps, "", 0), strict=True):

@@ -12,7 +12,7 @@ from bco_gym.runs.budget import Budget
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.steps import Steps, together
-from bco_gym.search.objective import Objective, Statistic
+from bco_gym.search.objective import MEAN, Objective, Statistic
 from bco_gym.search.scenario import Scenario
 from bco_gym.search.worst_case import WorstCase, worst_case
 
@@ -25,6 +25,7 @@ class Sizes:
     delta: float
     episodes: int
     screening: int
+    """For each attack. As many fresh ones are enough for a mean."""
     horizons: tuple[int, ...]
     dims: tuple[int, ...]
     sweep_horizon: int
@@ -63,23 +64,41 @@ class Lab:
         episodes = self.sizes.episodes
         return Job(setting, setting.problem(), self.learner, adversary, self.seed, episodes)
 
-    def strongest(self, settings: Sequence[Setting]) -> list[Strongest]:
+    def worst_quantiles(self, settings: Sequence[Setting]) -> list[Strongest]:
         """On each problem, the worst case of each regret's quantile."""
-        delta, episodes = self.sizes.delta, self.sizes.episodes
-        steps = together(
-            together([self.worst_case(setting, ATTACKS, kind, delta, episodes) for kind in REGRETS])
-            for setting in settings
-        )
-        played = self.runner.drive(steps, "", 0)
-        return [dict(zip(REGRETS, cases, strict=True)) for cases in played]
+        scenarios = [self.scenario(setting, ATTACKS, self.sizes.delta) for setting in settings]
+        return self._strongest(scenarios, Statistic(self.sizes.delta), self.sizes.episodes)
+
+    def worst_means(self, quantiles: Sequence[Strongest]) -> list[Strongest]:
+        """On the same problems, whose screening shows which attacks are worth playing again."""
+        cases = [strongest["hindsight"] for strongest in quantiles]
+        scenarios = [
+            replace(
+                self.scenario(case.fresh.job.setting, ATTACKS, self.sizes.delta),
+                screened=case.trials,
+            )
+            for case in cases
+        ]
+        return self._strongest(scenarios, MEAN, self.sizes.screening)
+
+    def scenario(self, setting: Setting, names: Sequence[object], delta: float) -> Scenario:
+        attacks = [at_delta(load_adversary(name), delta) for name in names]
+        return Scenario(setting, setting.problem(), attacks, self.seed)
 
     def worst_case(
-        self, setting: Setting, names: Sequence[object], kind: Regret, delta: float, episodes: int
+        self, scenario: Scenario, objective: Objective, episodes: int
     ) -> Steps[WorstCase]:
         """Among the named attacks alone, as no search could afford the longest horizons."""
-        problem = setting.problem()
-        attacks = [at_delta(load_adversary(name), delta) for name in names]
-        budget = Budget.of(problem, self.learner.player, delta=delta).given(episodes, tune_rounds=0)
-        budget = replace(budget, screening=self.sizes.screening, glance=0)
-        scenario = Scenario(setting, problem, attacks, self.seed, main_regret=kind)
-        return worst_case(scenario, self.learner, Objective(kind, Statistic(delta)), budget)
+        usual = Budget.of(scenario.problem, self.learner.player, delta=objective.statistic.delta)
+        budget = replace(usual.given(episodes, 0), screening=self.sizes.screening, glance=0)
+        return worst_case(scenario, self.learner, objective, budget)
+
+    def _strongest(
+        self, scenarios: Sequence[Scenario], statistic: Statistic, episodes: int
+    ) -> list[Strongest]:
+        objectives = [Objective(kind, statistic) for kind in REGRETS]
+        steps = together(
+            together([self.worst_case(scenario, objective, episodes) for objective in objectives])
+            for scenario in scenarios
+        )
+        return [dict(zip(REGRETS, cases, strict=True)) for cases in self.runner.drive(steps, "", 0)]

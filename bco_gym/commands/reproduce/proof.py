@@ -133,9 +133,10 @@ def _terms(problem: Problem, sums: dict[str, Array], delta: float, where: str) -
     def bounded(name: str, term: str, paper: str) -> Claim:
         above, episodes = int((sums[term] > allowances[term]).sum()), len(sums[term])
         surely = term == "smoothing"
+        figure = "The largest" if surely else f"Its {1 - delta:.0%} quantile"
         measured = (
-            f"{'At most' if surely else f'Its {1 - delta:.0%} quantile is'} {taken[term]:,.1f}, "
-            f"where {allowances[term]:,.1f} is allowed. {above} of {episodes:,} episodes are above."
+            f"{figure} is {taken[term]:,.1f}, where {allowances[term]:,.1f} is allowed. "
+            f"{above} of {episodes:,} episodes are above."
         )
         if term == worst:
             measured += (

@@ -24,14 +24,19 @@ def side_by_side(by_dim: Series, played: Sequence[Strongest]) -> Claim:
         pairs = [(means[kind], limits[kind]) for kind in REGRETS] + [(pseudo, limits.fixed)]
         holds &= all(mean - 4 * error <= limit for (mean, error), limit in pairs)
         rows.append(
-            {"dim": problem.dim, "means": [m for m, _ in pairs], "limits": [x for _, x in pairs]}
+            {
+                "dim": problem.dim,
+                "means": [mean for mean, _ in pairs],
+                "limits": [limit for _, limit in pairs],
+                "attacks": [outcomes[kind].job.adversary.label for kind in REGRETS],
+            }
         )
     ours = "fixed {:,.1f}, hindsight {:,.1f}, pseudo {:,.1f}".format(*(m for (m, _), _ in pairs))
     return Claim(
         "three regrets",
         "Fixed, hindsight and pseudo-regret are three quantities, each with a bound of its own.",
-        f"Means at d = {problem.dim}: {ours}. At {'every' if holds else 'not every'} d, each is "
-        "under the sharp bound on its expectation.",
+        f"The worst means at d = {problem.dim}: {ours}. {'None' if holds else 'One'} is clearly "
+        f"above the sharp bound on its expectation, at {'any' if holds else 'some'} d.",
         holds,
         by_dim.problem,
         {"regrets": rows},
@@ -41,7 +46,8 @@ def side_by_side(by_dim: Series, played: Sequence[Strongest]) -> Claim:
 def price_of_hindsight(by_dim: Series) -> Claim:
     (dims, fixed, fixed_errors), (_, hindsight, errors) = map(by_dim.columns, REGRETS)
     readings = by_dim.readings["hindsight"]
-    used = max(r.low / paper(r.problem, r.delta, PROVED_CONSTANT).hindsight for r in readings)
+    bounds = np.array([paper(r.problem, r.delta, PROVED_CONSTANT).hindsight for r in readings])
+    used = float((hindsight / bounds).max())
     fit, finding = None, "The ratio to fixed regret could not be fitted."
     if min(fixed.min(), hindsight.min()) > 0:
         ratios, spread = hindsight / fixed, np.hypot(errors / hindsight, fixed_errors / fixed)
@@ -54,8 +60,8 @@ def price_of_hindsight(by_dim: Series) -> Claim:
     return Claim(
         "Corollary 2",
         "Hindsight regret obeys Theorem 1's bound with one more factor of d.",
-        f"It uses at most {used:.1%} of the bound. {finding}",
-        used <= 1,
+        f"The quantiles reach {used:.1%} of the bound. {finding}",
+        all(reading.low <= bound for reading, bound in zip(readings, bounds, strict=True)),
         by_dim.problem,
         {"share_of_bound": used, "ratio_exponent": fit},
     )
@@ -72,7 +78,8 @@ def least_constant(sweeps: Sequence[Series]) -> Claim:
     return Claim(
         "Theorem 1 and its constant",
         f"The bound holds for some absolute C_abs. This project proves it for {PROVED_CONSTANT:g}.",
-        f"The least C_abs that {len(needs)} measured quantiles allow is {least:.3g}.",
+        f"The least C_abs that the intervals of {len(needs)} measured quantiles allow is "
+        f"{least:.3g}.",
         least <= PROVED_CONSTANT,
         f"most needed at d = {problem.dim}, T = {problem.horizon:,}, G = {problem.lipschitz:g}, "
         f"μ = {problem.mu:g}, δ = {reading.delta:g}",

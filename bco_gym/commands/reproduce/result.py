@@ -7,6 +7,11 @@ from bco_gym.analysis.laws import Fit
 from bco_gym.report import text
 from bco_gym.runs.results import Result
 
+MEANING = (
+    "A claim holds here if these experiments bear it out, and fails if they do not. An experiment "
+    "can break a bound, but cannot prove one."
+)
+
 
 class Growth(TypedDict):
     x: list[float]
@@ -23,6 +28,8 @@ class ThreeRegrets(TypedDict):
     dim: int
     means: list[tuple[float, float]]
     limits: list[float]
+    attacks: NotRequired[list[str]]
+    """Those with the worst means. Formats 1 and 2 played those with the worst quantiles."""
 
 
 class Figures(TypedDict, total=False):
@@ -89,6 +96,7 @@ def summary(result: ReproduceResult) -> text.Lines:
     ]
     yield text.Grid(["claim", "about the", "verdict", "measured"], rows, 4)
     yield tally(result)
+    yield MEANING
     yield f"Report: {result.report}"
 
 

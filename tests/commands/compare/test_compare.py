@@ -15,6 +15,8 @@ from support import COMMAND, EXAMPLES, HERE, Plain, numbers, write
 
 import bco_gym
 from bco_gym import InputError
+from bco_gym.commands.compare.command import CompareOptions
+from bco_gym.sweeps.suite import Suite
 
 SMALL = {"horizon": 32, "episodes": 32, "tune_rounds": 0, **HERE}
 SWEEP = """
@@ -162,3 +164,37 @@ def test_a_users_name_stays_text():
     assert r"=\textless{}b\textgreater{}\&\$x\_1\$\%" in Path("out/leaderboard.tex").read_text()
     with Path("out/leaderboard.csv").open() as file:
         assert f"'{name}" in [row["learner"] for row in csv.DictReader(file)]
+
+
+@pytest.mark.usefixtures("_no_page")
+def test_a_found_attack_plays_from_its_folder_after_a_move():
+    options = SMALL | {"dim": 2, "adversary": "constant", "tune_rounds": 40_000, "out": "here"}
+    bco_gym.compare(learner="adx", **options)
+    Path("here").rename("there")
+    result = bco_gym.load("there")
+    [row] = result.leaderboard
+    assert Path(row.attack_folder).parent == Path("there/tuned")
+    game = {"learner": "adx", "dim": 2, "horizon": 32, "episodes": 32, **HERE}
+    again = bco_gym.run(adversary=row.attack_folder, **game)
+    [screened] = [run for run in result.runs if run.adversary == row.worst_attack]
+    assert again.regret.hindsight.mean == screened.regret.hindsight.mean
+
+
+@pytest.mark.parametrize(
+    ("options", "rounds"),
+    [
+        ({}, 10**7),
+        ({"suite": "convex-v1", "lipschitz": 8}, 10**7),
+        ({"suite": "standard-v1"}, 4 * 10**6),
+        ({"dim": 2}, None),
+        ({"problems": [{"dim": 2}]}, None),
+        ({"suite": "silent.toml"}, None),
+        ({"suite": "own.toml", "dim": 2}, 500),
+        ({"dim": 2, "tune_rounds": 0}, 0),
+    ],
+)
+def test_a_built_in_suites_rounds_are_for_its_own_sizes(options, rounds):
+    write("silent.toml", 'learner = "idle"')
+    write("own.toml", "tune-rounds = 500")
+    options = CompareOptions(**options)
+    assert options.search_rounds(Suite.load(options.suite)) == rounds

@@ -97,3 +97,17 @@ def test_a_crash_or_negative_regret_gives_no_law_and_the_rest_goes_on():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         bco_gym.growth(**options, **SMALL)
+
+
+def test_a_range_is_saturated_where_regret_is_near_that_of_idle():
+    learners = ["ogd-two-point,step_scale=0.002,label=timid", "ogd"]
+    options = SMALL | {"adversary": ["leader", "constant"], "dim": 2, "values": [64, 128, 256]}
+    result = bco_gym.growth(learner=learners, out="out", **options)
+    [idle] = bco_gym.growth(learner="idle", **options).laws
+    assert [law["saturated"] for law in result.to_json()["laws"]] == [True, False]
+    assert [p.idle for p in result.laws[0].points] == pytest.approx([p.regret for p in idle.points])
+    page = Path(result.report).read_text()
+    assert "The range is saturated for timid" in page
+    assert "saturated for ogd" not in page
+    assert "idle (never moves)" in page
+    assert bco_gym.replay("out", rows=1).learner == "timid"

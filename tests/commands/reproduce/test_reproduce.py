@@ -12,6 +12,8 @@ def test_every_claim_holds_for_algorithm_one_and_a_rerun_plays_only_what_is_miss
     assert [claim.name for claim in result.claims if not claim.holds] == []
     assert (len(result.claims), sum(claim.ours for claim in result.claims)) == (17, 4)
     assert bco_gym.load("out") == result
+    [three] = [claim.figures["regrets"] for claim in result.claims if "regrets" in claim.figures]
+    assert not any("tail" in attack for row in three for attack in row["attacks"])
     assert Path(result.report).read_text().count("<svg") == 6
 
     next(Path("out/episodes").iterdir()).unlink()

@@ -31,7 +31,7 @@ def overall(worst: Sequence[float]) -> float:
 
 
 @dataclass
-class Pool:
+class KnownAttacks:
     plan: Plan
     runner: Runner
     found: dict[tuple[int, str], Job] = field(default_factory=dict)
