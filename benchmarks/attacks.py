@@ -98,21 +98,19 @@ def tail():
         row(work, " against ".join(both), "higher", tail.quantile_ci[0] > mean.quantile_ci[1])
 
 
-def forced(result, attacks, **options):
-    """The attack with the highest mean in a `stress`, and that mean on fresh episodes."""
-    best = max(attacks, key=lambda run: run.regret.hindsight.mean).adversary
-    run = call("run", adversary=result.policies.get(best, best), episodes=512, **options)
-    return short(best), run.regret.hindsight
+def forced(**options):
+    """The attack with the worst mean that `stress` finds, and that mean on fresh episodes."""
+    run = call("stress", **options).worst_mean.hindsight
+    return short(run.adversary), run.regret.hindsight
 
 
 def flawed():
     for name in ("Momentum", "Restarts", "Reactive", "Biased"):
         learner = f"{EXAMPLES}/flawed_learners.py:{name}"
-        result = call("stress", learner=learner)
-        scripts = [run for run in result.attacks if run.adversary in SCRIPTS]
-        (attack, own), (script, best) = (
-            forced(result, attacks, learner=learner) for attacks in (result.attacks, scripts)
-        )
+        attack, own = forced(learner=learner)
+        scripts = (call("run", learner=learner, adversary=s, episodes=512) for s in SCRIPTS)
+        run = max(scripts, key=lambda run: run.regret.hindsight.mean)
+        script, best = run.adversary, run.regret.hindsight
         lead = own.mean / best.mean - 1
         measured = f"`{attack}` {shown(own)}, `{script}` {shown(best)}: {lead:+.1%}"
         row(f"`stress` on {name}", measured, "0%, and +10% for two", own.mean >= best.mean)
@@ -123,8 +121,7 @@ def rl_learner():
     for horizon in (256, 10_000):
         both = []
         for learner in trained, "ogd-two-point":
-            result = call("stress", learner=learner, horizon=horizon)
-            attack, mean = forced(result, result.attacks, learner=learner, horizon=horizon)
+            attack, mean = forced(learner=learner, horizon=horizon)
             both.append(f"{shown(mean)} (`{attack}`)")
         work = f"PPO's learner against Algorithm 1 under `stress`, T = {horizon:,}"
         print(f"| {work} | {' against '.join(both)} | none | |", flush=True)

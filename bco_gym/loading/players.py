@@ -20,7 +20,7 @@ from bco_gym.loading import models
 from bco_gym.loading.pool import AttackPool, LearnerPool
 from bco_gym.loading.project import PREFIX
 from bco_gym.loading.short_form import ShortFormAdversary, ShortFormLearner
-from bco_gym.loading.spec import Spec, check_options, construct, options_of
+from bco_gym.loading.spec import Spec, check_options, construct, folder_text, options_of
 from bco_gym.policies.saved import Policy
 from bco_gym.protocols import Attack, Learner, Player
 
@@ -111,6 +111,8 @@ def at_delta(attack: Loaded[Attack], delta: float) -> Loaded[Attack]:
 def load_player(role: Role, given: Any) -> Loaded[Any]:
     if isinstance(given, Spec):
         return _from_spec(role, given)
+    if isinstance(given, os.PathLike) and os.path.isdir(given):
+        given = folder_text(role, given)
     if isinstance(given, str | os.PathLike):
         return _from_spec(role, Spec.parse(role, os.fspath(given)))
     if isinstance(given, list | tuple):

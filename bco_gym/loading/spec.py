@@ -37,8 +37,9 @@ class Spec:
         """An option's value is a Python literal, or else plain text."""
         if not isinstance(text, str):
             raise InputError(f"The {kind} must be one name, not {text!r}.")
-        source, *pairs = _OPTION_START.split(text.strip())
-        options = {}
+        folder = _leading_folder(text.strip())
+        rest, *pairs = _OPTION_START.split(text.strip().removeprefix(folder))
+        source, options = folder + rest, {}
         for pair in pairs:
             key, value = (part.strip() for part in pair.split("=", 1))
             if (key := key.replace("-", "_")) in options:
@@ -149,6 +150,20 @@ class Spec:
             raise InputError(
                 f"Importing {name!r} for the {self.kind} {user_frames(error)}"
             ) from error
+
+
+def folder_text(kind: str, folder: str | os.PathLike[str]) -> str:
+    """A folder as an option takes it. A bare name could be a built-in's, or seem to set options."""
+    text = os.fspath(folder)
+    unclear = text in REGISTRY[kind] or (_OPTION_START.search(text) and not os.path.dirname(text))
+    return os.path.join(os.curdir, text) if unclear else text
+
+
+def _leading_folder(text: str) -> str:
+    """A folder on disk may have a name such as `lr=1,seed=2`, in which no option starts."""
+    ends = [found.start() for found in re.finditer(rf"[/\\]|{_OPTION_START.pattern}|$", text)]
+    paths = (text[:end] for end in reversed(ends) if os.path.dirname(text[: end + 1]))
+    return next((path for path in paths if os.path.isdir(os.path.expanduser(path))), "")
 
 
 def options_of(factory: Any, supplied: Sequence[str] = ()) -> dict[str, inspect.Parameter]:

@@ -1,7 +1,7 @@
 """Numbers and tables as text, which the terminal and the pages both show."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from bco_gym.analysis.bounds import PROVED_CONSTANT, Bounds
@@ -73,8 +73,17 @@ def problem_lines(problem: ProblemFacts) -> Iterator[str]:
         f"μ = {problem.mu:g}, {problem.domain} (r = {problem.inner_radius:.4g}, "
         f"D = {problem.outer_radius:.4g}), {problem.loss} losses{noise}"
     )
-    if problem.table:
-        yield " ".join(problem.table.sentences())
+    yield from table_lines([("", problem)])
+
+
+def table_lines(problems: Iterable[tuple[str, ProblemFacts]]) -> Iterator[str]:
+    """What was made of each table. Its problems are named, unless there are no others."""
+    names: dict[str, dict[str, None]] = {}
+    for name, problem in problems:
+        line = " ".join(problem.table.sentences()) if problem.table else ""
+        names.setdefault(line, {})[name] = None
+    for line in filter(None, names):
+        yield f"On {'; '.join(names[line])}: {line}" if len(names) > 1 else line
 
 
 def bound_lines(bounds: Bounds) -> Iterator[str]:
@@ -93,7 +102,7 @@ def model_lines(result: Result) -> Iterator[str]:
     return (f"The {name} played in {words}." for name, words in result.models.items())
 
 
-def rivals(title: str, runs: Sequence[tuple[str, RunResult]]) -> Grid:
+def rivals(title: str, runs: Sequence[tuple[str, RunResult]], main: Regret = "hindsight") -> Grid:
     """Named runs, the worst first, with a share of the optimum where `optimal` is among them."""
     best = {kind: run.regret[kind].mean for _, run in runs if (kind := _optimised_regret(run))}
     kinds = list(runs[0][1].regret)
@@ -102,13 +111,13 @@ def rivals(title: str, runs: Sequence[tuple[str, RunResult]]) -> Grid:
             name,
             *(with_error(run.regret[kind]) for kind in kinds),
             with_error(run.regret.pseudo),
-            number(run.regret.hindsight.quantile),
+            number(run.regret[main].quantile),
             *(percent(run.regret[kind].mean / mean) for kind, mean in best.items()),
         ]
-        for name, run in sorted(runs, key=lambda named: -named[1].regret.hindsight.mean)
+        for name, run in sorted(runs, key=lambda named: -named[1].regret[main].mean)
     ]
     header = [title, *(f"mean {kind}" for kind in kinds), "pseudo"]
-    header += [f"hindsight {quantile_name(runs[0][1].delta)}"]
+    header += [f"{main} {quantile_name(runs[0][1].delta)}"]
     return Grid([*header, *(f"share of the {kind} optimum" for kind in best)], rows)
 
 

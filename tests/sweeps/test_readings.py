@@ -55,7 +55,8 @@ def test_a_leaderboard_and_its_files_have_the_luck(with_luck):
     assert [*table.se, *table.search_spread] == pytest.approx([best.se, second.se, 0.1, 0.1])
     curves = pandas.read_csv("out/regret-by-time.csv").query("round == 32").set_index("learner")
     assert curves.se[best.learner] == pytest.approx(best.se)
-    assert rf"$^\dagger$\,{{\tiny$\pm${second.se:.1f}}}" in Path("out/leaderboard.tex").read_text()
+    marked = rf"$^\dagger$$^\ddagger$\,{{\tiny$\pm${second.se:.1f}}}"
+    assert marked in Path("out/leaderboard.tex").read_text()
     for shown in (str([*summary(lucky)]), Path(lucky.report).read_text()):
         assert f"has not settled for {best.learner}; {second.learner}" in shown
         assert "It overflowed." in shown

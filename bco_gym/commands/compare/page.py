@@ -12,6 +12,7 @@ from bco_gym.commands.compare.result import (
     CompareResult,
     Course,
     Standing,
+    data_lines,
     leaderboards,
     notes,
 )
@@ -29,7 +30,8 @@ Styles = dict[str, dict[str, Any]]
 def write(result: CompareResult, charts: Charts) -> None:
     write_tables(result, charts)
     shown = {"figures": _figures(result, charts), "leaderboards": leaderboards(result)}
-    write_page(__name__, result.report, result=result, charts=charts, notes=notes(result), **shown)
+    lines = {"notes": notes(result), "data": data_lines(result)}
+    write_page(__name__, result.report, result=result, charts=charts, **shown, **lines)
 
 
 def _figures(result: CompareResult, charts: Charts) -> Gallery:
@@ -51,7 +53,7 @@ def _figures(result: CompareResult, charts: Charts) -> Gallery:
             slices.setdefault((charts.families[row.problem], getattr(row, held)), []).append(row)
         varied = [rows for rows in slices.values() if len({getattr(row, axis) for row in rows}) > 1]
         for index, rows in enumerate(varied[:6], start=1):
-            title = f"Worst-case regret against {symbol}, at {other} = {getattr(rows[0], held):,}"
+            title = f"Worst regret found against {symbol}, at {other} = {getattr(rows[0], held):,}"
             with gallery.draw(f"regret-by-{axis}-{index}", title, (4.9, height)) as axes:
                 _growth(axes, rows, axis, styles)
                 axes.set(xlabel=symbol, ylabel=f"mean {kind} regret")

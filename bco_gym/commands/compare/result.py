@@ -113,8 +113,11 @@ class Charts:
 
 
 def summary(result: CompareResult) -> text.Lines:
+    yield from data_lines(result)
     for title, grid in leaderboards(result).items():
         yield from (title, grid)
+    if len({row.feedback for row in result.leaderboard}) > 1:
+        yield "A learner's rank, and its gap to the best, are among those with the same feedback."
     failures = {row.learner: row for row in reversed(result.leaderboard) if row.error}
     yield from (f"{row.learner} failed on {row.problem}. {row.error}" for row in failures.values())
     luck = ", which includes the luck of the search" if result.searched else ""
@@ -123,12 +126,18 @@ def summary(result: CompareResult) -> text.Lines:
     yield f"Report: {result.report}"
 
 
+def data_lines(result: CompareResult) -> list[str]:
+    problems = (run.problem for run in result.runs)
+    return [*text.table_lines(zip(result.run_problems, problems, strict=True))]
+
+
 def notes(result: CompareResult) -> list[str]:
     several = len({row.problem for row in result.leaderboard}) > 1
     scored = [row for row in result.leaderboard if not row.error]
-    return search_notes(
+    lines = search_notes(
         [(f"{row.learner} on {row.problem}" if several else row.learner, row) for row in scored]
     )
+    return lines if all(run.certified for run in result.finals) else [*lines, text.UNCERTIFIED]
 
 
 def overview(

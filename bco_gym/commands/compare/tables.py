@@ -67,6 +67,11 @@ def _latex_table(result: CompareResult) -> str:
         caption += " The error includes the gap between two independent searches for the attack."
     if any(row.search and row.search.unsettled for row in result.leaderboard):
         caption += r" At a $\dagger$ the search had not settled, so the worst case may be higher."
+    if any(row.search_failure for row in result.leaderboard):
+        caption += (
+            r" At a $\ddagger$ the learner failed once constants above $GD$ were added to its "
+            "losses, and the score leaves those out."
+        )
     return "\n".join(
         [
             r"\begin{table}\centering\footnotesize\setlength{\tabcolsep}{3pt}",
@@ -95,8 +100,11 @@ def _cell(standing: Standing | None, has_rivals: bool) -> str:
         return "failed" if standing else "--"
     size = abs(standing.score)
     decimals = 1 if size >= 10 or size < 1e-30 else 2 - math.floor(math.log10(size))
+    if standing.se and standing.se > 1e-12 * size:  # An error must not be rounded to none.
+        decimals = max(decimals, -math.floor(math.log10(standing.se)))
     score, error = (f"{x or 0:,.{decimals}f}" for x in (standing.score, standing.se))
     score = score.replace("-", "$-$")
     score = rf"\textbf{{{score}}}" if standing.rank == 1 and has_rivals else score
     score += r"$^\dagger$" if standing.search and standing.search.unsettled else ""
+    score += r"$^\ddagger$" if standing.search_failure else ""
     return rf"{score}\,{{\tiny$\pm${error}}}" if standing.se is not None else score

@@ -17,6 +17,7 @@ from bco_gym.errors import InputError, count, one_of
 from bco_gym.loading.players import load_learner, told_apart
 from bco_gym.problem import regret_named
 from bco_gym.report.exports import problem_options
+from bco_gym.runs.results import ProblemFacts
 from bco_gym.runs.runner import Runner
 from bco_gym.search.worst_case import WorstCase
 from bco_gym.sweeps import readings
@@ -62,7 +63,15 @@ def growth(options: GrowthOptions) -> GrowthResult:
             raise InputError(next(iter(errors.values())))
         idle = idle_regrets(plan.sweep, plan.ladder, runner)
         laws = [plan.law(learner, own, idle, runner) for learner, own in cases.items()]
-        result = GrowthResult(plan.statistic, options.delta, plan.held(), laws)
+        played = [case for own in cases.values() for case in own if isinstance(case, WorstCase)]
+        result = GrowthResult(
+            plan.statistic,
+            options.delta,
+            plan.held(),
+            laws,
+            problems=[ProblemFacts.of(entry.problem) for entry in plan.ladder],
+            certified=all(case.fresh.job.dry_run.certified for case in played),
+        )
         repeat = command_line("growth", changed_options(options))
         return publish(runner.folder, result, Charts(repeat))
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from bco_gym.commands.growth.result import (
     Charts,
     GrowthResult,
+    data_lines,
     failures,
     laws_table,
     notes,
@@ -31,7 +32,7 @@ def write(result: GrowthResult, charts: Charts) -> None:
     ]
     write_csv(Path(result.out, "growth.csv"), rows)
     shown = {"laws": laws_table(result), "points": points_table(result), "notes": notes(result)}
-    shown["failures"] = failures(result)
+    shown |= {"failures": failures(result), "data": data_lines(result)}
     figures = _figures(result)
     write_page(__name__, result.report, result=result, charts=charts, figures=figures, **shown)
 
@@ -61,6 +62,7 @@ def _draw(axes: Axes, result: GrowthResult, whole: bool) -> None:
             axes.plot(fine, fits.curve(fine), color=style["color"], lw=1.2)
             power = f"${result.symbol}^{{{fits.power[0]:.2f}}}$"
             style["label"] += f": {power}" if fits.best == "power" else f": log ${result.symbol}$"
+            style["label"] += "" if fits.clear else ", not clearly"
             style["label"] += ", saturated" if law.saturated else ""
         axes.errorbar(x, y, np.abs([y - low, high - y]), **style)
     _draw_idle(axes, result, whole)
@@ -77,13 +79,13 @@ def _draw_idle(axes: Axes, result: GrowthResult, whole: bool) -> None:
     """Unless it is drawn `whole`, it leaves the frame where it would flatten the rest."""
     points = [point for law in result.laws for point in law.points]
     idle = {point.x: point.idle for point in points if point.idle and point.idle > 0}
-    if not idle or any(law.learner == "idle" for law in result.laws):
+    if not idle:
         return
     x, y = np.array(sorted(idle.items())).T
     top = max(max(point.ci[1], point.bound or 0) for point in points)
     cut = not whole and 0 < 2 * top < y.max()
     if cut and y.min() > 1.2 * top:
         return
-    axes.plot(x, y, color="#777777", ls=":", lw=1.2, label="idle (never moves), mean")
+    axes.plot(x, y, color="#777777", ls=":", lw=1.2, label="idle (never moves), mean hindsight")
     if cut:
         axes.set_ylim(min(0, *(point.ci[0] for point in points)), 1.2 * top)

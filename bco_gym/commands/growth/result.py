@@ -10,10 +10,11 @@ from bco_gym.commands.stress.wording import short
 from bco_gym.commands.sweeping import located_attack, search_notes
 from bco_gym.problem import Regret
 from bco_gym.report import text
-from bco_gym.runs.results import Result
+from bco_gym.runs.results import ProblemFacts, Result
 from bco_gym.search.worst_case import SearchReport
 
 SYMBOLS = {"horizon": "T", "dim": "d", "lipschitz": "G", "mu": "μ", "delta": "δ"}
+_CONSTANTS = {"lipschitz": "G", "mu": "μ", "outer_radius": "D", "inner_radius": "r"}
 SATURATED_SHARE = 0.5
 """From this share of the regret of `idle`, a learner's is mostly set by the size of K."""
 
@@ -29,7 +30,7 @@ class Point:
     bound: float | None
     """The user's own."""
     idle: float | None = None
-    """The worst mean regret of the learner that never moves."""
+    """The worst mean hindsight regret of the learner that never moves, under the usual attacks."""
     attack_folder: str | None = None
     """Where the attack is saved, if the search found it."""
     search: SearchReport | None = None
@@ -71,6 +72,10 @@ class GrowthResult(Result):
     held: str
     """The options of the problem that do not vary."""
     laws: list[Law]
+    problems: list[ProblemFacts] = field(default_factory=list)
+    """At each value. Format 2 has none."""
+    certified: bool = True
+    """Whether G and μ hold by construction under every worst attack."""
     report: str = ""
     out: str = ""
 
@@ -106,11 +111,16 @@ class Charts:
 
 def summary(result: GrowthResult) -> text.Lines:
     yield f"The {result.measure} against {result.symbol}, at {result.held}"
+    yield from data_lines(result)
     yield points_table(result)
     yield laws_table(result)
     yield from failures(result)
     yield from notes(result)
     yield f"Report: {result.report}"
+
+
+def data_lines(result: GrowthResult) -> list[str]:
+    return [*text.table_lines((result.held, problem) for problem in result.problems)]
 
 
 def points_table(result: GrowthResult) -> text.Grid:
@@ -127,7 +137,7 @@ def points_table(result: GrowthResult) -> text.Grid:
         for point in law.points
     ]
     header = ["learner", "worst attack found", result.symbol, "regret", "95%"]
-    header += ["of idle's mean"] if beside_idle else []
+    header += ["of idle's mean hindsight"] if beside_idle else []
     return text.Grid([*header, *(["your bound"] if bounded else [])], rows, 2)
 
 
@@ -141,7 +151,8 @@ def laws_table(result: GrowthResult) -> text.Grid:
             best += ", saturated" if law.saturated else ""
             rows.append([law.learner, best, shown(fits.power), shown(fits.slope), misses])
     header = ["learner", "fits better", f"power of {result.symbol}, 95%"]
-    return text.Grid([*header, f"slope in log {result.symbol}", "misfit: log / power"], rows, 2)
+    header += [f"slope in log {result.symbol}, 95%", "misfit: log / power"]
+    return text.Grid(header, rows, 2)
 
 
 def failures(result: GrowthResult) -> list[str]:
@@ -157,13 +168,18 @@ def failures(result: GrowthResult) -> list[str]:
 def notes(result: GrowthResult) -> list[str]:
     """What a reader must know before they quote a law."""
     lines, symbol = [], result.symbol
+    if moved := _also_varied(result):
+        lines.append(f"Along with {symbol}, {moved}. So a law is not one of {symbol} alone.")
+    if not result.certified:
+        lines.append(text.UNCERTIFIED)
     for law in result.laws:
         if law.saturated and law.learner != "idle":
             shares = [share for p in law.points if (share := p.share_of_idle) is not None]
             lines.append(
                 f"The range is saturated for {law.learner}: its regret is {min(shares):.0%} to "
-                f"{max(shares):.0%} of that of idle, which never moves. The size of K caps "
-                "regret there, so the law need not be the learner's rate. Try longer horizons."
+                f"{max(shares):.0%} of the worst mean hindsight regret of idle, which never "
+                "moves. The size of K caps regret near there, so the law need not be the "
+                "learner's rate. Try longer horizons."
             )
         if law.unreached:
             values = ", ".join(f"{x:,.6g}" for x in law.unreached)
@@ -178,3 +194,13 @@ def notes(result: GrowthResult) -> list[str]:
             for point in law.points
         ]
     )
+
+
+def _also_varied(result: GrowthResult) -> str:
+    """A domain's radii can follow from d, and a loss's G from d or μ."""
+    moved = []
+    for name, symbol in _CONSTANTS.items():
+        values = [f"{getattr(problem, name):.4g}" for problem in result.problems]
+        if symbol != result.symbol and values[:1] != values[-1:]:
+            moved.append(f"{symbol} goes from {values[0]} to {values[-1]}")
+    return " and ".join(moved)

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from bco_gym.commands.growth.result import SATURATED_SHARE, Point
 from bco_gym.errors import InputError
-from bco_gym.loading.players import load_learner
+from bco_gym.loading.players import load_adversary, load_learner
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.steps import Steps, or_failure, together
 from bco_gym.search.idle import idle_scenario
+from bco_gym.search.named import usual_attacks
 from bco_gym.search.objective import Objective
 from bco_gym.search.scenario import Scenario
 from bco_gym.search.worst_case import worst_case
@@ -17,7 +18,11 @@ from bco_gym.sweeps.sweep import Sweep
 
 
 def idle_regrets(sweep: Sweep, ladder: Sequence[Entry], runner: Runner) -> list[float | None]:
-    """The worst mean of `idle` at each value, or None where a user's attack cannot play it."""
+    """The worst mean hindsight regret of `idle` at each value, under the usual attacks.
+
+    Its fixed regret, or that under a user's own attacks, can be near 0 whatever the size of K.
+    It is None where those attacks cannot play the problem.
+    """
     firsts: dict[str, Entry] = {}
     for entry in ladder:
         firsts.setdefault(entry.setting.describe(), entry)
@@ -36,9 +41,9 @@ def is_saturated(points: Sequence[Point]) -> bool:
 
 
 def _worst_mean(sweep: Sweep, entry: Entry) -> Steps[float]:
-    kind = entry.objective.regret
-    idle = replace(entry, learner=load_learner("idle"), objective=Objective(kind))
-    scenario = Scenario(entry.setting.setting(), entry.problem, entry.attacks, sweep.seed)
+    kind, attacks = Objective().regret, [*map(load_adversary, usual_attacks(entry.problem))]
+    idle = replace(entry, learner=load_learner("idle"), attacks=attacks, objective=Objective(kind))
+    scenario = Scenario(entry.setting.setting(), entry.problem, attacks, sweep.seed)
     scenario = yield from idle_scenario(scenario)
     case = yield from worst_case(
         scenario, idle.learner, idle.objective, sweep.budget(idle).for_idle()

@@ -3,9 +3,17 @@
 from collections.abc import Sequence
 
 from bco_gym.commands.function import command
-from bco_gym.commands.harden.known_attacks import KnownAttacks, overall
+from bco_gym.commands.harden.known_attacks import KnownAttacks
 from bco_gym.commands.harden.options import HardenOptions, Plan, Values
-from bco_gym.commands.harden.result import Change, Charts, HardenResult, Rejected, Searched, summary
+from bco_gym.commands.harden.result import (
+    Change,
+    Charts,
+    HardenResult,
+    Rejected,
+    Searched,
+    overall,
+    summary,
+)
 from bco_gym.commands.harden.self_play import profiles, self_play
 from bco_gym.commands.options import changed_options, command_line
 from bco_gym.commands.stored import open_run, publish

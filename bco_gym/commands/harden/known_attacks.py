@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from statistics import geometric_mean
 from typing import Any
 
 from bco_gym.commands.harden.options import Plan, Values
+from bco_gym.commands.harden.result import overall
 from bco_gym.commands.sweeping import succeeded
 from bco_gym.errors import InputError
 from bco_gym.loading.players import Loaded
@@ -23,11 +23,6 @@ from bco_gym.search.worst_case import SEARCHING, worst_case
 
 Meeting = tuple[Values, int, str]
 """A candidate, a problem's place, and an attack's identity."""
-
-
-def overall(worst: Sequence[float]) -> float:
-    """One figure for several problems. One without regret counts as having next to none."""
-    return worst[0] if len(worst) == 1 else geometric_mean(max(each, 1e-9) for each in worst)
 
 
 @dataclass

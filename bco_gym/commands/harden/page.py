@@ -11,6 +11,7 @@ from bco_gym.commands.harden.result import (
     Profile,
     changes_table,
     cycles_table,
+    data_lines,
     notes,
     sentence,
 )
@@ -28,6 +29,7 @@ def write(result: HardenResult, charts: Charts) -> None:
     shown = {
         "sentence": sentence(result),
         "notes": notes(result),
+        "data": data_lines(result),
         "changes": changes_table(result),
         "cycles": cycles_table(result),
     }

@@ -1,7 +1,9 @@
 """What `harden` returns and prints."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import geometric_mean
 
 from bco_gym.analysis.statistics import Interval
 from bco_gym.commands.harden.ranges import Range
@@ -11,6 +13,11 @@ from bco_gym.problem import Regret
 from bco_gym.report import text
 from bco_gym.runs.results import Result, RunResult
 from bco_gym.search.worst_case import SearchReport
+
+
+def overall(worst: Sequence[float]) -> float:
+    """One figure for several problems. One without regret counts as having next to none."""
+    return worst[0] if len(worst) == 1 else geometric_mean(max(each, 1e-9) for each in worst)
 
 
 @dataclass(frozen=True)
@@ -123,9 +130,15 @@ class HardenResult(Result):
 
     @property
     def improved(self) -> bool:
-        """Whether the worst case fell overall, and on some problem by more than chance."""
-        clear = any((change.saving_ci[0] or 0) > 0 for change in self.problems)
-        return clear and self.worst_after < self.worst_before
+        """Whether the worst case falls overall, even with each saving at its lower limit."""
+        cautious = [
+            change.worst_before - least
+            for change in self.problems
+            if (least := change.saving_ci[0]) is not None
+        ]
+        if len(cautious) < len(self.problems):
+            return False
+        return overall(cautious) < overall([change.worst_before for change in self.problems])
 
 
 @dataclass(frozen=True)
@@ -134,6 +147,7 @@ class Charts:
 
 
 def summary(result: HardenResult) -> text.Lines:
+    yield from data_lines(result)
     yield changes_table(result)
     yield sentence(result)
     yield from notes(result)
@@ -143,14 +157,18 @@ def summary(result: HardenResult) -> text.Lines:
     yield f"Report: {result.report}"
 
 
+def data_lines(result: HardenResult) -> list[str]:
+    return [*text.table_lines((own.problem, own.before.problem) for own in result.problems)]
+
+
 def sentence(result: HardenResult) -> str:
     before, after, several = result.worst_before, result.worst_at_best_values, len(result.problems)
     scope = f", as a geometric mean over {several} problems," if several > 1 else ""
     if not result.offered:
         values = ", ".join(f"{name} = {value}" for name, value in result.best_values.items())
         return (
-            f"Keep the learner as it is. Its worst-case {result.measure}{scope} is "
-            f"{text.number(before)}. The best values found, {values}, give {text.number(after)}."
+            f"Keep the learner as it is. Under the worst attack found, its {result.measure}{scope} "
+            f"is {text.number(before)}. The best values found, {values}, give {text.number(after)}."
         )
     moved = f"went from {text.number(before)} to {text.number(after)}"
     if after < before and any(change.saving_ci[0] is None for change in result.problems):
@@ -159,7 +177,7 @@ def sentence(result: HardenResult) -> str:
         verdict = "That is no clear gain, so the learner may as well stay as it was."
     else:
         verdict = f"That is {text.percent(1 - after / before)} less." if before > 0 else ""
-    return f"The worst-case {result.measure}{scope} {moved}. {verdict}".strip()
+    return f"Under the worst attack found, the {result.measure}{scope} {moved}. {verdict}".strip()
 
 
 def changes_table(result: HardenResult) -> text.Grid:
@@ -172,8 +190,8 @@ def changes_table(result: HardenResult) -> text.Grid:
         ]
         for change in result.changes
     ]
-    header = ["problem", "worst attack before", "after", "regret before", "after", "saving, 95%"]
-    return text.Grid(header, rows, 3)
+    header = ["problem", "worst attack found before", "after", "regret before", "after"]
+    return text.Grid([*header, "saving, 95%"], rows, 3)
 
 
 def cycles_table(result: HardenResult) -> text.Grid:
@@ -207,6 +225,8 @@ def notes(result: HardenResult) -> list[str]:
             for when, searched in zip(("before", "after"), change.searches, strict=False)
         ]
     )
+    if not all(own.before.certified and own.after.certified for own in result.changes):
+        lines.append(text.UNCERTIFIED)
     if result.failures:
         values, error = next(iter(result.failures.items()))
         lines.append(

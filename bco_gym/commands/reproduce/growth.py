@@ -25,6 +25,8 @@ class Series:
     problem: str
     x: dict[Regret, list[float]]
     readings: dict[Regret, list[Reading]]
+    asked: Sequence[float] = ()
+    """The values that were tried, where splitting may not reach them all."""
 
     def columns(self, kind: Regret) -> tuple[Array, Array, Array]:
         """What varies, the quantiles, and their standard errors."""
@@ -80,7 +82,8 @@ def tail_sweep(lab: Lab) -> Series:
         if reading := read(case, lab.runner):
             readings[kind].append(reading)
             x[kind].append(1 / delta)
-    return Series("1/δ", "d = 8, T = 256, G = 4, μ = 1", x, readings)
+    asked = [1 / delta for delta in lab.sizes.deltas]
+    return Series("1/δ", "d = 8, T = 256, G = 4, μ = 1", x, readings, asked)
 
 
 def logarithmic(name: str, paper: str, found: Series) -> Claim:
@@ -103,6 +106,9 @@ def logarithmic(name: str, paper: str, found: Series) -> Claim:
             f"or as a power {shown(exponent)}"
         )
     measured = f"{'; '.join(parts)}. The rival law, a square root, has the power 0.5."
+    for kind, reached in found.x.items():
+        if missing := [f"{value:,.6g}" for value in found.asked if value not in reached]:
+            measured += f" No {kind} quantile was reached at {found.symbol} = {'; '.join(missing)}."
     return Claim(name, paper, measured, bool(holds), found.problem, figures)
 
 

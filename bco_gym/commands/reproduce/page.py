@@ -6,7 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bco_gym.analysis.statistics import Mean
-from bco_gym.commands.reproduce.result import MEANING, Charts, Figures, ReproduceResult, tally
+from bco_gym.commands.reproduce.result import (
+    ATTACKS_PLAYED,
+    MEANING,
+    Charts,
+    Figures,
+    ReproduceResult,
+    tally,
+)
 from bco_gym.problem import REGRETS
 from bco_gym.report import text
 from bco_gym.report.drawing import BOUND, COLOURS, Gallery, legend_below
@@ -26,7 +33,7 @@ def write(result: ReproduceResult, charts: Charts) -> None:
     shown = {"figures": _figures(result), "regrets": text.Grid(["d", *REGRETS, "pseudo"], rows)}
     measured = [row for claim in result.claims for row in claim.figures.get("regrets", ())]
     ranked_by = "mean" if all("attacks" in row for row in measured) else "quantile"
-    shown |= {"meaning": MEANING, "ranked_by": ranked_by}
+    shown |= {"attacks": ATTACKS_PLAYED, "meaning": MEANING, "ranked_by": ranked_by}
     write_page(__name__, result.report, result=result, charts=charts, tally=tally(result), **shown)
 
 

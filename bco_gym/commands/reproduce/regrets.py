@@ -60,7 +60,7 @@ def price_of_hindsight(by_dim: Series) -> Claim:
     return Claim(
         "Corollary 2",
         "Hindsight regret obeys Theorem 1's bound with one more factor of d.",
-        f"The quantiles reach {used:.1%} of the bound. {finding}",
+        f"The quantiles reach {used:.1%} of the bound with C_abs = {PROVED_CONSTANT:g}. {finding}",
         all(reading.low <= bound for reading, bound in zip(readings, bounds, strict=True)),
         by_dim.problem,
         {"share_of_bound": used, "ratio_exponent": fit},

@@ -7,6 +7,10 @@ from bco_gym.analysis.laws import Fit
 from bco_gym.report import text
 from bco_gym.runs.results import Result
 
+ATTACKS_PLAYED = (
+    "A claim that names no attack was measured under the strongest of six named ones, or where δ "
+    "varies, under a gambler that aims at it. No search looked for more, as `stress` does."
+)
 MEANING = (
     "A claim holds here if these experiments bear it out, and fails if they do not. An experiment "
     "can break a bound, but cannot prove one."
@@ -94,9 +98,12 @@ def summary(result: ReproduceResult) -> text.Lines:
         [c.name, "sharp bound" if c.ours else "paper", "holds" if c.holds else "FAILS", c.measured]
         for c in result.claims
     ]
+    yield f"The paper's claims, tested on {result.learner}"
     yield text.Grid(["claim", "about the", "verdict", "measured"], rows, 4)
     yield tally(result)
+    yield f"{ATTACKS_PLAYED} Other quantiles are at δ = {result.delta:g}."
     yield MEANING
+    yield text.SHARP_CAVEAT
     yield f"Report: {result.report}"
 
 

@@ -52,7 +52,7 @@ class TrainOptions(Stored, Bounded):
     mix: bool = False
     """With es: train on a fixed mix of dimensions, horizons and slopes, as `learned` was."""
     optimal: bool = False
-    """Also compute the best possible attack on the training problem, to compare with."""
+    """Also compute the tilts with the highest mean on the training problem, to compare with."""
     episodes: int | None = None
     """Fresh episodes for the final evaluation."""
 

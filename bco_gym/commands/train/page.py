@@ -2,31 +2,39 @@
 
 import numpy as np
 
-from bco_gym.commands.train.result import Charts, TrainResult, beside_rivals
+from bco_gym.commands.train.result import (
+    Charts,
+    TrainResult,
+    beside_rivals,
+    curve_measure,
+    notes,
+    option,
+    sentence,
+)
 from bco_gym.report.drawing import BOUND, COLOURS, Gallery, legend_below, literal
 from bco_gym.report.page import write_page
 
 
 def write(result: TrainResult, charts: Charts) -> None:
     shown = {"figures": _figures(result, charts), "rivals": beside_rivals(result)}
-    write_page(__name__, result.report, result=result, charts=charts, **shown)
+    words = {"sentence": sentence(result), "notes": notes(result), "option": option(result)}
+    write_page(__name__, result.report, result=result, charts=charts, **shown, **words)
 
 
 def _figures(result: TrainResult, charts: Charts) -> Gallery:
     gallery = Gallery()
-    with gallery.draw("curve", "Training, on held-out episodes") as axes:
+    mixed = not charts.levels
+    where = "of the mix" if mixed else f"of T = {result.train_horizon:,}"
+    with gallery.draw("curve", f"Training, on held-out episodes {where}") as axes:
         axes.plot(*np.array(result.curve).T, "o-", ms=3, color=COLOURS[0], label="the policy")
         rivals = sorted(charts.levels.items(), key=lambda level: -level[1])[
             : 3 + any(name.startswith("optimal") for name in charts.levels)
         ]
         for (name, level), colour in zip(rivals, COLOURS[1:], strict=False):
             best = name.startswith("optimal")
-            label = "the optimum" if best else literal(name)
+            label = "optimal for the mean" if best else literal(name)
             axes.axhline(level, color=BOUND if best else colour, ls="--", lw=1.2, label=label)
-        measure = (
-            f"{result.regret} regret, {result.objective}" if rivals else "share of the best script"
-        )
-        axes.set(xlabel="rounds of training", ylabel=measure)
+        axes.set(xlabel="rounds of training", ylabel=curve_measure(result, mixed))
         legend_below(axes, 3)
     shown = charts.map
     with gallery.draw("map", "The policy's move, by time and state") as axes:

@@ -168,12 +168,12 @@ def test_a_users_name_stays_text():
 
 @pytest.mark.usefixtures("_no_page")
 def test_a_found_attack_plays_from_its_folder_after_a_move():
-    options = SMALL | {"dim": 2, "adversary": "constant", "tune_rounds": 40_000, "out": "here"}
+    options = SMALL | {"dim": 2, "adversary": "constant", "tune_rounds": 40_000, "out": "a,b=1"}
     bco_gym.compare(learner="adx", **options)
-    Path("here").rename("there")
-    result = bco_gym.load("there")
+    Path("a,b=1").rename("c,d=2")
+    result = bco_gym.load("c,d=2")
     [row] = result.leaderboard
-    assert Path(row.attack_folder).parent == Path("there/tuned")
+    assert Path(row.attack_folder).parent == Path("c,d=2/tuned")
     game = {"learner": "adx", "dim": 2, "horizon": 32, "episodes": 32, **HERE}
     again = bco_gym.run(adversary=row.attack_folder, **game)
     [screened] = [run for run in result.runs if run.adversary == row.worst_attack]

@@ -111,3 +111,12 @@ def test_a_range_is_saturated_where_regret_is_near_that_of_idle():
     assert "saturated for ogd" not in page
     assert "idle (never moves)" in page
     assert bco_gym.replay("out", rows=1).learner == "timid"
+
+
+@pytest.mark.usefixtures("_no_page")
+@pytest.mark.parametrize("options", [{"regret": "fixed"}, {"adversary": "random"}])
+def test_a_learner_that_learns_is_not_saturated_where_idle_happens_to_lose_little(options):
+    options = SMALL | {"adversary": "greedy", "dim": 2, "values": [256, 512, 1024]} | options
+    [law] = bco_gym.growth(**options).laws
+    assert [point.idle for point in law.points] == pytest.approx([640, 1280, 2560], rel=0.01)
+    assert not law.saturated

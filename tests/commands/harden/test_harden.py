@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -73,6 +74,16 @@ def test_values_that_do_worse_than_the_given_ones_are_not_offered():
     assert not any("--learner" in str(line) for line in summary(result))
     assert "<pre>ogd-two-point,step_scale=3" not in Path(result.report).read_text()
     assert bco_gym.load(result.out) == result
+
+
+def test_a_clear_gain_on_one_problem_is_none_overall_where_another_may_undo_it(hardened):
+    result, _ = hardened
+    gain = replace(result.problems[0], worst_before=100, worst_after=97, saving_ci=(2, 4))
+    for reach, clear in ((1, True), (10, False)):
+        even = replace(gain, worst_after=100, saving_ci=(-reach, reach))
+        both = replace(result, problems=[gain, even], worst_before=100, worst_after=98.5)
+        assert both.improved == clear
+        assert ("no clear gain" in sentence(both)) != clear
 
 
 def test_values_at_which_a_class_fails_are_passed_over():

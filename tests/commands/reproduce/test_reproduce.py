@@ -4,7 +4,10 @@ import pandas
 from support import HERE, numbers
 
 import bco_gym
+from bco_gym.commands.reproduce.growth import Series, logarithmic
+from bco_gym.problem import REGRETS
 from bco_gym.runs import chunks
+from bco_gym.sweeps.readings import Reading
 
 
 def test_every_claim_holds_for_algorithm_one_and_a_rerun_plays_only_what_is_missing(monkeypatch):
@@ -29,3 +32,14 @@ def test_claims_fail_for_a_wrong_algorithm_one():
     named = {run.learner for run in pandas.read_parquet(Path(result.out, "episodes")).itertuples()}
     assert all("step_scale=0.05" in name for name in named)
     assert failed >= {"log T", "d, not d²", "three regrets", "Lemma 5: the pathwise inequality"}
+
+
+def test_a_claim_names_the_quantiles_that_were_not_reached():
+    problem, x = bco_gym.make_problem(), [10.0, 100.0, 1000.0]
+    readings = [Reading(problem, "gambler", 1 / v, k, k - 1, k + 1) for k, v in enumerate(x, 300)]
+    columns = dict.fromkeys(REGRETS, x), dict.fromkeys(REGRETS, readings)
+    whole, cut = (
+        logarithmic("", "", Series("1/δ", "", *columns, asked)) for asked in (x, [*x, 1e5])
+    )
+    assert "reached" not in whole.measured
+    assert "No fixed quantile was reached at 1/δ = 100,000." in cut.measured
