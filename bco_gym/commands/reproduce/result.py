@@ -9,7 +9,7 @@ from bco_gym.runs.results import Result
 
 ATTACKS_PLAYED = (
     "A claim that names no attack was measured under the strongest of six named ones, or where δ "
-    "varies, under a gambler that aims at it. No search looked for more, as `stress` does."
+    "varies, under a gambler that aims at it. There was no search for worse attacks."
 )
 MEANING = (
     "A claim holds here if these experiments bear it out, and fails if they do not. An experiment "
