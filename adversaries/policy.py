@@ -42,7 +42,7 @@ class PolicyAdversary(PolicyPlayer, Adversary):
         if isinstance(policy, Policy):
             view = FullView.of(policy) if view == "full" else None
         elif not isinstance(view, AdversaryView):
-            view = policy.fit(problem, self.actor.views(self.sizes(problem))).view
+            view = policy.prepare(problem, self.actor.views(self.sizes(problem))).view
             view = ADVERSARY_VIEWS[view]
         if not isinstance(view, FullView):
             return self
