@@ -4,11 +4,13 @@ import contextlib
 import runpy
 import time
 from functools import partial
+from unittest import mock
 
 import numpy as np
 from measuring import EXAMPLES, call, main, match, row, seconds
 
 from bco_gym.game.match import Match
+from bco_gym.runs.witness import Witness
 from bco_gym.vectoriser import NotVectorisable, vectorise
 
 MyLearner = runpy.run_path(str(EXAMPLES / "my_learner.py"))["MyLearner"]
@@ -74,23 +76,26 @@ def guards():
     """In one process, so that the time inside the checks can be told from the rest."""
     options = {"learner": f"{EXAMPLES}/my_learner.py:MyLearner", "workers": 1}
     call("stress", horizon=64, tune_rounds=10**5, **options)
-    check, inside = Match.check_plainly, []
+    inside = []
 
-    def timed(game):
+    def timed(owner, name):
+        check = getattr(owner, name)
+
+        def work(*arguments):
+            began = time.process_time()
+            answer = check(*arguments)
+            inside.append(time.process_time() - began)
+            return answer
+
+        return mock.patch.object(owner, name, work)
+
+    with timed(Match, "check_plainly"), timed(Witness, "check_played"):
         began = time.process_time()
-        checked = check(game)
-        inside.append(time.process_time() - began)
-        return checked
-
-    Match.check_plainly, began = timed, time.process_time()
-    call("stress", **options)
-    share, Match.check_plainly = sum(inside) / (time.process_time() - began), check
-    row(
-        "the guards' share of a default `stress` on the example",
-        f"{share:.1%}",
-        "15%",
-        share <= 0.15,
-    )
+        call("stress", **options)
+        whole = time.process_time() - began
+    share = sum(inside) / whole
+    shown = f"{share:.1%} ({sum(inside):.1f} of {whole:.0f} s)"
+    row("the guards' share of a default `stress` on the example", shown, "15%", share <= 0.15)
 
 
 class Logs(MyLearner):
@@ -152,6 +157,19 @@ def awkward():
         )
 
 
+def growth():
+    """The time of plain objects is in proportion to the horizon."""
+    for learner in (MyLearner, Recording):
+        games = []
+        for horizon in (500, 5000):
+            game = match(2, learner, dim=3, horizon=horizon)
+            player = vectorise(game.learner, game.problem)
+            games.append(partial(match, 1024, player, dim=3, horizon=horizon))
+        short, long = seconds(*(lambda new=new: new().play() for new in games), repeats=2)
+        shown = f"{long / short:.1f}× the time"
+        row(f"`{learner.__name__}` at 10× the horizon", shown, "about 10×", long <= 12 * short)
+
+
 def generated():
     """With no trial, no clock and no guard."""
     grammar = runpy.run_path(str(EXAMPLES.parent / "tests" / "vectoriser" / "generated.py"))
@@ -172,4 +190,4 @@ def vectorised():
 
 
 if __name__ == "__main__":
-    main([vectorised, guards, awkward, generated])
+    main([vectorised, guards, awkward, growth, generated])

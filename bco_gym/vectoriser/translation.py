@@ -172,7 +172,9 @@ class Translation:
         for base in kind.__mro__:
             if base not in _NEUTRAL_BASES and not self._is_users_class(base):
                 return f"{kind.__name__} extends {base.__name__}, and {libraries.refusal(base)}"
-        return f"a batch cannot run the metaclass of {kind.__name__}, or {' or '.join(_HOOKS)}"
+            if base not in _NEUTRAL_BASES and (hooks := [x for x in _HOOKS if x in vars(base)]):
+                return f"a batch cannot run {base.__name__}.{hooks[0]}"
+        return f"a batch cannot run {type(kind).__name__}, the metaclass of {kind.__name__}"
 
     def _read(self, owner: Any, name: str) -> Any:
         """An attribute of a module, a problem or the like."""

@@ -10,7 +10,7 @@ import random
 import runpy
 import subprocess
 import sys
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pytest
@@ -197,6 +197,39 @@ def test_a_base_class_from_a_library_points_to_the_batched_form():
 
     with pytest.raises(NotVectorisable, match=r"extends Bounds.* scipy.* the batched form"):
         vectorised(Learner)
+
+
+class Finalised:
+    def __del__(self):
+        pass
+
+
+class Registry(type):
+    pass
+
+
+class Registered(metaclass=Registry):
+    pass
+
+
+class Step(NamedTuple):
+    size: float
+
+    def halved(self):
+        return self.size / 2
+
+
+@pytest.mark.parametrize(
+    ("deed", "reason"),
+    [
+        (lambda self: Finalised(), r"cannot run Finalised\.__del__\.$"),
+        (lambda self: Registered(), r"cannot run Registry, the metaclass of Registered\.$"),
+        (lambda self: Step(1.0), "Step has methods .* Use a dataclass"),
+    ],
+)
+def test_a_class_that_is_refused_is_told_its_own_cause(deed, reason):
+    with pytest.raises(NotVectorisable, match=reason):
+        vectorised(doing(deed))
 
 
 def test_no_batch_plays_while_numpys_warnings_raise():
