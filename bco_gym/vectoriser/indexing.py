@@ -10,6 +10,7 @@ from bco_gym.vectoriser.attempt import ATTEMPT, Stop, agreed, unsupported
 from bco_gym.vectoriser.batched import (
     ARRAY,
     SCALAR,
+    SEQUENCES,
     Batched,
     Pick,
     concrete,
@@ -49,7 +50,7 @@ def _get_by_numbers(array: Batched, key: tuple[Any, ...]) -> Any:
     stacked = array.stacked
     if not any(part is None or part is Ellipsis for part in key):
         _check_bounds(stacked, key)
-        first = stacked[0][tuple(episode(x, 0) if type(x) is Batched else x for x in key)]
+        first = _first_view(array, key)
         if type(first) is not np.ndarray:
             return numbers(gather(stacked, key), SCALAR)
         # A matrix must be a true view, as BLAS sums otherwise when it meets the same one twice.
@@ -60,10 +61,8 @@ def _get_by_numbers(array: Batched, key: tuple[Any, ...]) -> Any:
 
 def read(pick: Pick) -> Any:
     """The values that a picked view has now, laid out so that they are summed as a view's are."""
-    source = pick.source.stacked
-    stacked = np.ascontiguousarray(gather(source, pick.key))
-    first = source[0][tuple(episode(x, 0) if type(x) is Batched else x for x in pick.key)]
-    return stacked if first.flags.c_contiguous else layout.with_gaps(stacked)
+    stacked = np.ascontiguousarray(gather(pick.source.stacked, pick.key))
+    return stacked if _first_view(*pick).flags.c_contiguous else layout.with_gaps(stacked)
 
 
 def _check_bounds(stacked: Any, key: tuple[Any, ...]) -> None:
@@ -109,6 +108,8 @@ def put(array: Batched, index: Any, value: Any) -> None:
     if array.form != ARRAY:
         raise TypeError("a number has no items")
     values = stacked_of(value)
+    if _looks_into(value, owner_of(array)) and not _reads_before_writing(array, index, value):
+        unsupported("writing into an array from a view of itself", "Write a copy of the view")
     if array.pick:
         changed = Batched(array.stacked.repeat(ATTEMPT.get().size // len(array.stacked), axis=0))
         put(changed, index, Batched(values))
@@ -121,9 +122,6 @@ def put(array: Batched, index: Any, value: Any) -> None:
     where: Any = ...
     if all(map(_is_basic, key)):
         target = stacked[_ALL, *key]
-        overlaps = layout.owner(values) is layout.owner(target)
-        if overlaps and target.ndim == values.ndim == 2 and target.strides != values.strides:
-            unsupported("a write between views of one array that have different steps")
     elif values.ndim == 1 and _is_mask(index) and index.stacked.shape[1:] == stacked.shape[1:]:
         target = stacked
         values = np.where(index.stacked, padded(values, stacked.ndim - 1), stacked)
@@ -139,6 +137,35 @@ def put(array: Batched, index: Any, value: Any) -> None:
     ATTEMPT.get().overwritten.append((target, where, before))
     target[where] = padded(values, before.ndim - 1)
     return None
+
+
+def owner_of(array: Batched) -> Any:
+    """What holds the memory that the plain array would look at."""
+    return owner_of(array.pick.source) if array.pick else layout.owner(array.stacked)
+
+
+def _looks_into(value: Any, owner: Any) -> bool:
+    if type(value) is Batched:
+        return value.form == ARRAY and owner_of(value) is owner
+    return issubclass(type(value), SEQUENCES) and any(_looks_into(x, owner) for x in value)
+
+
+def _reads_before_writing(array: Batched, index: Any, value: Any) -> bool:
+    """Whether NumPy writes the value as it was, like a batch, though it lies in the same memory.
+
+    It does not for a list of rows, for vectors with different steps, or for every index of arrays.
+    """
+    key = _key(index)
+    if type(value) is not Batched or not all(_is_basic(x) or _is_whole_number(x) for x in key):
+        return False
+    target = _first_view(array, key)
+    return bool(target.ndim != 1 or target.strides == _first_view(value, (...,)).strides)
+
+
+def _first_view(array: Batched, key: tuple[Any, ...]) -> Any:
+    """The first episode's `array[key]`, with the steps that it has as a plain array."""
+    first = _first_view(*array.pick) if array.pick else array.stacked[0, ...]
+    return first[tuple(episode(x, 0) if type(x) is Batched else x for x in key)]
 
 
 def _key(index: Any) -> tuple[Any, ...]:

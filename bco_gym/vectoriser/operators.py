@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.kernels import kernel
-from bco_gym.vectoriser import algebra_rules, arithmetic, indexing, layout
+from bco_gym.vectoriser import algebra_rules, arithmetic, indexing
 from bco_gym.vectoriser.attempt import agreed, unsupported
 from bco_gym.vectoriser.batched import (
     ARRAY,
@@ -143,14 +143,10 @@ def write_whole(array: Any, answer: Any, operands: Sequence[Any]) -> None:
         raise TypeError("only an array can take an answer")
     if (values.dtype, values.shape[1:]) != (array.stacked.dtype, array.stacked.shape[1:]):
         unsupported("writing an answer into an array of another type or shape")
-    others = [x for x in operands if type(x) is Batched and x is not array]
-    if operands and (min(array.stacked.strides) < 0 or _owner(array) in map(_owner, others)):
+    others = [id(indexing.owner_of(x)) for x in operands if type(x) is Batched and x is not array]
+    if operands and (min(array.stacked.strides) < 0 or id(indexing.owner_of(array)) in others):
         unsupported("writing this answer into a view", "Assign it")
     indexing.put(array, ..., answer)
-
-
-def _owner(array: Batched) -> int:
-    return _owner(array.pick.source) if array.pick else id(layout.owner(array.stacked))
 
 
 def _truth(self: Batched) -> bool:

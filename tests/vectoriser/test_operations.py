@@ -74,6 +74,7 @@ z = np.zeros((d, d)); z[k] = x; z[:, k] += y; z[k, 0] -= p; z
 z = np.ones(d); view = z[:1]; z *= x; view += p; z, view
 x[x > 0] = p; y[:3][y[:3] > 0] *= -1; x, y
 x[np.argsort(y)] = y; np.fill_diagonal(A, s); np.multiply(y, p, out=y); x, A, y
+x[1:] = x[:-1]; A[k] = A[0]; A[0] = A[k]; A[:, k] *= p; A[:] = A.T; y[:] = list(y)[::-1]; x, y, A
 np.add(x, p, x); y += 1 if s > 0 else 2; x, y
 x **= 2; y.sort(); A.fill(p); np.divide(x, y, out=x, where=y > 0); x, y, A
 rng.random(), rng.random((2, d)), rng.standard_normal(), rng.standard_normal(300), rng.normal(x, p)
@@ -183,6 +184,23 @@ def test_common_operations_serve_all_episodes_at_once(line):
 @pytest.mark.parametrize("line", ONE_BY_ONE.strip().split("\n"))
 def test_other_functions_are_called_for_each_episode(line):
     assert play(line, 19) == {"loop"}
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "A[1] = A[:, -1]",
+        "A[k] = A[:, -1]",
+        "A[1] = A[:, k]",
+        "A[k][:] = A[:, -1]",
+        "A[:] = [A[1], A[0], A[2]]",
+        "np.fill_diagonal(A, A.ravel()[2:5])",
+        "A[0][[1, 2, 0]] = A[0]",
+    ],
+)
+def test_a_write_that_may_read_what_it_has_written_leaves_the_batch(write):
+    [reason] = play(f"{write}; A", 3)
+    assert "a view of itself" in reason
 
 
 def random_line(chance):
