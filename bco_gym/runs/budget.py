@@ -58,7 +58,8 @@ class Budget:
         horizon, dim = problem.horizon, problem.dim
         batched = all(player.batched for player in players)
         quick = batched and problem.family.cost == 1
-        rounds = min(10**8 if batched else 8 * 10**6, 10**9 // dim, 10**8 // problem.family.cost)
+        most = min(10**8, 6 * 10**7 + 4000 * horizon) if batched else 8 * 10**6
+        rounds = min(most, 10**9 // dim, 10**8 // problem.family.cost)
         screening, fresh = (64, 256) if delta is None else _sampling(problem, delta, quick)
         # Long episodes differ less from each other, so fewer of them can rank the candidates.
         practice = min(max(few := 32 if batched else 4, few * 10_000 // horizon), 256)

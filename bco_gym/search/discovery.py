@@ -39,6 +39,7 @@ _MEAN_SHARE, _GAMBLER_SHARE, _QUANTILE_SHARE = 0.75, 0.25, 0.25
 """The most of the budget that each part takes. A later one may use only what is left."""
 _LEAST_EPISODES = 1200
 """Where the rounds would not pay for these, the search plays shorter games."""
+_ROOM = 0.08
 NEAR_THE_BOUND = 0.5
 """From this share of a bound, a worse attack might break it."""
 
@@ -160,22 +161,22 @@ class Search:
         rounds = before.rounds + sum(gamble.rounds for gamble in gambles)
         before = replace(before, found=[*found, *before.found], rounds=rounds)
         targets = dict(zip(regrets, (gamble.target for gamble in gambles), strict=True))
+        reached = {kind: max(known[kind], targets.get(kind, -math.inf)) for kind in known}
         near = any(
-            NEAR_THE_BOUND * bound
-            <= max(known[kind], targets.get(kind, -math.inf), _peak(mean, kind))
-            and known[kind] <= bound
+            reached[kind] <= bound and NEAR_THE_BOUND * bound <= max(reached[kind], _peak(mean, kind))
             for kind, bound in bounds
         )
+        # A quantile can be raised only if some episode ended well above the best figure so far.
+        wild = any(_peak(mean, kind) - level > _ROOM * abs(level) for kind, level in reached.items())
+        unknown = -math.inf in reached.values()
         left = whole - rounds if near else min(whole - rounds, round(_QUANTILE_SHARE * whole))
         episodes, seed = left // mean.arena.problem.horizon, derive(self.seed, "search", delta)
-        arena = replace(mean.arena, seed=seed, name=name, episodes=episodes)
-        weak = any(island.found_weakness() for island in mean.islands)
-        wild = any(_peak(mean, kind) > 1.1 * targets.get(kind, -math.inf) for kind in known)
-        effort = Effort.of(episodes, persistent=near)
-        if not (mean.arena.played and episodes >= _LEAST_EPISODES and (near or weak or wild)):
+        if not (mean.arena.played and episodes >= _LEAST_EPISODES and (near or wild or unknown)):
             return before
-        statistic = Statistic(delta)
+        arena = replace(mean.arena, seed=seed, name=name, episodes=episodes)
+        statistic, effort = Statistic(delta), Effort.of(episodes, persistent=near)
         floors = {k: -math.inf if before.shortened else targets.get(k, -math.inf) for k in known}
+        weak = any(island.found_weakness() for island in mean.islands)
         islands = [
             Island([space.heir(arena, statistic) for space in island.spaces], floors, weak)
             for island in mean.islands

@@ -14,15 +14,16 @@ from bco_gym.search.space import Estimate, Space
 
 AGREEMENT = 0.05
 """Searches agree if their figures differ by at most this share of the best."""
-_GAIN = 0.01
+_GAIN = 0.015
 """A rise by less than this share of the island's best figure is no gain."""
 _WEAKNESS = 0.05
 """The learner has shown a weakness once an attack beats the usual ones by this share."""
-_PATIENCE = 8
-"""From then on, a space stops after so many generations without a gain."""
-_FIRST_GENERATIONS = 2
-"""Until then, it gets only these, or as many as this share of the budget pays for."""
-_EXPLORING_SHARE = 0.25
+_FIRST_GENERATIONS, _EXPLORING_SHARE = 2, 0.25
+"""Until it has, each space gets so many generations, or as many as this share of the budget buys."""
+_PATIENCE = 7
+"""From then on, a space stops once it has gained too little in so many generations."""
+_FAR_BEHIND, _SHORT_PATIENCE = 0.3, 2
+"""A space that climbs by small steps gets less time while it is this share behind."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,10 @@ class Island:
 
     def gaining(self, space: Space, kind: Regret) -> bool:
         """Whether it still rises, and at that pace would soon be the island's best."""
-        behind = self.best(kind).figure - space.best(kind).figure
-        return 5 * self.courses[space, kind].gain(_PATIENCE) > max(behind, 0)
+        best = self.best(kind).figure
+        behind = max(best - space.best(kind).figure, 0)
+        hopeless = space.gradual and behind > _FAR_BEHIND * abs(best)
+        return 5 * self.courses[space, kind].gain(_SHORT_PATIENCE if hopeless else _PATIENCE) > behind
 
     def rising(self, kind: Regret) -> bool:
         """Whether its best figure rose by more than searches may differ, in its last
@@ -111,9 +114,10 @@ def climb(arena: Arena, islands: Sequence[Island], effort: Effort) -> Steps[None
         due = [*_due(arena, islands, effort)]
         if not due or (arena.played and arena.left - effort.reserve < effort.size * len(due)):
             return
-        asked = [
-            space.ask(effort.size, aims, island.found_weakness()) for island, space, aims in due
-        ]
+        # Much of a batch's time does not depend on its size, so the last spaces get larger ones.
+        size = min(effort.size * (2 if len(due) <= 2 else 1), (arena.left - effort.reserve) // len(due))
+        size = max(size, effort.size)
+        asked = [space.ask(size, aims, island.found_weakness()) for island, space, aims in due]
         results = iter((yield from arena.play([tryout for some in asked for tryout in some])))
         for (_, space, _), tryouts in zip(due, asked, strict=True):
             space.tell([next(results) for _ in tryouts])
@@ -133,7 +137,7 @@ def _due(
                 kind
                 for kind in island.aims
                 if len(island.courses[space, kind].records) < _FIRST_GENERATIONS
-                or exploring
+                or (exploring and not weak)
                 or (weak and (island.gaining(space, kind) or _lags(island, place, kind, islands)))
             ]
             if aims:
@@ -142,5 +146,6 @@ def _due(
 
 def _lags(island: Island, place: int, kind: Regret, islands: Sequence[Island]) -> bool:
     """If so, it knows that this space has more to find, but not where."""
-    own = island.best(kind)
-    return any(other.spaces[place].best(kind).beats(own, AGREEMENT / 2) for other in islands)
+    own, leader = island.best(kind), max(islands, key=lambda other: other.best(kind).doubted)
+    theirs = leader.spaces[place].best(kind)
+    return theirs.beats(own, AGREEMENT / 2) and not leader.best(kind).beats(theirs, _FAR_BEHIND)

@@ -82,6 +82,8 @@ class _Training:
 
 
 class Policies(Space):
+    gradual = True
+
     def __init__(
         self,
         arena: Arena,

@@ -102,6 +102,8 @@ class _LineUp:
 
 
 class Programs(Space):
+    gradual = False
+
     def __init__(
         self,
         arena: Arena,
@@ -122,6 +124,7 @@ class Programs(Space):
         """The episodes that a new program gets."""
         self.entries: dict[Program, Entry] = {}
         self._sketch = sketch
+        self._rankings: dict[tuple[Regret, float], list[Entry]] = {}
         self._usual = [*map(Entry, self._usual_programs())]
         self._founders = self._drawn_founders(founders)
         self._inherited = [Entry(entry.program, peaks=dict(entry.peaks)) for entry in inherited]
@@ -149,6 +152,7 @@ class Programs(Space):
     def tell(self, results: Sequence[Regrets]) -> None:
         for (entry, raced), regrets in zip(self._asked, results, strict=True):
             entry.record(regrets, self.statistic, raced)
+        self._rankings.clear()
 
     def best(self, kind: Regret) -> Estimate:
         return self._proven(kind)[0].estimate(kind) if self.entries else Estimate(-math.inf, 0.0)
@@ -185,6 +189,11 @@ class Programs(Space):
 
     def ranked(self, kind: Regret, doubt: float = 1.5) -> list[Entry]:
         """The best first, by the figure less `doubt` standard errors."""
+        if (kind, doubt) not in self._rankings:
+            self._rankings[kind, doubt] = self._ranked(kind, doubt)
+        return self._rankings[kind, doubt]
+
+    def _ranked(self, kind: Regret, doubt: float) -> list[Entry]:
         entries = [entry for entry in self.entries.values() if entry.figures]
         known = sorted((e for e in entries if e.raced > 1), key=lambda e: -e.figures[kind])[:20]
         spreads = [entry.errors[kind] * math.sqrt(entry.raced) for entry in known]
@@ -243,7 +252,9 @@ class Programs(Space):
     def _add_races(self, racing: dict[Entry, int], kind: Regret, room: int) -> None:
         """Those that might be the best get their episodes doubled, until they are known well."""
         most = 64 if self.statistic.delta is None else min(4096, round(10 / self.statistic.delta))
+        # Lucky newcomers must not take all the room from those that have passed a first race.
         hopeful = self.ranked(kind, doubt=-1.0)[: max(4, room // 3)]
+        hopeful = [*[entry for entry in self.ranked(kind, doubt=0.0) if entry.raced][:3], *hopeful]
         if (delta := self.statistic.delta) is not None:
             # One episode far above the best quantile may be a failure that is rare, yet too common.
             best = self.best(kind).figure
@@ -282,6 +293,7 @@ class Programs(Space):
             entries = *self._usual, *best, *_champions(ranked), *self._wildest(kind)[:16]
             kept |= {entry.program: entry for entry in entries}
         self.entries = kept
+        self._rankings.clear()
 
 
 def _is_proven(entry: Entry, kind: Regret) -> bool:

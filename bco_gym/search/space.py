@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from bco_gym.adversaries.program import ProgramAdversary
 from bco_gym.arrays import Array, Indices
@@ -35,6 +35,9 @@ class Estimate(NamedTuple):
 
 class Space(ABC):
     """A kind of attack, with its own way of breeding better ones. It asks, and is told."""
+
+    gradual: ClassVar[bool]
+    """Whether it improves by small steps, and seldom by a lucky find."""
 
     @abstractmethod
     def ask(self, size: int, aims: Sequence[Regret], eager: bool) -> list[Tryout]:
