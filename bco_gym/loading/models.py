@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from bco_gym.adversaries.program import PROGRAM_FILE
 from bco_gym.errors import InputError, unknown
 from bco_gym.loading import inputs, rl_zoo
 from bco_gym.loading.spec import Spec, check_options
@@ -20,13 +21,18 @@ def path_of(spec: Spec) -> Path | None:
     """The SB3 model that it names. A folder never stands for one, as loading a model runs code."""
     folder = spec.saved
     if folder and folder.is_dir():
-        if not (folder / "policy.json").exists() and (archives := rl_zoo.models_in(folder)):
+        if not holds_arrays(folder) and (archives := rl_zoo.models_in(folder)):
             raise InputError(
                 f"{folder} holds a model and no policy of plain arrays. Loading a model can run "
                 f"any code, so name its file if you trust it: {', '.join(map(str, archives[:8]))}."
             )
         return None
     return Path(os.path.expanduser(spec.source)) if spec.source.endswith(".zip") else None
+
+
+def holds_arrays(folder: Path) -> bool:
+    """Whether it holds a policy or a program of this package, which are data and run no code."""
+    return any((folder / name).exists() for name in ("policy.json", PROGRAM_FILE))
 
 
 def runs_code(spec: Spec) -> bool:

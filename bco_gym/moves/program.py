@@ -1,7 +1,7 @@
 """A program: a short list of phases, each with two moves and a rule that chooses between them."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from bco_gym.errors import count, one_of, real
@@ -52,15 +52,14 @@ class Program(NamedTuple):
     def moves(self) -> Iterator[Move]:
         return (move for phase in self.phases for move in phase.moves)
 
-    def with_parts(self, values: Mapping[str, float]) -> "Program":
-        """With these values in all its moves."""
-        phases = (
-            phase._replace(
-                usual=phase.usual._replace(**values), special=phase.special._replace(**values)
-            )
-            for phase in self.phases
-        )
-        return self._replace(phases=tuple(phases))
+    def with_moves(self, change: Callable[[Move], Move]) -> "Program":
+        """With this change to each of its moves."""
+
+        def changed(phase: Phase) -> Phase:
+            special = change(phase.special) if phase.rule else phase.special
+            return phase._replace(usual=change(phase.usual), special=special)
+
+        return self._replace(phases=tuple(map(changed, self.phases)))
 
     def to_data(self) -> dict[str, Any]:
         phases = [*map(_phase_data, self.phases)]

@@ -103,7 +103,7 @@ def _located(spec: Spec, folder: Path) -> Spec:
 
 def _as_in_version_2(spec: Spec, folder: Path) -> Spec:
     """Up to format 2, an RL Zoo run's folder stood for its model, and its config was trusted."""
-    if spec.saved and spec.saved.is_dir() and not (spec.saved / "policy.json").exists():
+    if spec.saved and spec.saved.is_dir() and not models.holds_arrays(spec.saved):
         read = {Path(name).name for name in Config.of(folder).inputs}
         if archives := [path for path in rl_zoo.models_in(spec.saved) if path.name in read]:
             spec = _located(replace(spec, source=str(archives[0])), folder)

@@ -163,11 +163,14 @@ class Search:
         targets = dict(zip(regrets, (gamble.target for gamble in gambles), strict=True))
         reached = {kind: max(known[kind], targets.get(kind, -math.inf)) for kind in known}
         near = any(
-            reached[kind] <= bound and NEAR_THE_BOUND * bound <= max(reached[kind], _peak(mean, kind))
+            reached[kind] <= bound
+            and NEAR_THE_BOUND * bound <= max(reached[kind], _peak(mean, kind))
             for kind, bound in bounds
         )
         # A quantile can be raised only if some episode ended well above the best figure so far.
-        wild = any(_peak(mean, kind) - level > _ROOM * abs(level) for kind, level in reached.items())
+        wild = any(
+            _peak(mean, kind) - level > _ROOM * abs(level) for kind, level in reached.items()
+        )
         unknown = -math.inf in reached.values()
         left = whole - rounds if near else min(whole - rounds, round(_QUANTILE_SHARE * whole))
         episodes, seed = left // mean.arena.problem.horizon, derive(self.seed, "search", delta)

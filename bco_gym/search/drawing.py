@@ -73,7 +73,7 @@ class Drawing:
         if rule is None:
             return Phase(start, self.move())
         usual = Move(aim=1.0) if self.rng.random() < 0.5 else self.move()
-        special = self.pick({self.pull: 4, self.flat: 1.5, self.move: 4})()
+        special = self.pick({self.pull: 3.5, self.chase: 2.5, self.flat: 1.5, self.move: 3})()
         if isinstance(rule, Rhythm) and self.rng.random() < 0.3:
             usual, special = special, usual
         return Phase(start, usual, special, rule)
@@ -85,9 +85,14 @@ class Drawing:
 
     def rhythm(self) -> Rhythm:
         rng = self.rng
-        short = rng.random() < 0.4
+        short = rng.random() < 0.33
         period = rng.randint(2, 12) if short else self.rounds(2, self.problem.horizon / 2)
-        spans = {1: 3, max(1, period // 2): 3, self.rounds(1, period - 1): 4}
+        spans = {
+            1: 2.5,
+            max(1, period // 2): 3,
+            self.rounds(1, period - 1): 3,
+            rng.randint(1, period - 1): 2,
+        }
         return Rhythm(
             period, self.pick(spans), rng.choice((0, 0, period - 1, rng.randrange(period)))
         )
@@ -158,7 +163,9 @@ class Drawing:
         return Move(size=0.0, hold=float(self.rng.random() < 0.7))
 
     def chase(self) -> Move:
-        center, chase = self.rng.choice(((1.0, 0.0), (0.0, 1.0), (0.5, 0.5), (-1.0, 0.0)))
+        center, chase = self.rng.choice(
+            ((1.0, 0.0), (1.0, 0.0), (0.0, 1.0), (0.5, 0.5), (-1.0, 0.0))
+        )
         return Move(center=center, chase=chase, size=self.rng.choice((1.0, 1.0, self.rng.random())))
 
     def hide(self) -> Move:

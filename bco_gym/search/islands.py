@@ -22,6 +22,8 @@ _FIRST_GENERATIONS, _EXPLORING_SHARE = 2, 0.25
 """Until it has, each space gets so many generations, or as many as this share of the budget buys."""
 _PATIENCE = 7
 """From then on, a space stops once it has gained too little in so many generations."""
+_NOISY = 0.005
+"""Where the best figure's standard error is this share of it, gains take twice as long to show."""
 _FAR_BEHIND, _SHORT_PATIENCE = 0.3, 2
 """A space that climbs by small steps gets less time while it is this share behind."""
 
@@ -88,10 +90,12 @@ class Island:
 
     def gaining(self, space: Space, kind: Regret) -> bool:
         """Whether it still rises, and at that pace would soon be the island's best."""
-        best = self.best(kind).figure
-        behind = max(best - space.best(kind).figure, 0)
-        hopeless = space.gradual and behind > _FAR_BEHIND * abs(best)
-        return 5 * self.courses[space, kind].gain(_SHORT_PATIENCE if hopeless else _PATIENCE) > behind
+        best = self.best(kind)
+        behind, scale = max(best.figure - space.best(kind).figure, 0), abs(best.figure)
+        patience = 2 * _PATIENCE if best.error > _NOISY * scale else _PATIENCE
+        if space.gradual and behind > _FAR_BEHIND * scale:
+            patience = _SHORT_PATIENCE
+        return 5 * self.courses[space, kind].gain(patience) > behind
 
     def rising(self, kind: Regret) -> bool:
         """Whether its best figure rose by more than searches may differ, in its last
@@ -115,7 +119,9 @@ def climb(arena: Arena, islands: Sequence[Island], effort: Effort) -> Steps[None
         if not due or (arena.played and arena.left - effort.reserve < effort.size * len(due)):
             return
         # Much of a batch's time does not depend on its size, so the last spaces get larger ones.
-        size = min(effort.size * (2 if len(due) <= 2 else 1), (arena.left - effort.reserve) // len(due))
+        size = min(
+            effort.size * (2 if len(due) <= 2 else 1), (arena.left - effort.reserve) // len(due)
+        )
         size = max(size, effort.size)
         asked = [space.ask(size, aims, island.found_weakness()) for island, space, aims in due]
         results = iter((yield from arena.play([tryout for some in asked for tryout in some])))

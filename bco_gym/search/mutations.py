@@ -22,9 +22,10 @@ class Mutations:
     def child(self, program: Program) -> Program:
         weights: dict[Callable[[Program], Program], float] = {
             self.nudge_move: 20,
-            self.nudge_rule: 16,
+            self.nudge_rule: 20,
             self.nudge_start: 10,
             self.add_direction: 8,
+            self.add_direction_everywhere: 3,
             self.new_move: 8,
             self.new_rule: 6,
             self.add_level: 3,
@@ -51,6 +52,11 @@ class Mutations:
             return move._replace(**{name: value + 2 * step * max(abs(value), 0.1)})
 
         return self._in_a_move(program, nudged)
+
+    def add_direction_everywhere(self, program: Program) -> Program:
+        """A drift in all moves moves the leader, and hardly changes what the phases do."""
+        name, step = self.draw.rng.choice(("aim", "side", "chase", "mean_tilt")), 2 * self._step()
+        return program.with_moves(lambda move: move._replace(**{name: getattr(move, name) + step}))
 
     def add_direction(self, program: Program) -> Program:
         name = self.draw.rng.choice([*DIRECTIONS, "aim", "aim", "chase", "center", "side", "hold"])

@@ -26,7 +26,7 @@ from bco_gym.search.objective import Statistic
 from bco_gym.search.space import Estimate, Space
 from bco_gym.streams import derive
 
-_RACING_SHARE = 0.25
+_RACING_SHARE = 0.2
 _NEWCOMERS_SHARE = 0.2
 _COST_OF_A_PART = 0.0005
 """As a share of the figure. It weeds out parts that do nothing, which would waste mutations."""
@@ -140,7 +140,10 @@ class Programs(Space):
         self._prune()
         racing: dict[Entry, int] = {}
         for kind in aims:
-            self._add_races(racing, kind, round(_RACING_SHARE * size / len(aims)))
+            # The more a learner's regret varies, the less a single episode says.
+            noise = self._usual_spread(kind) / (abs(self.best(kind).figure) + 1e-300)
+            share = min(_RACING_SHARE + 2 * noise, 0.55)
+            self._add_races(racing, kind, round(share * size / len(aims)))
         places = max(0, size - sum(racing.values())) // self.each
         new = [self._drawn() for _ in range(round(_NEWCOMERS_SHARE * places * (self.each == 1)))]
         sketches = (self._sketch(self.draw.rng.choice(aims)) for _ in range(places // 16))
@@ -187,17 +190,23 @@ class Programs(Space):
         predictor = self.arena.allowed.predictor
         return {name: ProgramAdversary([p], predictor) for p, name in reversed(programs.items())}
 
-    def ranked(self, kind: Regret, doubt: float = 1.5) -> list[Entry]:
+    def ranked(self, kind: Regret, doubt: float = 2.5) -> list[Entry]:
         """The best first, by the figure less `doubt` standard errors."""
         if (kind, doubt) not in self._rankings:
             self._rankings[kind, doubt] = self._ranked(kind, doubt)
         return self._rankings[kind, doubt]
 
+    def _usual_spread(self, kind: Regret) -> float:
+        """The standard deviation of one episode's regret under the best programs."""
+        raced = sorted(
+            (e for e in self.entries.values() if e.raced), key=lambda e: -e.figures[kind]
+        )
+        spreads = [entry.errors[kind] * math.sqrt(entry.raced) for entry in raced[:20]]
+        return float(np.median(spreads)) if spreads else 0.0
+
     def _ranked(self, kind: Regret, doubt: float) -> list[Entry]:
         entries = [entry for entry in self.entries.values() if entry.figures]
-        known = sorted((e for e in entries if e.raced > 1), key=lambda e: -e.figures[kind])[:20]
-        spreads = [entry.errors[kind] * math.sqrt(entry.raced) for entry in known]
-        usual = float(np.median(spreads)) if spreads else 0.0
+        usual = self._usual_spread(kind)
 
         def doubted(entry: Entry) -> float:
             error = usual / math.sqrt(len(entry.regrets[kind]))
@@ -250,7 +259,7 @@ class Programs(Space):
         return tryouts
 
     def _add_races(self, racing: dict[Entry, int], kind: Regret, room: int) -> None:
-        """Those that might be the best get their episodes doubled, until they are known well."""
+        """Those that might be the best get their episodes tripled, until they are known well."""
         most = 64 if self.statistic.delta is None else min(4096, round(10 / self.statistic.delta))
         # Lucky newcomers must not take all the room from those that have passed a first race.
         hopeful = self.ranked(kind, doubt=-1.0)[: max(4, room // 3)]
@@ -264,7 +273,7 @@ class Programs(Space):
             known = entry.raced >= 4 * self.each and (
                 entry.errors[kind] < 0.003 * abs(entry.figures[kind]) or entry.raced >= most
             )
-            more = max(min(entry.raced, room), 3 * self.each)
+            more = max(min(2 * entry.raced, most - entry.raced, room), 4 * self.each)
             if not known and entry not in racing:
                 racing[entry] = more
                 room -= more

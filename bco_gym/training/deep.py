@@ -10,6 +10,7 @@ import numpy as np
 from bco_gym.arrays import Array, clip, dot
 from bco_gym.envs.one_agent import AdversaryCore, LearnerCore, OneAgentCore
 from bco_gym.envs.sb3 import BatchedVecEnv
+from bco_gym.policies.views.full import FullView
 from bco_gym.policies.saved import Network, Policy
 from bco_gym.streams import derive
 from bco_gym.training.task import Task
@@ -28,7 +29,8 @@ class _TrainingEnv(BatchedVecEnv):
     """Rewards each round's change in regret, in both seats. The policy never observes a reward."""
 
     def __init__(self, task: Task, size: int) -> None:
-        problem, view = task.problems[0], task.start.view
+        problem, start = task.problems[0], task.start
+        view = FullView.from_data(start.view_data) if start.view == "full" else start.view
         kind = AdversaryCore if task.start.seat == "adversary" else LearnerCore
         opponent = {kind.opponent_role: task.opponent}
         core: OneAgentCore = kind(size, view, task.regret, [problem], **opponent)

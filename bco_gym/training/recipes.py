@@ -15,6 +15,8 @@ from bco_gym.training.task import Task
 
 ALGORITHMS = ("ppo", "sac", "es")
 _POPULATION = 32
+_FIRST_SPREADS = {"extended": 0.1, "full": 0.015}
+"""Of the policy search's steps. A view with more weights needs smaller ones."""
 # d, T, G and μ. The policy's view is free of scale, so these stand for all with the same G/(μD).
 _MIX = (
     *((8, 256, 4, 1), (2, 256, 4, 1), (4, 128, 3, 1), (16, 512, 6, 1), (8, 256, 4, 2)),
@@ -69,6 +71,7 @@ def method(algorithm: str, task: Task, steps: int, hidden: int | None, workers: 
     horizon = task.problems[0].horizon
     episodes = round(10 / task.tail) if task.tail else max(1, min(64, steps // (horizon * 2048)))
     generations = max(1, steps // (_POPULATION * task.rounds(episodes)))
-    spread = 0.05 if task.start.networks else 0.1 if task.start.view == "extended" else 0.3
+    spread = _FIRST_SPREADS.get(task.start.view, 0.3)
+    spread = min(spread, 0.05) if task.start.networks else spread
     effort = Effort(generations, _POPULATION, episodes, spread)
     return Search(task, effort, task.sizes[0], hidden or 0, workers)

@@ -12,7 +12,7 @@ from bco_gym.runs.workers import Workers
 from bco_gym.streams import derive
 from bco_gym.training.task import Task
 
-_IN_THE_PLANE = ("invariant", "extended", "gambling")
+_IN_THE_PLANE = ("invariant", "extended", "gambling", "full")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Search:
     def __init__(
         self, task: Task, effort: Effort, inputs: int, hidden: int, workers: Workers
     ) -> None:
-        from cmaes import CMA
+        from cmaes import CMA, SepCMA
 
         self.task, self.effort, self.workers = task, effort, workers
         self.steps, outputs = effort.generations, task.sizes[1]
@@ -41,7 +41,9 @@ class Search:
         if not task.start.networks and task.start.view.startswith(_IN_THE_PLANE):
             mean[inputs * outputs] = 0.5  # An action of 0 has no direction, so begin as `greedy`.
         seed = derive(task.seed, "search") % 2**32
-        self.strategy = CMA(mean, effort.spread, population_size=effort.population, seed=seed)
+        # The view `full` has so many weights that their covariances would cost more than the games.
+        kind = SepCMA if task.start.view == "full" else CMA
+        self.strategy = kind(mean, effort.spread, population_size=effort.population, seed=seed)
         self.history: list[Array] = []
         self.rounds_per_step = effort.population * task.rounds(effort.episodes)
 

@@ -130,7 +130,8 @@ def _without_levels(adversary: Attack) -> Attack | None:
         return Leader(adversary.weight)
     if isinstance(adversary, ProgramAdversary) and adversary.vocabulary.parts & {*LEVELS}:
         flat = dict.fromkeys(LEVELS, 0.0)
-        return ProgramAdversary([adversary.program.with_parts(flat)], adversary.predictor)
+        program = adversary.program.with_moves(lambda move: move._replace(**flat))
+        return ProgramAdversary([program], adversary.predictor)
     if isinstance(adversary, Phases):
         level = replace(adversary, level=(0, 0), flicker=0, echo=0)
         return None if level == adversary else level

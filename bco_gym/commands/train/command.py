@@ -17,6 +17,8 @@ from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.saved import Policy
 from bco_gym.policies.views import adversary_view, learner_view
 from bco_gym.problem import Problem, regret_named
+from bco_gym.policies.views.full import FullView
+from bco_gym.practice.viewing import predicting
 from bco_gym.runs.budget import Budget
 from bco_gym.runs.jobs import MAX_EPISODES, Job
 from bco_gym.runs.results import ProblemFacts
@@ -44,7 +46,7 @@ class TrainOptions(Stored, Bounded):
     objective: str = "mean"
     """mean, or tail for the (1 - δ)-quantile."""
     view: str | None = None
-    """invariant, extended, gambling, gambling-fixed, raw or rows; for a learner, step or raw."""
+    """invariant, extended, full, gambling, gambling-fixed, raw or rows; for a learner, step or raw."""
     start: str | Path | None = None
     """A saved policy, or learned, to start from."""
     hidden: int | None = None
@@ -155,12 +157,16 @@ def _task(options: TrainOptions, problem: Problem, opponent: Loaded[Any]) -> Tas
     start = Policy(options.seat, view, ())
     if options.start is not None:
         saved = _saved_policy(options.seat, options.start)
-        widened = saved.view == "invariant" and view == "extended"
+        widened = saved.view == "invariant" and view in ("extended", "full")
         if options.view not in (None, saved.view) and not widened:
             raise InputError(f"The policy to start from has the view {saved.view!r}. Drop --view.")
         start = replace(saved, view=view) if widened else saved
     if options.seat == "adversary":
         adversary_view(start.view, problem)
+        if start.view == "full" and not (start.view_data or options.mix):
+            start = replace(
+                start, view_data=predicting(FullView(), problem, opponent.player).data()
+            )
     else:
         learner_view(start.view)
     problems = recipes.mixed_problems() if options.mix else (problem,)

@@ -1,7 +1,7 @@
 """The whole language of moves as a view: every move of a searched attack, and all that it sees."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,9 +59,14 @@ class FullView(MoveAdversary, AdversaryView):
             first, last = network.layers[0][:, :-1], network.layers[-1]
             inputs[: first.shape[1]] |= np.asarray(first.any(axis=(0, 2)))[: len(inputs)]
             outputs[: last.shape[2]] |= np.asarray(last.any(axis=(0, 1)))[: len(outputs)]
-        predictor = {name: value for name, value in policy.view_data.items() if name != "aim"}
-        aim = policy.view_data.get("aim")
-        return cls(aim, from_data(predictor) if predictor else None, inputs, outputs)
+        return cls.from_data(policy.view_data, inputs, outputs)
+
+    @classmethod
+    def from_data(
+        cls, data: Mapping[str, Any], inputs: Mask | None = None, outputs: Mask | None = None
+    ) -> "FullView":
+        predictor = {name: value for name, value in data.items() if name != "aim"}
+        return cls(data.get("aim"), from_data(predictor) if predictor else None, inputs, outputs)
 
     def data(self) -> dict[str, Any]:
         """What a policy keeps of its view, so that it plays the same for good."""
