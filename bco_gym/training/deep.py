@@ -10,8 +10,8 @@ import numpy as np
 from bco_gym.arrays import Array, clip, dot
 from bco_gym.envs.one_agent import AdversaryCore, LearnerCore, OneAgentCore
 from bco_gym.envs.sb3 import BatchedVecEnv
-from bco_gym.policies.views.full import FullView
 from bco_gym.policies.saved import Network, Policy
+from bco_gym.policies.views.full import FullView
 from bco_gym.streams import derive
 from bco_gym.training.task import Task
 

@@ -16,9 +16,9 @@ from bco_gym.loading.players import Loaded, load_player
 from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.saved import Policy
 from bco_gym.policies.views import adversary_view, learner_view
-from bco_gym.problem import Problem, regret_named
 from bco_gym.policies.views.full import FullView
 from bco_gym.practice.viewing import predicting
+from bco_gym.problem import Problem, regret_named
 from bco_gym.runs.budget import Budget
 from bco_gym.runs.jobs import MAX_EPISODES, Job
 from bco_gym.runs.results import ProblemFacts

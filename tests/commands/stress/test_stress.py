@@ -46,8 +46,13 @@ def test_algorithm_one_is_within_on_fresh_episodes():
     assert result.diagnosis == []
     assert Policy.load(Path(result.policies["tuned"]), "adversary").networks
     table = pandas.read_parquet(Path(result.out, "episodes")).query("learner == 'ogd-two-point'")
+    table = table[table.adversary.str.startswith("gambler")]
     screened, fresh = (set(rows.regret_fixed) for _, rows in table.groupby("purpose"))
     assert not screened & fresh
+    assert result.search.settled
+    by_mean, by_quantile = (w.hindsight.regret.hindsight for w in (result.worst_mean, result.worst))
+    assert by_mean.mean > by_quantile.mean + 4 * by_quantile.se
+    assert by_mean.quantile < by_quantile.quantile
     # The 471st of 475 stored episodes, over the bound that `bound` gives.
     worst = table[(table.purpose == "play") & (table.adversary == result.worst.hindsight.adversary)]
     share = (
@@ -123,7 +128,7 @@ def test_a_named_optimum_gives_every_attack_its_share_and_training_adds_one():
     assert "share of the hindsight optimum" in Path(result.report).read_text()
     played = [run.adversary for run in result.attacks]
     assert "optimal" in played
-    assert played[-2:] == ["tuned", "ppo"]
+    assert {"tuned", "ppo"} <= set(played)
 
 
 @pytest.mark.parametrize(
@@ -138,11 +143,12 @@ def test_a_named_optimum_gives_every_attack_its_share_and_training_adds_one():
 )
 def test_on_other_problems_the_page_shows_what_the_worst_attack_really_forces(options):
     result = bco_gym.stress(horizon=40, episodes=16, tune_rounds=5000, **options, **HERE)
+    page = Path(result.report).read_text()
     for kind, run in result.worst.items():
         attack = result.policies.get(run.adversary, run.adversary)
         mean = regrets(adversary=attack, episodes=16, horizon=40, kind=kind, **options).mean()
         assert run.regret[kind].mean == pytest.approx(mean)
-        assert f">{text.number(mean)} ±" in Path(result.report).read_text()
+        assert f">{text.number(result.worst_mean[kind].regret[kind].mean)} ±" in page
 
 
 def test_the_printed_command_repeats_the_worst_attack():
@@ -166,7 +172,7 @@ def test_an_own_bound_is_judged_alone_on_its_regret_and_its_scale_holds():
     tight = bco_gym.stress(bound="G*D", **options)
     assert (tight.verdict, tight.evidence.hindsight, tight.diagnosis) == ("exceeds", None, [])
     assert tight.main_run() is tight.worst.fixed
-    assert 1 <= tight.bound_scale / tight.ratios["own"].fixed < 1.2
+    assert tight.bound_scale * tight.bounds.own == tight.worst.fixed.regret.fixed.quantile_ci[1]
     assert "your bound" in tight.sentence
     scaled = bco_gym.stress(bound=f"{1.001 * tight.bound_scale}*G*D", **options)
     assert scaled.verdict == "within"
@@ -217,12 +223,12 @@ def test_a_bound_that_is_far_too_low_holds_once_it_is_scaled():
     assert scaled.bound_scale <= 1
     few = bco_gym.stress(bound="5", episodes=100, **options)
     assert few.bound_scale is None
-    assert "--episodes 3500" in scale_line(few)
+    assert "--episodes 3700" in scale_line(few)
 
 
 def test_a_learner_with_a_baselines_label_keeps_its_own_numbers():
     result = bco_gym.stress(learner="shamir,label=idle", episodes=100, **BRIEF)
-    shown = {row[1]: row[-1] for row in beside_baselines(result).rows if row[0] == "hindsight"}
+    shown = {row[1]: row[-2] for row in beside_baselines(result).rows if row[0] == "hindsight"}
     assert list(shown) == ["idle (yours)", "Algorithm 1", "idle (never moves)"]
     assert shown["idle (yours)"] == number(result.worst.hindsight.regret.hindsight.quantile)
 

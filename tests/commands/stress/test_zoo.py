@@ -15,6 +15,8 @@ from bco_gym.runs.workers import Workers
 
 # Algorithm 1's worst quantile here is about 130, and a learner that never moves has 750.
 SHORT = {"dim": 2, "horizon": 300, "bound": "200", "episodes": 16, "delta": 0.2, **HERE}
+DORMANT = set()
+"""Learners that play as Algorithm 1 does until an attack wakes their flaw."""
 
 
 def stress(name, tune_rounds):
@@ -25,7 +27,7 @@ def stress(name, tune_rounds):
     ("name", "attack", "flaw", "tune_rounds"),
     [
         ("flawed.py:Orthogonal", "forecast", "foreseeable-directions", 0),
-        ("literature.py:SkipsSpikes", "phases", "slow-to-move", 250_000),
+        ("literature.py:SkipsSpikes", "program", "slow-to-move", 600_000),
     ],
 )
 def test_a_flaw_is_found_by_the_attack_that_is_there_for_it(name, attack, flaw, tune_rounds):
@@ -56,13 +58,19 @@ def test_the_diagnosis_names_the_flaw_and_no_other(name, attack, flaws):
     assert [finding.kind for finding in found] == flaws
 
 
-@pytest.mark.parametrize("file", ["flawed.py", "literature.py", "sound.py"])
-def test_every_learner_of_the_zoo_keeps_the_rules(file):
+@pytest.mark.parametrize("file", ["flawed.py", "literature.py", "stateful.py", "sound.py"])
+def test_every_learner_of_the_zoo_learns_from_a_steady_push_and_differs_from_algorithm_one(file):
+    """A flaw that any attack would show tests nothing, and neither does a copy of Algorithm 1."""
     path = EXAMPLES / "zoo" / file
     names = re.findall(r"^class (\w+)\(Descent\)", path.read_text(), re.M)
     assert len(names) >= 7
+    game = {"episodes": 4, "dim": 2, "horizon": 300}
+    idle = regrets("idle", "constant", **game).mean()
+    sound = regrets(f"{EXAMPLES}/zoo/descent.py:Descent", "switch", **game)
     for name in names:
-        assert np.isfinite(regrets(f"{path}:{name}", "leader", episodes=2, dim=3)).all()
+        assert regrets(f"{path}:{name}", "constant", **game).mean() < idle / 2, name
+        differs = (regrets(f"{path}:{name}", "switch", **game) != sound).any()
+        assert differs or name in DORMANT, name
 
 
 class ForwardOnAxes(Plain):

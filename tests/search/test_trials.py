@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from bco_gym.commands.stress.trials import try_attacks
 
 from bco_gym.analysis.verdict import RISK, Sampling, overall
 from bco_gym.problem import REGRETS
+from bco_gym.search.trials import screen_quantiles
 
 ATTACKS, SEEDS, DELTA = 16, 1000, 0.01
 
@@ -26,15 +26,21 @@ class Tosser:
     def __init__(self):
         self.rng = np.random.default_rng(0)
 
-    def play(self, label, jobs):
-        draws = (self.rng.random((job.episodes, 2)) < job.chances for job in jobs)
-        return [dict(zip(REGRETS, breaches.T, strict=True)) for breaches in draws]
+    def screen(self, coins, sampling):
+        steps, outcomes = screen_quantiles(coins, sampling, [(kind, 0.5) for kind in REGRETS]), None
+        try:
+            while True:
+                jobs = [playing.job for playing in steps.send(outcomes)]
+                draws = (self.rng.random((job.episodes, 2)) < job.chances for job in jobs)
+                outcomes = [dict(zip(REGRETS, breaches.T, strict=True)) for breaches in draws]
+        except StopIteration as end:
+            return end.value
 
 
 def shares(chances, sampling, seeds=SEEDS):
-    runner, limits, verdicts = Tosser(), dict.fromkeys(REGRETS, 0.5), []
+    tosser, verdicts = Tosser(), []
     for _ in range(seeds):
-        trials = try_attacks([Coin(pair) for pair in chances], sampling, limits, runner)
+        trials = tosser.screen([Coin(pair) for pair in chances], sampling)
         verdicts.append(overall(part for trial in trials for part in trial.evidence.values()))
     return {name: verdicts.count(name) / seeds for name in ("within", "exceeds")}
 
@@ -70,6 +76,5 @@ def test_a_plan_that_ignores_the_number_of_attacks_would_be_caught():
 
 
 def test_once_one_attack_exceeds_the_others_get_only_the_glance():
-    limits = dict.fromkeys(REGRETS, 0.5)
-    trials = try_attacks([Coin((0, 0)), Coin((0, 1))], replace(USUAL, glance=35), limits, Tosser())
+    trials = Tosser().screen([Coin((0, 0)), Coin((0, 1))], replace(USUAL, glance=35))
     assert [len(trial["fixed"]) for trial in trials] == [35, 35]

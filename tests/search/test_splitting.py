@@ -2,14 +2,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bco_gym.commands.stress.deep import Split, worst_tail
-from bco_gym.commands.stress.trials import try_attacks, worst_of
 
 from bco_gym.analysis.verdict import Sampling, weigh
 from bco_gym.commands.run import RunOptions
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.tails import Tail
 from bco_gym.runs.workers import Workers
+from bco_gym.search.objective import Objective, Statistic
+from bco_gym.search.splitting import Split, worst_tail
+from bco_gym.search.trials import ranked, screen_quantiles
 
 
 def runner():
@@ -33,9 +34,9 @@ def test_splitting_decides_what_plain_sampling_cannot_see(delta, verdict):
 
 def test_where_tails_cross_the_steeper_is_followed_and_a_far_episode_refutes_it():
     jobs = [idle_against(attack, 64) for attack in ("phases,push=-0.4", "random")]
-    trials = try_attacks(jobs, Sampling(1e-6, 2000, 2), {}, runner())
-    assert worst_of(trials, "fixed", 1e-6) is trials[0]
-    trial, split = worst_tail(trials, "fixed", 1e-6, None, runner())
+    trials = runner().drive(screen_quantiles(jobs, Sampling(1e-6, 2000, 2), ()), "", 0)
+    assert ranked(trials, Objective("fixed", Statistic(1e-6)))[0] is trials[0]
+    trial, split = worst_tail(trials, "fixed", 1e-6, 10**9, runner())
     assert trial is trials[1]
     assert split.weigh(weigh(0, 2000, 1e-6), 200).verdict == "likely"
     refuted = split.held_to(np.append(trial["fixed"], 150))
