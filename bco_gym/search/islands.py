@@ -19,11 +19,13 @@ _GAIN = 0.015
 _WEAKNESS = 0.05
 """The learner has shown a weakness once an attack beats the usual ones by this share."""
 _FIRST_GENERATIONS, _EXPLORING_SHARE = 2, 0.25
-"""Until it has, each space gets so many generations, or as many as this share of the budget buys."""
-_PATIENCE = 7
+"""Until it has, each space gets so many generations, or what this share of the budget buys."""
+_PATIENCE = 6
 """From then on, a space stops once it has gained too little in so many generations."""
-_NOISY = 0.005
-"""Where the best figure's standard error is this share of it, gains take twice as long to show."""
+_CONFIRMED_PATIENCE = 3
+"""The same, where the islands have reached one figure by different ways."""
+_NOISY, _NOISY_PATIENCE = 0.008, 14
+"""Where the best figure's standard error is this share of it, gains take long to show."""
 _FAR_BEHIND, _SHORT_PATIENCE = 0.3, 2
 """A space that climbs by small steps gets less time while it is this share behind."""
 
@@ -88,11 +90,13 @@ class Island:
             for kind, known in self.aims.items()
         )
 
-    def gaining(self, space: Space, kind: Regret) -> bool:
+    def gaining(self, space: Space, kind: Regret, confirmed: bool) -> bool:
         """Whether it still rises, and at that pace would soon be the island's best."""
         best = self.best(kind)
         behind, scale = max(best.figure - space.best(kind).figure, 0), abs(best.figure)
-        patience = 2 * _PATIENCE if best.error > _NOISY * scale else _PATIENCE
+        patience = _CONFIRMED_PATIENCE if confirmed else _PATIENCE
+        if best.error > _NOISY * scale:
+            patience = _NOISY_PATIENCE
         if space.gradual and behind > _FAR_BEHIND * scale:
             patience = _SHORT_PATIENCE
         return 5 * self.courses[space, kind].gain(patience) > behind
@@ -137,21 +141,29 @@ def _due(
     """The spaces that get another generation, each with the regrets that it aims at."""
     exploring = arena.played < _EXPLORING_SHARE * arena.episodes
     weak = effort.persistent or any(island.found_weakness() for island in islands)
+    confirmed = {kind: _agree(islands, kind) for kind in islands[0].aims}
+
+    def goes_on(island: Island, place: int, kind: Regret) -> bool:
+        space = island.spaces[place]
+        if len(island.courses[space, kind].records) < _FIRST_GENERATIONS:
+            return True
+        if not weak:
+            return exploring
+        return island.gaining(space, kind, confirmed[kind]) or _lags(island, place, kind, islands)
+
     for island in islands:
         for place, space in enumerate(island.spaces):
-            aims = [
-                kind
-                for kind in island.aims
-                if len(island.courses[space, kind].records) < _FIRST_GENERATIONS
-                or (exploring and not weak)
-                or (weak and (island.gaining(space, kind) or _lags(island, place, kind, islands)))
-            ]
-            if aims:
+            if aims := [kind for kind in island.aims if goes_on(island, place, kind)]:
                 yield island, space, aims
+
+
+def _agree(islands: Sequence[Island], kind: Regret) -> bool:
+    figures = [island.best(kind).figure for island in islands]
+    return max(figures) - min(figures) <= _GAIN * abs(max(figures))
 
 
 def _lags(island: Island, place: int, kind: Regret, islands: Sequence[Island]) -> bool:
     """If so, it knows that this space has more to find, but not where."""
     own, leader = island.best(kind), max(islands, key=lambda other: other.best(kind).doubted)
     theirs = leader.spaces[place].best(kind)
-    return theirs.beats(own, AGREEMENT / 2) and not leader.best(kind).beats(theirs, _FAR_BEHIND)
+    return theirs.beats(own, 0.7 * AGREEMENT) and not leader.best(kind).beats(theirs, _FAR_BEHIND)

@@ -40,7 +40,7 @@ class Blocking(Descent):
 
 
 class DoublingClip(Descent):
-    """In epochs that double, it clips each slope to twice the steepest of the epoch's first eight."""
+    """In epochs that double, it clips each slope to twice the steepest of their first eight."""
 
     epoch, ceiling = 0, 1e-6
 

@@ -23,7 +23,7 @@ def action(**entries):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"dim": 1}, {"mu": 0, "noise": 0.1}, {"domain": "simplex"}, {"loss": "kink"}, TABLE],
+    [{}, {"dim": 1}, {"mu": 0, "noise": 0.1}, {"domain": "box"}, {"loss": "kink"}, TABLE],
 )
 def test_random_actions_are_legal_and_the_rewards_sum_to_the_regret(options):
     env = gymnasium.make(ID, view="full", horizon=40, **options)

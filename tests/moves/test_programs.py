@@ -1,4 +1,4 @@
-"""A program plays what it says, keeps the rules of the game, and stays the same once it is saved."""
+"""A program plays what it says, keeps the rules of the game, and stays the same once saved."""
 
 import json
 from pathlib import Path
@@ -82,13 +82,13 @@ def drawn(problem, count):
     allowed = Allowed(problem.family.condition == 1, False, 1e6, None)
     draw = Drawing(problem, allowed, Random(0))
     programs = [tidy(draw.program(), problem) for _ in range(count // 2)]
-    return programs + [*map(Mutations(draw, programs).child, programs)]
+    return [*programs, *map(Mutations(draw, programs).child, programs)]
 
 
 @pytest.mark.parametrize(
     "options",
     [
-        *({"domain": domain} for domain in DOMAINS[1:]),
+        *({"domain": domain, "dim": 3} for domain in DOMAINS[1:]),
         {"dim": 1},
         {"dim": 3, "mu": 0, "noise": 0.1},
         {"dim": 3, "loss": "ill-conditioned"},
@@ -127,7 +127,7 @@ def test_a_saved_program_plays_the_same_and_an_edited_one_is_refused():
         regrets(adversary="found", dim=3)
     file = Path("found", "program.json")
     file.write_text(json.dumps(json.loads(file.read_text()) | {"aim": [0, 1]}))
-    with pytest.raises(InputError, match="damaged|edited"):
+    with pytest.raises(InputError, match=r"damaged|edited"):
         load_adversary("found")
 
 

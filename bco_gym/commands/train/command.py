@@ -46,7 +46,8 @@ class TrainOptions(Stored, Bounded):
     objective: str = "mean"
     """mean, or tail for the (1 - δ)-quantile."""
     view: str | None = None
-    """invariant, extended, full, gambling, gambling-fixed, raw or rows; for a learner, step or raw."""
+    """invariant, extended, full, gambling, gambling-fixed, raw or rows. For a learner, step or
+    raw."""
     start: str | Path | None = None
     """A saved policy, or learned, to start from."""
     hidden: int | None = None
