@@ -127,7 +127,7 @@ class Search:
         )
 
     def _climb_the_mean(self, arena: Arena) -> Steps[_Stage]:
-        effort, islands = Effort.of(arena.episodes), []
+        effort, islands = Effort.of(arena.episodes, MEAN), []
         for number in range(_ISLANDS):
             first = 2 * number * _EPISODES_APART
             policies = Policies(arena, MEAN, first)
@@ -177,14 +177,14 @@ class Search:
         if not (mean.arena.played and episodes >= _LEAST_EPISODES and (near or wild or unknown)):
             return before
         arena = replace(mean.arena, seed=seed, name=name, episodes=episodes)
-        statistic, effort = Statistic(delta), Effort.of(episodes, persistent=near)
+        statistic = Statistic(delta)
         floors = {k: -math.inf if before.shortened else targets.get(k, -math.inf) for k in known}
         weak = any(island.found_weakness() for island in mean.islands)
         islands = [
             Island([space.heir(arena, statistic) for space in island.spaces], floors, weak)
             for island in mean.islands
         ]
-        yield from climb(arena, islands, effort)
+        yield from climb(arena, islands, Effort.of(episodes, statistic, persistent=near))
         after = yield from self._concluded(arena, islands, statistic)
         found, rounds = [*before.found, *after.found], rounds + after.rounds
         return replace(after, found=found, rounds=rounds, failure=before.failure)
@@ -196,7 +196,7 @@ class Search:
     def _concluded(
         self, arena: Arena, islands: Sequence[Island], statistic: Statistic
     ) -> Steps[Discovery]:
-        entrants, kinds = finals.finalists(islands), [*islands[0].aims]
+        entrants, kinds = finals.finalists(islands, statistic), [*islands[0].aims]
         if weak := any(island.found_weakness() for island in islands):
             yield from finals.race(arena, entrants, statistic)
 
@@ -225,8 +225,11 @@ class Search:
     def _winners(
         self, entrants: Sequence[finals.Finalist], kind: Regret, statistic: Statistic, weak: bool
     ) -> list[Found]:
-        """The policy that was trained for the mean is always kept, as users may go on from it."""
-        winners = [finals.leader(entrants, kind)] if weak else []
+        """The policy that was trained for the mean is always kept, as users may go on from it.
+
+        So is the leader for a quantile, as the search's few episodes may hide how good it is.
+        """
+        winners = [finals.leader(entrants, kind)]
         if statistic.delta is None:
             policies = [entrant for entrant in entrants if isinstance(entrant.space, Policies)]
             programs = [entrant for entrant in entrants if entrant not in policies]

@@ -30,14 +30,18 @@ class Finalist:
     regrets: dict[Regret, Array] = field(default_factory=dict)
 
 
-def finalists(islands: Sequence[Island]) -> list[Finalist]:
-    """Each space's champions for each regret."""
+def finalists(islands: Sequence[Island], statistic: Statistic) -> list[Finalist]:
+    """Each space's champions for each regret.
+
+    A quantile takes so many episodes to measure that only the likeliest one can have enough.
+    """
     chosen: list[Finalist] = []
+    most = None if statistic.delta is None else 1
     for island in islands:
         for space in island.spaces:
             own: dict[bytes, Finalist] = {}
             for kind in island.aims:
-                for candidate in space.champions(kind):
+                for candidate in space.champions(kind)[:most]:
                     key = candidate.tobytes() if isinstance(candidate, np.ndarray) else candidate
                     unknown = dict.fromkeys(island.aims, Estimate(-math.inf, 0.0))
                     finalist = own.setdefault(key, Finalist(island, space, candidate, unknown))
@@ -48,7 +52,7 @@ def finalists(islands: Sequence[Island]) -> list[Finalist]:
 
 def race(arena: Arena, entrants: Sequence[Finalist], statistic: Statistic) -> Steps[None]:
     """The episodes double for each that may be its island's best, until their figures are clear."""
-    least = 16 if statistic.delta is None else math.ceil(1 / statistic.delta)
+    least = 16 if statistic.delta is None else math.ceil(3 / statistic.delta)
     racing, played = list(entrants), 0
     while racing and (more := min(max(least, 2 * played), arena.left // len(racing))) >= 2:
         episodes = _FIRST_EPISODE + played + np.arange(more)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from bco_gym.problem import Regret
 from bco_gym.runs.steps import Steps
 from bco_gym.search.arena import Arena
+from bco_gym.search.objective import Statistic
 from bco_gym.search.space import Estimate, Space
 
 AGREEMENT = 0.05
@@ -44,9 +45,10 @@ class Effort:
     """Whether spaces go on for as long as they gain, even where no weakness has shown."""
 
     @classmethod
-    def of(cls, episodes: int, persistent: bool = False) -> "Effort":
+    def of(cls, episodes: int, statistic: Statistic, persistent: bool = False) -> "Effort":
         founders = min(max(episodes // 16, min(episodes // 6, 400)), 4096)
-        return cls(founders, min(max(episodes // 48, 64), 768), episodes // 10, persistent)
+        reserve = episodes // (10 if statistic.delta is None else 4)
+        return cls(founders, min(max(episodes // 48, 64), 768), reserve, persistent)
 
 
 @dataclass(eq=False)
@@ -80,15 +82,18 @@ class Island:
         return max((space.best(kind) for space in self.spaces), key=lambda e: e.doubted)
 
     def found_weakness(self) -> bool:
-        """Whether an attack beats the usual ones, on any regret."""
+        """Whether an attack beats what is known, on any regret."""
         if not all(course.records for course in self.courses.values()):
             return False
         return self._weak or any(
-            self.best(kind).beats(
-                max(Estimate(known, 0), *(space.usual(kind) for space in self.spaces)), _WEAKNESS
-            )
-            for kind, known in self.aims.items()
+            self.best(kind).beats(self._known(kind), _WEAKNESS) for kind in self.aims
         )
+
+    def _known(self, kind: Regret) -> Estimate:
+        """Where no figure was given, the usual attacks set the standard."""
+        if math.isfinite(self.aims[kind]):
+            return Estimate(self.aims[kind], 0.0)
+        return max(space.usual(kind) for space in self.spaces)
 
     def gaining(self, space: Space, kind: Regret, confirmed: bool) -> bool:
         """Whether it still rises, and at that pace would soon be the island's best."""

@@ -91,7 +91,7 @@ def test_a_search_resumes_and_is_the_same_for_any_workers():
     Path("two/result.json").unlink()
     for piece in sorted(Path("two/cache").iterdir())[::2]:
         piece.unlink()
-    assert whole.search.spread > 0
+    assert whole.search.rounds > 100_000
     assert numbers(bco_gym.stress(workers=2, out="two", **options)) == numbers(whole)
 
 

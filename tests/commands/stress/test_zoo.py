@@ -15,7 +15,15 @@ from bco_gym.runs.workers import Workers
 
 # Algorithm 1's worst quantile here is about 130, and a learner that never moves has 750.
 SHORT = {"dim": 2, "horizon": 300, "bound": "200", "episodes": 16, "delta": 0.2, **HERE}
-DORMANT = set()
+DORMANT = {
+    "Blocking",
+    "ClipsLate",
+    "DoublingClip",
+    "DrawsAhead",
+    "KeepsTheBest",
+    "SkipsSpikes",
+    "StopsEarly",
+}
 """Learners that play as Algorithm 1 does until an attack wakes their flaw."""
 
 
