@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 from joblib import Parallel, delayed
-from measuring import EXAMPLES, call, main, row
+from measuring import call, main, row
 
 from bco_gym.commands.stress.wording import short
 from bco_gym.loading.setting import make_problem
@@ -98,34 +98,16 @@ def tail():
         row(work, " against ".join(both), "higher", tail.quantile_ci[0] > mean.quantile_ci[1])
 
 
-def forced(**options):
-    """The attack with the worst mean that `stress` finds, and that mean on fresh episodes."""
-    run = call("stress", **options).worst_mean.hindsight
-    return short(run.adversary), run.regret.hindsight
-
-
-def flawed():
-    for name in ("Momentum", "Restarts", "Reactive", "Biased"):
-        learner = f"{EXAMPLES}/flawed_learners.py:{name}"
-        attack, own = forced(learner=learner)
-        scripts = (call("run", learner=learner, adversary=s, episodes=512) for s in SCRIPTS)
-        run = max(scripts, key=lambda run: run.regret.hindsight.mean)
-        script, best = run.adversary, run.regret.hindsight
-        lead = own.mean / best.mean - 1
-        measured = f"`{attack}` {shown(own)}, `{script}` {shown(best)}: {lead:+.1%}"
-        row(f"`stress` on {name}", measured, "0%, and +10% for two", own.mean >= best.mean)
-
-
 def rl_learner():
     trained = call("train", seat="learner", horizon=256).out
     for horizon in (256, 10_000):
         both = []
         for learner in trained, "ogd-two-point":
-            attack, mean = forced(learner=learner, horizon=horizon)
-            both.append(f"{shown(mean)} (`{attack}`)")
+            worst = call("stress", learner=learner, horizon=horizon).worst_mean.hindsight
+            both.append(f"{shown(worst.regret.hindsight)} (`{short(worst.adversary)}`)")
         work = f"PPO's learner against Algorithm 1 under `stress`, T = {horizon:,}"
         print(f"| {work} | {' against '.join(both)} | none | |", flush=True)
 
 
 if __name__ == "__main__":
-    main([optimal, from_scratch, shipped, tail, flawed, rl_learner])
+    main([optimal, from_scratch, shipped, tail, rl_learner])

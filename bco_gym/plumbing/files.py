@@ -18,7 +18,7 @@ import numpy as np
 
 from bco_gym.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 PARTIAL = ".partial-"
 _MOST_NESTING = 16
 T = TypeVar("T")

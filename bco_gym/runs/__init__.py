@@ -1,1 +1,1 @@
-"""Many episodes: jobs cut into chunks, workers, the folder on disk, and the worst attack."""
+"""Many episodes: their budget, jobs cut into chunks, workers, and the folder on disk."""

@@ -144,7 +144,7 @@ def test_the_folder_opens_in_pandas_and_gives_its_report_again():
     assert [means[row.problem, row.learner] for row in result.leaderboard] == pytest.approx(
         [row.score for row in result.leaderboard]
     )
-    assert json.loads(Path("out/config.json").read_text())["format_version"] == 2
+    assert json.loads(Path("out/config.json").read_text())["format_version"] == 3
     made = [Path("out", name) for name in ("report.html", "leaderboard.tex", "leaderboard.csv")]
     made += sorted(Path("out/figures").glob("*.pdf"))
     before = [path.read_bytes() for path in made]
