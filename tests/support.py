@@ -80,7 +80,7 @@ def numbers(result):
     """A result without what may differ between equal runs: speeds and paths."""
 
     def keep(document):
-        unstable = ("rounds_per_second", "out", "report", "policies", "attack_folder")
+        unstable = ("rounds_per_second", "out", "report", "policies", "attack_folder", "path")
         return {key: value for key, value in document.items() if key not in unstable}
 
     document = result if isinstance(result, dict) else result.to_json()

@@ -97,6 +97,7 @@ def _against_the_best_point(total: Total, shares: Array, fixed: Array) -> Array:
     summary = total.summary()
     assert summary is not None
     overall = total.from_summary(total.problem, (shares[:, None] * summary).sum(axis=0)[None])
+    assert overall is not None  # The groups had a mean, so any mixture of them has one.
     best, _ = overall.minimise(np.array([(shares * fixed).sum()]))
     return fixed + total.gain(np.asfortranarray(np.repeat(best, len(shares), axis=0)))
 

@@ -11,7 +11,8 @@ from bco_gym.game.ledger import Ledger
 from bco_gym.kernels import kernel
 from bco_gym.losses import Loss
 from bco_gym.losses.custom import FunctionError
-from bco_gym.losses.raised import highest_level, level_fault
+from bco_gym.losses.quadratic import Tilt
+from bco_gym.losses.raised import Raised, highest_level, level_fault
 from bco_gym.problem import Problem
 from bco_gym.protocols import Feedback, Pair, Points, Probe, Situation, queries_per_round
 from bco_gym.streams import Stream
@@ -50,10 +51,11 @@ class Game:
         """The adversary picks its losses."""
         if self.turn != "pose":
             self._out_of_turn("pose")
-        if type(loss) is not self._kind:
+        kind = Tilt if type(loss) is Raised else type(loss)  # A level changes no sum of losses.
+        if kind is not self._kind:
             if self._kind or not isinstance(loss, Loss):
                 self._blame(self.adversary, 0, "it must return the same kind of loss every round.")
-            self._kind = type(loss)
+            self._kind = kind
         try:
             fault = loss.fault(self._shape[0], self.t)
         except FunctionError as error:

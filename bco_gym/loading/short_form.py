@@ -13,8 +13,9 @@ import numpy as np
 from bco_gym.arrays import Array, Indices, batch
 from bco_gym.domains.base import tolerance_for
 from bco_gym.errors import USER_ERRORS, InputError, PlayerError, one_of, user_frames
+from bco_gym.game.answers import Answer, answered, row_width
 from bco_gym.loading import sources
-from bco_gym.losses import Loss, Rows, Tilt
+from bco_gym.losses import Loss, Rows
 from bco_gym.losses.custom import Functions
 from bco_gym.problem import Problem
 from bco_gym.protocols import (
@@ -30,6 +31,7 @@ from bco_gym.protocols import (
 from bco_gym.streams import Stream, derive
 
 Factory = Callable[..., Any]
+_DICT_FORM = "A level, a cone and a kink are one number each."
 COPY_REMEDY = (
     "Give its class a method copy(self, rng), which returns an object that stands where this one "
     "does, shares no state with it, and draws from that `rng`."
@@ -264,8 +266,17 @@ class ShortFormAdversary(Adversary):
             return Rows(problem, state.stack("a table's row number", moves, (), t))
         if hasattr(moves[0], "value"):
             return Functions(problem, moves)
-        tilts = state.stack("the result of choose(t, x)", moves, (problem.dim,), t)
-        return Tilt(problem, batch(tilts), tolerance_for(tilts))
+        given = [move.get("tilt") if isinstance(move, dict) else move for move in moves]
+        tilts = state.stack("the result of choose(t, x)", given, (problem.dim,), t)
+        rows = np.zeros((len(moves), row_width(problem.dim)))
+        rows[:, : problem.dim] = tilts
+        for index, move in enumerate(moves):
+            try:
+                if isinstance(move, dict):
+                    rows[index] = Answer(move, problem.dim).row()
+            except (TypeError, ValueError) as error:
+                state.fail(index, t, f"its dict cannot be played: {error}. {_DICT_FORM}")
+        return answered(rows, situation, state.fail, tolerance_for(tilts))
 
     def observe(self, state: Instances, t: int, probe: Probe, values: Array) -> None:
         if hasattr(state.members[0], "observe"):

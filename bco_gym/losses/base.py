@@ -84,7 +84,8 @@ class Total(ABC):
         return None
 
     @classmethod
-    def from_summary(cls, problem: Problem, summary: Array) -> "Total":
+    def from_summary(cls, problem: Problem, summary: Array) -> "Total | None":
+        """From means of summaries. None where those episodes' totals have no mean of this kind."""
         raise NotImplementedError
 
     def gain(self, points: Array) -> Array:

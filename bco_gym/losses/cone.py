@@ -11,7 +11,8 @@ from bco_gym.arrays import Array, batch, norm, repeat, zeros
 from bco_gym.errors import InputError
 from bco_gym.kernels import kernel
 from bco_gym.losses.base import Fault, Loss
-from bco_gym.losses.raised import Raised, RaisedTotal
+from bco_gym.losses.quadratic import TiltTotal
+from bco_gym.losses.raised import Raised
 from bco_gym.problem import Problem
 
 _HALVINGS = 56
@@ -40,6 +41,8 @@ class Cone(Raised):
     def fault(self, episodes: int, t: int) -> Fault | None:
         if fault := super().fault(episodes, t):
             return fault
+        if not np.isfinite(self.tips).all():
+            return int(np.isfinite(self.tips).all(axis=1).argmin()), "its cone's tip is not finite."
         room = self.problem.tilt_budget + self.tolerance * self.problem.lipschitz
         legal = (self.slopes >= 0) & (self.slopes + norm(self.tilts) <= room)
         if not legal.all():
@@ -51,15 +54,24 @@ class Cone(Raised):
         return ConeTotal(self.problem, 0, tilt_sum, np.zeros(episodes), self.tips.copy(order="F"))
 
 
+@dataclass(eq=False, kw_only=True)
+class OptionalCone(Cone):
+    """What a short-form adversary's dict stands for. It is smooth for as long as it is flat."""
+
+
 @dataclass(eq=False)
-class ConeTotal(RaisedTotal):
+class ConeTotal(TiltTotal):
     slope_sum: Array
     tips: Array
 
     def add(self, loss: Loss) -> Array:
         assert isinstance(loss, Cone)
         if not np.array_equal(loss.tips, self.tips):
-            raise InputError("The tip of a cone must stay in one place for a whole episode.")
+            # A flat cone has no tip, so the first one with a slope puts it in its place.
+            flat_so_far, sloped = self.slope_sum == 0, loss.slopes > 0
+            self.tips[flat_so_far] = loss.tips[flat_so_far]
+            if not np.array_equal(loss.tips[sloped], self.tips[sloped]):
+                raise InputError("The tip of a cone must stay in one place for a whole episode.")
         self.slope_sum += loss.slopes
         return super().add(loss) + self._at_comparator(loss.slopes)
 
@@ -70,19 +82,28 @@ class ConeTotal(RaisedTotal):
     def minimise(self, fixed: Array) -> tuple[Array, Array]:
         at_tips = self.tilt_sum + self.rounds * self.problem.curvature * self.tips
         held = (norm(at_tips) <= self.slope_sum) & self.problem.domain.contains(self.tips)
-        points = self.tips
-        if not held.all():
+        points, flat = self.tips, self.slope_sum == 0
+        if not (held | flat).all():
             points = batch(np.where(held[:, None], points, self._off_the_tips()))
+        if flat.any():  # These episodes get the very numbers that they would among plain tilts.
+            smooth, _ = TiltTotal(self.problem, self.rounds, self.tilt_sum).minimise(fixed)
+            points = batch(np.where(flat[:, None], smooth, points))
         return points, self.gain(points)
 
     def summary(self) -> Array:
-        return np.column_stack([self.tilt_sum, self.slope_sum, self.tips])
+        """With the tips' first two moments, by which a mean shows whether they were all one."""
+        moments = np.column_stack([np.ones(len(self.tips)), norm(self.tips) ** 2, self.tips])
+        return np.column_stack([self.tilt_sum, self.slope_sum[:, None] * moments])
 
     @classmethod
-    def from_summary(cls, problem: Problem, summary: Array) -> "ConeTotal":
+    def from_summary(cls, problem: Problem, summary: Array) -> "ConeTotal | None":
         dim = problem.dim
-        tilt_sum, tips = batch(summary[:, :dim]), batch(summary[:, dim + 1 :])
-        return cls(problem, problem.horizon, tilt_sum, summary[:, dim].copy(), tips)
+        slopes, whole = summary[:, dim].copy(), summary[:, dim:].sum(axis=0)
+        square, tip = whole[1] / (whole[0] + 1e-300), whole[2:] / (whole[0] + 1e-300)
+        if square - tip @ tip > 1e-9 * square:  # Cones at different tips add up to no one cone.
+            return None
+        tips = repeat(tip, len(slopes))
+        return cls(problem, problem.horizon, batch(summary[:, :dim]), slopes, tips)
 
     def _at_comparator(self, slopes: Array) -> Array:
         comparators = repeat(self.problem.comparator, len(slopes))

@@ -66,9 +66,12 @@ class TiltTotal(Total):
     tilt_sum: Array
 
     def add(self, loss: Loss) -> Array:
+        """The comparator pays each level too, so no regret depends on them."""
         assert isinstance(loss, Tilt)
         self.rounds += 1
-        return _add(self.tilt_sum, loss.tilts, self.problem.comparator, self.problem.curvature)
+        values = _add(self.tilt_sum, loss.tilts, self.problem.comparator, self.problem.curvature)
+        levels = getattr(loss, "levels", None)
+        return values if levels is None else values + levels
 
     def leader(self) -> Array:
         """The free minimiser, projected: the minimiser over K, unless curvature is uneven."""
@@ -97,7 +100,7 @@ class TiltTotal(Total):
         return self.tilt_sum
 
     @classmethod
-    def from_summary(cls, problem: Problem, summary: Array) -> "TiltTotal":
+    def from_summary(cls, problem: Problem, summary: Array) -> "TiltTotal | None":
         return cls(problem, problem.horizon, summary)
 
 

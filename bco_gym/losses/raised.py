@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bco_gym.arrays import Array, zeros
-from bco_gym.losses.base import Fault, Loss
-from bco_gym.losses.quadratic import Tilt, TiltTotal
+from bco_gym.arrays import Array
+from bco_gym.losses.base import Fault
+from bco_gym.losses.quadratic import Tilt
 from bco_gym.problem import Problem
 
 
@@ -43,15 +43,3 @@ class Raised(Tilt):
     def fault(self, episodes: int, t: int) -> Fault | None:
         most = highest_level(self.problem)
         return level_fault(self.levels, episodes, most) or super().fault(episodes, t)
-
-    def new_total(self, episodes: int) -> "RaisedTotal":
-        return RaisedTotal(self.problem, 0, zeros(episodes, self.problem.dim))
-
-
-@dataclass(eq=False)
-class RaisedTotal(TiltTotal):
-    """The comparator pays each level too, so no regret depends on them."""
-
-    def add(self, loss: Loss) -> Array:
-        assert isinstance(loss, Raised)
-        return super().add(loss) + loss.levels

@@ -90,7 +90,7 @@ class LossMaker:
         flat = np.zeros(len(tilts))
         loss: Raised | Kink
         if "kink" in parts:
-            loss = Kink.behind(problem, tilts, observer.center, _gaps(problem, moves[:, KINK]))
+            loss = Kink.behind(problem, tilts, observer.center, kink_gaps(problem, moves[:, KINK]))
         elif "cone" in parts:
             slopes = problem.tilt_budget * moves[:, CONE]
             loss = Cone(problem, tilts, levels=flat, slopes=slopes, tips=self.tips)
@@ -115,7 +115,7 @@ class LossMaker:
         return _raise(moves, self.climbed, coins, sides, values, unit, self.highest_level)
 
 
-def _gaps(problem: Problem, closeness: Array) -> Array:
+def kink_gaps(problem: Problem, closeness: Array) -> Array:
     """From 2D down to 0, on a scale that is logarithmic down to a tenth of a probe radius."""
     span = 2 * problem.domain.outer_radius
     least = problem.probe_radius / (10 * span)

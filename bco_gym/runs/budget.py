@@ -125,6 +125,11 @@ class Budget:
         """A learner that never moves has no flaw to search for, and its regret hardly varies."""
         return replace(self, search_rounds=0, fresh=min(self.fresh, 128))
 
+    @staticmethod
+    def least_for_quantile(delta: float) -> int:
+        """The fresh episodes whose quantile has an interval. Beyond sampling, those of δ = 0.01."""
+        return math.ceil(_EPISODES_BEYOND / (0.01 if delta < PLAIN_SAMPLING_DOWN_TO else delta))
+
     def splits(self, delta: float) -> bool:
         """Whether δ is beyond what the screening can show."""
         return delta < PLAIN_SAMPLING_DOWN_TO and self.screening * delta < -math.log(RISK)
@@ -136,7 +141,7 @@ def _sampling(problem: Problem, delta: float, quick: bool) -> tuple[int, int]:
     beyond = delta < PLAIN_SAMPLING_DOWN_TO
     sampled = (PLAIN_SAMPLING_DOWN_TO if quick else 0.01) if beyond else delta
     screening = Sampling.usual_episodes(sampled)
-    fresh = math.ceil(_EPISODES_BEYOND / (0.01 if beyond else delta))
+    fresh = Budget.least_for_quantile(delta)
     if not quick:
         return screening, fresh
     # More episodes, where they are cheap, tell the attacks' quantiles apart.

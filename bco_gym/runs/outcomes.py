@@ -99,6 +99,8 @@ class ChunkCollector:
         group = np.arange(len(fixed)) % self._sums.matrix.shape[0]
         sizes = np.bincount(group).astype(np.float64)
         means = total.from_summary(self.job.problem, self._sums.means(sizes))
+        if means is None:
+            return Pseudo(None, None)
         groups = means, sizes, np.bincount(group, fixed) / sizes
         return Pseudo(*pseudo_regret(*groups), held_out_pseudo_regret(*groups))
 

@@ -58,6 +58,8 @@ class Arena:
     """All that decides the games played here, which the folder keeps under it."""
     episodes: int
     """The most that may be played."""
+    purpose: str = "train"
+    """With the seed, it decides the draws of each episode."""
     played: int = field(default=0, init=False)
     peaks: dict[Regret, float] = field(default_factory=dict, init=False)
     """The worst single episode so far."""
@@ -95,7 +97,8 @@ class Arena:
             counts = [len(tryout.episodes) for tryout in batch]
             attack = line_up([tryout.candidate for tryout in batch], counts)
             episodes = np.concatenate([tryout.episodes for tryout in batch])
-            work = partial(_play, self.problem, self.learner, attack, self.seed, episodes)
+            game = self.problem, self.learner, attack, self.seed, episodes, self.purpose
+            work = partial(_play, *game)
             self._batches += 1
             seconds, rounds = (
                 4 * sample.seconds(len(episodes)),
@@ -124,8 +127,12 @@ def _even_batches(tryouts: Sequence[Tryout], room: int) -> Iterator[list[Tryout]
 
 
 def _play(
-    problem: Problem, learner: Learner[Any], attack: Attack, seed: int, episodes: Indices
+    problem: Problem,
+    learner: Learner[Any],
+    attack: Attack,
+    seed: int,
+    episodes: Indices,
+    purpose: str,
 ) -> dict[str, Array]:
-    return dict(
-        Match(problem, learner, attack, seed, episodes, "train").play().game.ledger.regrets()
-    )
+    match = Match(problem, learner, attack, seed, episodes, purpose)
+    return dict(match.play().game.ledger.regrets())

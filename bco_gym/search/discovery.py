@@ -15,6 +15,7 @@ from bco_gym.adversaries.program import ProgramAdversary
 from bco_gym.errors import PlayerError
 from bco_gym.losses.raised import highest_level, level_unit
 from bco_gym.moves.adversary import allows_moves
+from bco_gym.moves.program import Program
 from bco_gym.policies.saved import Policy
 from bco_gym.practice.viewing import useful_predictor
 from bco_gym.problem import REGRETS, Problem, Regret, least_horizon
@@ -28,7 +29,7 @@ from bco_gym.search.islands import Effort, Island, climb
 from bco_gym.search.named import meets_creases
 from bco_gym.search.objective import MEAN, Objective, Statistic
 from bco_gym.search.policies import Policies
-from bco_gym.search.programs import Programs
+from bco_gym.search.programs import Programs, stretched
 from bco_gym.search.space import Space
 from bco_gym.streams import derive
 
@@ -62,6 +63,8 @@ class Discovery:
     rounds: int
     shortened: bool
     """Whether it played shorter games, whose figures no other attack's can be held against."""
+    programs: Mapping[Regret, Sequence[Program]]
+    """The best of both islands, from which a counterexample can be shrunk."""
     failure: str = ""
     """How the learner failed under high levels, which were then left out."""
 
@@ -69,6 +72,18 @@ class Discovery:
         """The quantiles of all regrets share one screening, and each mean has its own."""
         shared = objective.statistic.delta is not None
         return [found for found in self.found if shared or found.regret == objective.regret]
+
+
+def allowed_moves(problem: Problem, learner: Learner[Any], smooth_only: bool) -> Allowed:
+    family = problem.family
+    shapes = allows_moves(problem) and not (smooth_only or family.table)
+    shapes = shapes and family.condition == 1  # Hindsight has no solver for the others.
+    return Allowed(
+        cones=shapes,
+        kinks=shapes and bool(family.extra_actions or meets_creases(problem, learner)),
+        highest_level=highest_level(problem, learner.feedback) / level_unit(problem),
+        predictor=useful_predictor(problem, learner) if allows_moves(problem) else None,
+    )
 
 
 @dataclass(frozen=True)
@@ -100,7 +115,8 @@ class Search:
         shortest = least_horizon(problem.domain.inner_radius)
         if (horizon := max(shortest, rounds // _LEAST_EPISODES)) < problem.horizon:
             problem = replace(problem, horizon=horizon)
-        allowed, seed = self._allowed(problem), derive(self.seed, "search")
+        allowed = allowed_moves(problem, self.learner, self.smooth_only)
+        seed = derive(self.seed, "search")
         arena = Arena(problem, self.learner, allowed, seed, self.name, rounds // problem.horizon)
         try:
             return (yield from self._climb_the_mean(arena))
@@ -114,17 +130,6 @@ class Search:
             rounds = stage.discovery.rounds + arena.played * problem.horizon
             discovery = replace(stage.discovery, rounds=rounds, failure=str(failure))
             return replace(stage, discovery=discovery)
-
-    def _allowed(self, problem: Problem) -> Allowed:
-        family = problem.family
-        shapes = allows_moves(problem) and not (self.smooth_only or family.table)
-        shapes = shapes and family.condition == 1  # Hindsight has no solver for the others.
-        return Allowed(
-            cones=shapes,
-            kinks=shapes and bool(family.extra_actions or meets_creases(problem, self.learner)),
-            highest_level=highest_level(problem, self.learner.feedback) / level_unit(problem),
-            predictor=useful_predictor(problem, self.learner) if allows_moves(problem) else None,
-        )
 
     def _climb_the_mean(self, arena: Arena) -> Steps[_Stage]:
         effort, islands = Effort.of(arena.episodes, MEAN), []
@@ -187,7 +192,8 @@ class Search:
         yield from climb(arena, islands, Effort.of(episodes, statistic, persistent=near))
         after = yield from self._concluded(arena, islands, statistic)
         found, rounds = [*before.found, *after.found], rounds + after.rounds
-        return replace(after, found=found, rounds=rounds, failure=before.failure)
+        programs = {kind: [*own, *before.programs[kind]] for kind, own in after.programs.items()}
+        return replace(after, found=found, rounds=rounds, programs=programs, failure=before.failure)
 
     def _spaces(self, policies: Policies, programs: Programs) -> list[Space]:
         """A user's own family of losses may not allow a program's moves."""
@@ -220,7 +226,16 @@ class Search:
             },
             rounds=arena.played * arena.problem.horizon,
             shortened=arena.problem.horizon < self.problem.horizon,
+            programs={kind: self._programs(arena, islands, kind) for kind in kinds},
         )
+
+    def _programs(self, arena: Arena, islands: Sequence[Island], kind: Regret) -> list[Program]:
+        spaces = (space for island in islands for space in island.spaces if arena.played)
+        programs = [
+            p for space in spaces if isinstance(space, Programs) for p in space.leading(kind)
+        ]
+        factor = self.problem.horizon / arena.problem.horizon
+        return [*dict.fromkeys([*programs, *(stretched(program, factor) for program in programs)])]
 
     def _winners(
         self, entrants: Sequence[finals.Finalist], kind: Regret, statistic: Statistic, weak: bool

@@ -21,6 +21,8 @@ _WEAKNESS = 0.05
 """The learner has shown a weakness once an attack beats the usual ones by this share."""
 _FIRST_GENERATIONS, _EXPLORING_SHARE = 2, 0.25
 """Until it has, each space gets so many generations, or what this share of the budget buys."""
+_CHEAP_ROUNDS = 10**6
+"""So few rounds are not worth saving, so a small budget is not cut to that share."""
 _PATIENCE = 6
 """From then on, a space stops once it has gained too little in so many generations."""
 _CONFIRMED_PATIENCE = 3
@@ -144,7 +146,8 @@ def _due(
     arena: Arena, islands: Sequence[Island], effort: Effort
 ) -> Iterator[tuple[Island, Space, list[Regret]]]:
     """The spaces that get another generation, each with the regrets that it aims at."""
-    exploring = arena.played < _EXPLORING_SHARE * arena.episodes
+    cheap = _CHEAP_ROUNDS / arena.problem.horizon
+    exploring = arena.played < max(_EXPLORING_SHARE * arena.episodes, cheap)
     weak = effort.persistent or any(island.found_weakness() for island in islands)
     confirmed = {kind: _agree(islands, kind) for kind in islands[0].aims}
 

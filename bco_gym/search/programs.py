@@ -5,6 +5,7 @@ generation is wide, and later ones keep the best program with each trait alive. 
 few episodes. Those that look best then race on common random numbers, or luck would choose.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,9 +18,10 @@ from bco_gym.adversaries.program import ProgramAdversary
 from bco_gym.arrays import Indices
 from bco_gym.moves.language import DIRECTIONS, Move
 from bco_gym.moves.program import Phase, Program, Rhythm, Trigger, parts_of
+from bco_gym.moves.source import can_write
 from bco_gym.prediction import DirectionPredictor
 from bco_gym.problem import Problem, Regret
-from bco_gym.search.arena import Arena, Regrets, Tryout
+from bco_gym.search.arena import Allowed, Arena, Regrets, Tryout
 from bco_gym.search.drawing import Drawing, axis
 from bco_gym.search.mutations import Mutations, tidy
 from bco_gym.search.objective import Statistic
@@ -101,6 +103,17 @@ class _LineUp:
         return ProgramAdversary(candidates, self.predictor, counts)
 
 
+def tryout_of(program: Program, allowed: Allowed, episodes: Indices) -> Tryout:
+    kinked = any(move.kink for move in program.moves)
+    return Tryout(_LineUp(allowed.predictor, kinked), program, episodes)
+
+
+def stretched(program: Program, factor: float) -> Program:
+    """For a game that is so many times as long, with each phase keeping its share."""
+    phases = (p._replace(start=1 + round((p.start - 1) * factor)) for p in program.phases)
+    return program._replace(phases=tuple(phases))
+
+
 class Programs(Space):
     gradual = False
 
@@ -167,8 +180,12 @@ class Programs(Space):
         return [entry.program for entry in (*self._proven(kind)[:2], *self.ranked(kind)[:1])]
 
     def tryout(self, candidate: Program, episodes: Indices) -> Tryout:
-        kinked = any(move.kink for move in candidate.moves)
-        return Tryout(_LineUp(self.arena.allowed.predictor, kinked), candidate, episodes)
+        return tryout_of(candidate, self.arena.allowed, episodes)
+
+    def leading(self, kind: Regret) -> list[Program]:
+        """Its best few, and the best few that can be written as a class."""
+        ranked = [entry.program for entry in (*self._proven(kind)[:2], *self.ranked(kind))]
+        return [*ranked[:3], *itertools.islice(filter(can_write, ranked), 4)]
 
     def heir(self, arena: Arena, statistic: Statistic) -> "Programs":
         """It takes those that look best by the new statistic, and those with the worst episodes."""
@@ -181,12 +198,8 @@ class Programs(Space):
 
     def attacks(self, candidate: Program, problem: Problem) -> dict[str, ProgramAdversary]:
         """In a longer game, the phases may have to keep either their lengths or their shares."""
-        stretch = problem.horizon / self.arena.problem.horizon
-        phases = (p._replace(start=1 + round((p.start - 1) * stretch)) for p in candidate.phases)
-        programs = {
-            candidate._replace(phases=tuple(phases)): "program-stretched",
-            candidate: "program",
-        }
+        longer = stretched(candidate, problem.horizon / self.arena.problem.horizon)
+        programs = {longer: "program-stretched", candidate: "program"}
         predictor = self.arena.allowed.predictor
         return {name: ProgramAdversary([p], predictor) for p, name in reversed(programs.items())}
 

@@ -12,6 +12,7 @@ from typing import Any
 from bco_gym.analysis.verdict import Sampling
 from bco_gym.loading.players import Loaded
 from bco_gym.losses.kinds import is_smooth
+from bco_gym.moves.program import Program
 from bco_gym.protocols import Learner
 from bco_gym.runs.budget import Budget
 from bco_gym.runs.jobs import Job
@@ -56,6 +57,8 @@ class WorstCase:
     search: SearchReport
     saved: dict[str, str]
     """By their labels, the found attacks' folders within the command's."""
+    programs: Sequence[Program]
+    """The best that the search found, whether or not one of them is the worst attack."""
     failure: str
     """How the learner failed under levels above GD, which the search then left out."""
 
@@ -107,6 +110,7 @@ def worst_case(
         sampling,
         _report(discovery, named, objective),
         saved,
+        discovery.programs[kind] if discovery else (),
         discovery.failure if discovery else "",
     )
 

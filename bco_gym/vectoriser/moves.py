@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Indices
+from bco_gym.game.answers import Answer
 from bco_gym.kernels import kernel
 from bco_gym.vectoriser.attempt import Stop
 from bco_gym.vectoriser.batched import SEQUENCES, Batched, stacked_of
@@ -47,6 +48,11 @@ def _write(answer: Any, answers: Any, places: Indices) -> None:
     if issubclass(kind, SEQUENCES) and answers.ndim == 3 and len(answer) == len(answers) > 1:
         for index, query in enumerate(answer):
             _write(query, answers[index], places)
+        return
+    if kind is Answer:
+        rooms = *np.split(answers[: -len(answer.numbers)], 2), *answers[-len(answer.numbers) :]
+        for part, room in zip((*answer.vectors, *answer.numbers), rooms, strict=True):
+            _write(part, room, places)
         return
     if kind is not Batched and hasattr(kind, "gradient"):
         raise Stop("it returns loss objects. Only tilts and rows can play as one batch")

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Array, Indices
-from bco_gym.losses import Loss, Rows, Tilt
+from bco_gym.game.answers import Answer, answered, row_width
+from bco_gym.losses import Loss, Rows
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner, Points, Probe, Situation, queries_per_round
 from bco_gym.streams import Stream
@@ -114,14 +115,15 @@ class VectorisedAdversary(Vectorised, Adversary):
     def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
         if _has_groups(state):
             problem, rows = state.problem, state.problem.family.table is not None
-            act, centers = (
-                functools.partial(_choose, situation.t),
-                state.transcript.kept(situation.center),
-            )
+            act = functools.partial(_choose, situation.t, None if rows else problem.dim)
+            centers = state.transcript.kept(situation.center)
+            shape = () if rows else (row_width(problem.dim),)
             what = "a table's row number" if rows else "the result of choose(t, x)"
-            answers = state.play(Move(act, (centers,), () if rows else (problem.dim,), what))
+            answers = state.play(Move(act, (centers,), shape, what))
             if state.groups:
-                return Rows(problem, answers) if rows else Tilt(problem, answers.T)
+                if rows:
+                    return Rows(problem, answers)
+                return answered(answers.T, situation, state.plain.fail)
         return self.plain.choose(_objects(state), situation, stream)
 
     def observe(self, state: State, t: int, probe: Probe, values: Array) -> None:
@@ -150,8 +152,10 @@ def _tell(member: Any, values: Any) -> None:
     member.tell(values)
 
 
-def _choose(t: int, member: Any, x: Any) -> Any:
-    return member.choose(t, x)
+def _choose(t: int, dim: int | None, member: Any, x: Any) -> Any:
+    """Without a `dim`, the answer is a table's row number."""
+    answer = member.choose(t, x)
+    return answer if dim is None or hasattr(type(answer), "gradient") else Answer(answer, dim)
 
 
 def _observe(member: Any, queries: Any, values: Any) -> None:

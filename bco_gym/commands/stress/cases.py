@@ -16,6 +16,15 @@ from bco_gym.search.objective import MEAN, Objective, Statistic
 from bco_gym.search.scenario import Scenario
 from bco_gym.search.worst_case import SEARCHING, WorstCase, worst_case
 
+_PEERS = {
+    ("one-point", True): "adx-one-point",
+    ("one-point", False): "fkm",
+    ("multi-point", True): "adx-multipoint",
+    ("gradient", True): "ogd",
+    ("gradient", False): "zinkevich",
+}
+"""The textbook learner for any feedback but two points, by that and by whether μ > 0."""
+
 
 @dataclass(frozen=True, eq=False)
 class Cases:
@@ -34,8 +43,10 @@ def tested_cases(plan: Plan, trained: Sequence[Loaded[Attack]], runner: Runner) 
 
 
 def baseline_cases(plan: Plan, tested: Cases, runner: Runner) -> dict[str, Cases]:
-    """The standard learner comes first. If it is the one under test, nothing is played twice."""
-    learners = {name: load_learner(name) for name in (plan.problem.standard_learner, "idle")}
+    """The first has the learner's kind of feedback. The learner itself is not played twice."""
+    peer = _PEERS.get((plan.learner.player.feedback, plan.problem.mu > 0))
+    names = filter(None, (peer, plan.problem.standard_learner, "idle"))
+    learners = {name: load_learner(name) for name in names}
     wanted = {n: each for n, each in learners.items() if each.identity != plan.learner.identity}
     steps = together(_baseline(plan, learner) for learner in wanted.values())
     rounds = plan.baseline_budget(learners[plan.problem.standard_learner], None).search_rounds

@@ -1,12 +1,17 @@
 """The numbers behind the figures of `stress`, which are stored beside its result."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from bco_gym.arrays import Array
 from bco_gym.commands.stress.cases import Cases
+from bco_gym.commands.stress.explaining import Written
 from bco_gym.commands.stress.judging import Judgement
 from bco_gym.envs import picture
+from bco_gym.game.match import Match
+from bco_gym.moves.program import vocabulary_of
+from bco_gym.moves.sentences import vector
 from bco_gym.problem import PerRegret, Regret
 from bco_gym.report.curves import BoundCurves, Survival, bound_curves
 from bco_gym.runs.episode import rewatch, spread_rounds
@@ -54,23 +59,56 @@ class EpisodePath:
     wall: list[list[float]]
     gaps: list[float]
     regrets: list[float] | None = None
+    tilts: list[list[float]] | None = None
+    levels: list[float] | None = None
+    axes: list[str] = field(default_factory=list)
+    """The plane's, in words."""
 
     @classmethod
-    def of(cls, outcome: Outcome, kind: Regret) -> "EpisodePath":
+    def of(cls, outcome: Outcome, kind: Regret, first_axis: Array | None = None) -> "EpisodePath":
         job, episode = outcome.job, int(outcome[kind].argmax())
         times = spread_rounds(job.problem.horizon, 600 if len(job.times) > 20 else 100)
-        steps, regrets = [], []
+        steps, regrets, levels = [], [], []
         for match in rewatch(job, episode, times):
             leader, _ = match.game.ledger.best_point()
-            steps.append((match.center[0].copy(), leader[0]))
+            steps.append((match.center[0].copy(), leader[0], _tilt(match)))
+            raised = getattr(match.loss, "levels", None)
+            levels.append(0.0 if raised is None else float(raised[0]))
             regrets.append(match.game.ledger.regret(kind)[0])
-        centers, leaders = np.array(steps).transpose(1, 0, 2)
-        spread = np.linalg.svd(np.vstack([centers, leaders]), full_matrices=False)[2]
-        axes = picture.plane(job.problem.dim, spread[:2])
+        centers, leaders, tilts = np.array(steps).transpose(1, 0, 2)
+        points, given = np.vstack([centers, leaders]), [] if first_axis is None else [first_axis]
+        points -= sum(np.outer(points @ axis, axis) for axis in given)
+        spread = np.linalg.svd(points, full_matrices=False)[2]
+        axes = picture.plane(job.problem.dim, [*given, *spread][:2])
         wall = picture.outline(job.problem.domain, axes)
         gaps = np.linalg.norm(centers - leaders, axis=1)
         drawn = times, centers @ axes.T, leaders @ axes.T, wall, gaps, np.array(regrets)
-        return cls(episode, *(part.tolist() for part in drawn))
+        named = [vector(axis.round(2)) for axis in axes[: job.problem.dim]]
+        path = cls(episode, *(part.tolist() for part in drawn))
+        return replace(path, tilts=(tilts @ axes.T).tolist(), levels=levels, axes=named)
+
+
+def _tilt(match: Match) -> Array:
+    """For a loss that is no tilt: its slope at the centre, less the bowl's."""
+    slopes = match.loss.gradients(match.center) - match.problem.curvature * match.center
+    return np.array(getattr(match.loss, "tilts", slopes)[0])
+
+
+@dataclass(frozen=True)
+class Trick:
+    """The counterexample's code, and its worst episode."""
+
+    code: str
+    starts: list[int]
+    """Of its phases."""
+    path: EpisodePath
+
+    @classmethod
+    def of(cls, written: Written, kind: Regret) -> "Trick":
+        program, aim = written.program, np.array(written.program.aim)
+        aimed = "aim" in vocabulary_of([program]).parts
+        path = EpisodePath.of(written.outcome, kind, aim / np.linalg.norm(aim) if aimed else None)
+        return cls(written.code, [phase.start for phase in program.phases], path)
 
 
 @dataclass(frozen=True)
@@ -82,9 +120,12 @@ class Charts:
     constant: float
     repeat: str
     ceilings: dict[Regret, Survival | None] = field(default_factory=dict)
+    trick: Trick | None = None
 
     @classmethod
-    def of(cls, judgement: Judgement, baselines: dict[str, Cases], repeat: str) -> "Charts":
+    def of(
+        cls, judgement: Judgement, baselines: dict[str, Cases], written: Written | None, repeat: str
+    ) -> "Charts":
         tested, yardstick = judgement.cases, judgement.plan.options.yardstick
         final = judgement.worst(judgement.chief)
         others = [cases for cases in baselines.values() if cases is not tested]
@@ -99,4 +140,5 @@ class Charts:
             yardstick.constant,
             repeat,
             {kind: Survival.ceiling(final.job, kind, least) for kind in judgement.plan.ceilings},
+            Trick.of(written, judgement.chief) if written else None,
         )

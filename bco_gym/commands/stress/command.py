@@ -8,7 +8,7 @@ from bco_gym.commands.stored import open_run, publish
 from bco_gym.commands.stress import wording
 from bco_gym.commands.stress.cases import Cases, baseline_cases, tested_cases
 from bco_gym.commands.stress.charts import Charts
-from bco_gym.commands.stress.diagnosis import Finding, diagnose
+from bco_gym.commands.stress.explaining import Explanation, explain
 from bco_gym.commands.stress.judging import Judgement
 from bco_gym.commands.stress.options import Plan, StressOptions
 from bco_gym.commands.stress.result import StressResult, summary
@@ -26,14 +26,16 @@ def stress(options: StressOptions) -> StressResult:
         trained = [trained_attack(plan, options.train, runner)] if options.train else []
         judgement = Judgement(plan, tested_cases(plan, trained, runner))
         baselines = baseline_cases(plan, judgement.cases, runner)
-        diagnosis = diagnose(judgement, next(iter(baselines.values())), runner)
-        result = _result(judgement, baselines, diagnosis)
+        explanation = explain(judgement, next(iter(baselines.values())), runner)
+        result = _result(judgement, baselines, explanation)
         repeat = command_line("stress", changed_options(options))
-        return publish(runner.folder, result, Charts.of(judgement, baselines, repeat))
+        return publish(
+            runner.folder, result, Charts.of(judgement, baselines, explanation.written, repeat)
+        )
 
 
 def _result(
-    judgement: Judgement, baselines: dict[str, Cases], diagnosis: list[Finding]
+    judgement: Judgement, baselines: dict[str, Cases], explanation: Explanation
 ) -> StressResult:
     plan, trials, verdict = judgement.plan, judgement.trials, judgement.verdict
     options, limits, chief = plan.options, plan.limits, judgement.chief
@@ -83,7 +85,8 @@ def _result(
         losses_tried=tried,
         sampled_delta=wording.sampled_delta(plan.budget.screening) if verdict == "likely" else None,
         bound_scale=upper / bounds.own if upper is not None and bounds.own else None,
-        diagnosis=diagnosis,
+        diagnosis=explanation.diagnosis,
+        counterexample=written.counterexample if (written := explanation.written) else None,
         regret=chief,
         worst_run=_run_options(judgement, saved),
     )

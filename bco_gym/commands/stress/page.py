@@ -7,14 +7,16 @@ from matplotlib.axes import Axes
 
 from bco_gym.commands.stress.charts import Charts, EpisodePath
 from bco_gym.commands.stress.result import (
-    BASELINES,
     StressResult,
     against_bounds,
+    baseline_name,
     beside_baselines,
+    counterexample_line,
     scale_line,
     search_line,
 )
-from bco_gym.commands.stress.wording import short
+from bco_gym.commands.stress.trick import draw_trick
+from bco_gym.commands.stress.wording import listed, short
 from bco_gym.loading.registry import REGISTRY, about
 from bco_gym.problem import REGRETS, Regret
 from bco_gym.report import text
@@ -43,6 +45,8 @@ def write(result: StressResult, charts: Charts) -> None:
         charts=charts,
         figures=_figures(result, charts),
         short=short,
+        counterexample_figure=counterexample_line(result),
+        rivals=listed([baseline_name(name) for name in result.baselines if name != "idle"]),
         scale=scale_line(result),
         search=search_line(result),
         beside_baselines=beside_baselines(result),
@@ -86,7 +90,7 @@ def _evidence(result: StressResult) -> text.Grid:
 
 def _figures(result: StressResult, charts: Charts) -> Gallery:
     gallery = Gallery()
-    labels = [literal(result.name), *(BASELINES[player.label] for player in charts.players[1:])]
+    labels = [literal(result.name), *(baseline_name(player.label) for player in charts.players[1:])]
     players = list(zip(charts.players, labels, COLOURS, strict=False))
     for kind in REGRETS:
         with gallery.draw(f"time-{kind}", f"{kind.title()} regret over time") as axes:
@@ -126,6 +130,8 @@ def _figures(result: StressResult, charts: Charts) -> Gallery:
             "lost", f"{result.regret.title()} regret in each tenth of the game"
         ) as axes:
             _lost(axes, result, charts)
+    if charts.trick:
+        draw_trick(gallery, charts.trick)
     path = charts.path
     with gallery.draw("path", "The path through K") as axes:
         _path(axes, path)
@@ -147,7 +153,7 @@ def _lost(axes: Axes, result: StressResult, charts: Charts) -> None:
     bars = [
         ("the median episode", curves[0].times, curves[0].bands[2], COLOURS[0]),
         ("the worst episode", charts.path.times, charts.path.regrets or [], COLOURS[5]),
-        (BASELINES[other], curves[1].times, curves[1].bands[2], COLOURS[1]),
+        (baseline_name(other), curves[1].times, curves[1].bands[2], COLOURS[1]),
     ][: 2 if other == "idle" else 3]
     width = 0.8 * edges[1] / len(bars)
     for place, (label, times, regrets, colour) in enumerate(bars):

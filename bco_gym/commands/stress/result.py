@@ -8,14 +8,17 @@ from typing import Any, Self
 from bco_gym.analysis.bounds import Bounds
 from bco_gym.analysis.verdict import Evidence, Verdict
 from bco_gym.commands.options import command_line
-from bco_gym.commands.stress.diagnosis import Finding
+from bco_gym.commands.stress.explaining import Counterexample
 from bco_gym.commands.stress.wording import short
+from bco_gym.explanation.diagnosis import Finding
 from bco_gym.problem import REGRETS, PerRegret, Regret
 from bco_gym.report import text
 from bco_gym.runs.results import ProblemFacts, Result, RunResult
 from bco_gym.search.worst_case import SearchReport
 
-BASELINES = {"ogd-two-point": "Algorithm 1", "shamir": "shamir", "idle": "idle (never moves)"}
+
+def baseline_name(label: str) -> str:
+    return {"ogd-two-point": "Algorithm 1", "idle": "idle (never moves)"}.get(label, label)
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class StressResult(Result):
     bound_scale: float | None = None
     """The upper end of the worst quantile's 95% interval, over the user's own bound."""
     diagnosis: list[Finding] = field(default_factory=list)
+    counterexample: Counterexample | None = None
+    """For a learner that exceeds, or does clearly worse than its baseline."""
     regret: Regret = "hindsight"
     """The regret that the verdict, the diagnosis and `worst_run` are chiefly about."""
     worst_run: dict[str, Any] = field(default_factory=dict)
@@ -70,7 +75,7 @@ class StressResult(Result):
     def name(self) -> str:
         """The learner's, as its tables and figures show it beside the baselines."""
         if self.worst in self.baselines.values():
-            return BASELINES.get(self.learner, self.learner)
+            return baseline_name(self.learner)
         return f"{self.learner} (yours)" if self.learner in self.baselines else self.learner
 
     def main_run(self) -> RunResult:
@@ -78,7 +83,14 @@ class StressResult(Result):
 
     def located(self, folder: Path) -> Self:
         policies = {name: str(folder / name) for name in self.policies}
-        return replace(super().located(folder), policies=policies)
+        found = self.counterexample
+        found = found and replace(found, path=str(folder / Path(found.path).name))
+        return replace(super().located(folder), policies=policies, counterexample=found)
+
+    def counterexample_command(self) -> str:
+        assert self.counterexample is not None
+        attack, episodes = f"{self.counterexample.path}:Attack", self.counterexample.episodes
+        return command_line("run", self.worst_run | {"adversary": attack, "episodes": episodes})
 
     def worst_command(self) -> str:
         attack = self.worst_run["adversary"]
@@ -96,8 +108,33 @@ def summary(result: StressResult) -> text.Lines:
     yield text.SHARP_CAVEAT if result.bounds.sharp else ""
     yield f"To repeat the worst attack: {result.worst_command()}"
     yield f"Report: {result.report}"
-    yield f"Verdict {result.sentence}"  # Last, where the eye rests.
+    yield f"Verdict {result.sentence}"  # With its explanation, it is last, where the eye rests.
+    if found := result.counterexample:
+        yield f"Counterexample, in {found.path}:"
+        yield from (f"  {step}" for step in found.steps)
+        yield counterexample_line(result)
     yield from (f"Diagnosis: {finding.text}" for finding in result.diagnosis)
+    yield from (f"In your code: {suspect}" for suspect in (found.suspects if found else ()))
+
+
+def counterexample_line(result: StressResult) -> str:
+    if not (found := result.counterexample):
+        return ""
+    worst = result.main_run()
+    figure = f"a mean of {text.with_error(found.regret)}"
+    if None not in (found.regret.quantile, worst.regret[result.regret].quantile):
+        figure = f"a {text.quantile_name(worst.delta)} of {text.number(found.regret.quantile)}"
+    line = (
+        f"On {found.episodes:,} fresh episodes, that file forces {figure} in {result.regret} regret"
+    )
+    line += (
+        "."
+        if found.share is None
+        else f", which is {text.percent(found.share)} of the worst attack's."
+    )
+    return (
+        line if found.above is None else f"{line} It breaks the bound in {found.above:,} of them."
+    )
 
 
 def scale_line(result: StressResult) -> str:
@@ -129,7 +166,9 @@ def beside_baselines(result: StressResult) -> text.Grid:
     """The worst mean and the worst quantile each come from an attack of their own."""
     others = {n: worst for n, worst in result.baselines.items() if worst != result.worst}
     learners = [(result.name, result.worst_mean, result.worst)]
-    learners += [(BASELINES[n], result.baselines_worst_mean.get(n), w) for n, w in others.items()]
+    learners += [
+        (baseline_name(n), result.baselines_worst_mean.get(n), w) for n, w in others.items()
+    ]
     rows = []
     for kind in REGRETS:
         for name, means, worst in learners:

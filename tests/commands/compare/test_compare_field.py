@@ -1,11 +1,12 @@
 """Who meets whom in `compare`, and what it writes for a paper."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 import pandas
 import pytest
-from support import HERE
+from support import HERE, TABLE
 
 import bco_gym
 from bco_gym import InputError
@@ -72,3 +73,13 @@ def test_the_curves_end_at_the_scores_and_the_table_has_learners_by_problems():
 def test_help_says_that_adversaries_replace_the_suites(capsys):
     main(["compare", "--help"])
     assert "replace" in capsys.readouterr().out
+
+
+@pytest.mark.usefixtures("_no_page")
+@pytest.mark.parametrize("problem", [{"domain": "box"}, TABLE])
+def test_the_search_finds_more_than_the_named_attacks(problem):
+    options = {"learner": "ogd-two-point", "horizon": 64, "episodes": 4096, **problem, **HERE}
+    named, found = (
+        bco_gym.compare(tune_rounds=rounds, **options).leaderboard[0] for rounds in (0, 400_000)
+    )
+    assert found.score - named.score > 3 * math.hypot(found.se, named.se)

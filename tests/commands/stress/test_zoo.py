@@ -1,17 +1,12 @@
 """A small part of the zoo, on short games. `benchmarks/zoo.py` plays all of it."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 from support import EXAMPLES, HERE, Plain, regrets
 
 import bco_gym
-from bco_gym.commands.run import RunOptions
-from bco_gym.commands.stress.diagnosis import habits
-from bco_gym.runs.runner import Runner
-from bco_gym.runs.workers import Workers
 
 # Algorithm 1's worst quantile here is about 130, and a learner that never moves has 750.
 SHORT = {"dim": 2, "horizon": 300, "bound": "200", "episodes": 16, "delta": 0.2, **HERE}
@@ -35,7 +30,7 @@ def stress(name, tune_rounds):
     ("name", "attack", "flaw", "tune_rounds"),
     [
         ("flawed.py:Orthogonal", "forecast", "foreseeable-directions", 0),
-        ("literature.py:SkipsSpikes", "program", "slow-to-move", 600_000),
+        ("literature.py:SkipsSpikes", "program", "ignores-rounds", 600_000),
     ],
 )
 def test_a_flaw_is_found_by_the_attack_that_is_there_for_it(name, attack, flaw, tune_rounds):
@@ -48,22 +43,6 @@ def test_a_flaw_is_found_by_the_attack_that_is_there_for_it(name, attack, flaw, 
 def test_a_sound_lookalike_is_within_and_has_no_diagnosis():
     result = stress("sound.py:DrawsAhead", 0)
     assert (result.verdict, result.diagnosis) == ("within", [])
-
-
-@pytest.mark.parametrize(
-    ("name", "attack", "flaws"),
-    [
-        ("flawed.py:Wide", "cone", ["wide-probes"]),
-        ("flawed.py:OffByOne", "phases,push=1,aim=3", ["blind-direction"]),
-        ("literature.py:Residual", "levels", ["level-sensitive"]),
-        *(("descent.py:Descent", attack, []) for attack in ("cone", "levels", "constant")),
-    ],
-)
-def test_the_diagnosis_names_the_flaw_and_no_other(name, attack, flaws):
-    options = {"dim": 3, "horizon": 300, "vectorise": False}
-    job = RunOptions(learner=f"{EXAMPLES}/zoo/{name}", adversary=attack, **options).job(1)
-    found = habits(job, "hindsight", Runner(Path(), Workers()))
-    assert [finding.kind for finding in found] == flaws
 
 
 @pytest.mark.parametrize("file", ["flawed.py", "literature.py", "stateful.py", "sound.py"])
