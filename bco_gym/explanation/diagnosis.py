@@ -47,11 +47,12 @@ class Examination:
         hidden = [*self._directions()]
         yield from hidden
         yield from self._probes()
-        if self.gauges.probing < 0.9 * self.gauges.regret:  # Or else the steps cost nothing.
+        # The steps may cost nothing beside the queries, and at a kink no one slope is the true one.
+        if self.gauges.probing < 0.9 * self.gauges.regret and not self._without("no kinks"):
             responses = [*self._responses()] if self.gauges.twins >= LEAST_TWINS else []
             yield from responses
             # A centre that gets nowhere is explained already if the slope is hidden or unheard.
-            if not (hidden or responses or self._without("no bends") or self._without("no kinks")):
+            if not (hidden or responses or self._without("no bends")):
                 yield from self._drift()
 
     @property

@@ -149,7 +149,7 @@ def _play(match: Match, records: Sequence[_Record], rounds: tuple[int, int]) -> 
 def _attributes(state: Any, place: int, episodes: int) -> Iterator[tuple[str, object]]:
     """The centre is left out, since the picture shows it."""
     if isinstance(state, Instances):
-        member, own = state.members[place], {}
+        member, own = state.members[place], dict[str, object]()
         for holder in (*filter(_is_users, reversed(type(member).__mro__)), member):
             own |= getattr(holder, "__dict__", {})  # An attribute may begin as the class's.
         yield from ((f"`self.{name}`", value) for name, value in own.items() if name != "center")

@@ -7,6 +7,7 @@ from support import DOMAINS, HERE, match, regrets
 import bco_gym
 from bco_gym import InputError
 from bco_gym.losses.custom import spot_check
+from bco_gym.losses.raised import highest_level
 
 MIXED = "phases,aim=2,push=[1,-0.2],shake=0.3,cone=[0.1,{}],tip=0.6,turn=0.5,flicker=0.5"
 
@@ -34,8 +35,8 @@ def test_cones_and_levels_keep_to_g_and_mu():
     assert not any(spot_check(game.play(t).loss, 64, t) for t in (1, 2, 40, 64))
     game.loss.slopes[3] *= 1.01
     assert game.loss.fault(64, 1)[0] == 3
-    game.loss.levels[0] = 4.1
-    assert "at most GD" in game.loss.fault(64, 1)[1]
+    game.loss.levels[0] = 1.01 * highest_level(game.problem)
+    assert "its levels must be" in game.loss.fault(64, 1)[1]
 
 
 @pytest.mark.parametrize("options", [{}, {"loss": "ill-conditioned,condition=2"}])

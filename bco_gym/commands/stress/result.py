@@ -172,14 +172,12 @@ def beside_baselines(result: StressResult) -> text.Grid:
     rows = []
     for kind in REGRETS:
         for name, means, worst in learners:
-            mean = (
-                [text.with_error(means[kind].regret[kind]), short(means[kind].adversary)]
-                if means
-                else []
-            )
-            quantile = text.number(worst[kind].regret[kind].quantile)
-            rows.append([kind, name, *mean, quantile, short(worst[kind].adversary)])
-    header = ["regret", "learner", *(["worst mean", "by"] if result.worst_mean else [])]
+            run, by_mean = worst[kind], (means or worst)[kind]
+            mean = [text.with_error(by_mean.regret[kind]), short(by_mean.adversary)]
+            quantile = [text.number(run.regret[kind].quantile), short(run.adversary)]
+            rows.append([kind, name, *mean, *quantile])
+    # Formats 1 and 2 have only the mean under the attack that is worst for the quantile.
+    header = ["regret", "learner", "worst mean" if result.worst_mean else "mean", "by"]
     header += [f"worst {text.quantile_name(result.main_run().delta)}", "by"]
     return text.Grid(header, rows, 2)
 
