@@ -142,7 +142,7 @@ class Examination:
             yield Finding(
                 "distorts-slopes",
                 f"{self._when}, its steps hardly grew with the slope that it measured: they went "
-                f"as its power {gauges.power:.1f}, where an unbiased step goes as its power 1. "
+                f"as its power {round(gauges.power, 1) + 0.0:g}, where an unbiased step goes as its power 1. "
                 "So many flat losses can outweigh a few steep ones.",
             )
 

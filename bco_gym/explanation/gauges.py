@@ -84,6 +84,7 @@ class Gauges:
         kept = free if free.sum() >= LEAST_TWINS else kept
         # In units of the step size, so that each round counts alike.
         slopes, answers = (x[kept] / measured["step"][chosen][kept] for x in (told, peaks))
+        short = peaks[kept] < measured["reach"] / 2  # K itself limits a longer response.
         late = (responses[kept] >= peaks[kept, None] / 2).argmax(axis=1)
         return cls(
             rounds=(first, last),
@@ -99,7 +100,7 @@ class Gauges:
             undone=_share(undone),
             gain=float(np.linalg.norm(answers) / np.linalg.norm(slopes)) if kept.any() else 0.0,
             delay=float(np.median(late)) if len(late) else 0.0,
-            power=_power(slopes, answers / slopes),
+            power=_power(slopes[short], answers[short] / slopes[short]),
         )
 
 
@@ -175,7 +176,7 @@ class _Shared(Adversary):
 
 def measure(
     witnesses: Witnesses, learner: Learner[Any], adversary: Adversary, kind: Regret
-) -> dict[str, Array]:
+) -> dict[str, Any]:
     """Sums over each tenth of the game, and each twin's responses, for `Gauges`."""
     problem, episodes = witnesses.problem, witnesses.episodes[:_ORIGINALS]
     count, horizon = len(episodes), problem.horizon
@@ -206,7 +207,7 @@ def measure(
         ledger = take(match.game.ledger, np.arange(count))
         sums["regret"][part] = ledger.regret(kind).mean() - sums["regret"].sum() if last else 0.0
     twin = {"when": when, "responses": responses, "told": told, "step": steps, "inside": inside}
-    return sums | twin | {"lipschitz": np.array(problem.lipschitz)}
+    return sums | twin | {"lipschitz": problem.lipschitz, "reach": problem.domain.inner_radius}
 
 
 def _textbook_response(match: Match, t: int) -> Array:

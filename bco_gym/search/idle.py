@@ -8,6 +8,7 @@ from bco_gym.runs.budget import Budget
 from bco_gym.runs.steps import Steps
 from bco_gym.search.objective import Objective
 from bco_gym.search.scenario import Scenario
+from bco_gym.search.trials import ranked
 from bco_gym.search.worst_case import worst_case
 
 _SHORT_HORIZON = 500
@@ -22,4 +23,6 @@ def idle_scenario(scenario: Scenario) -> Steps[Scenario]:
     idle = load_learner("idle")
     budget = Budget.of(short.problem, idle.player).for_idle()
     ranking = yield from worst_case(replace(short, traced=False), idle, Objective(), budget)
-    return replace(scenario, screened=ranking.trials)
+    # Many attacks tie against it, and one of them is enough.
+    worst = (ranked(ranking.trials, Objective(kind))[0] for kind in scenario.problem.regrets)
+    return replace(scenario, screened=[*dict.fromkeys(worst)])
