@@ -142,8 +142,8 @@ class Examination:
             yield Finding(
                 "distorts-slopes",
                 f"{self._when}, its steps hardly grew with the slope that it measured: they went "
-                f"as its power {round(gauges.power, 1) + 0.0:g}, where an unbiased step goes as its power 1. "
-                "So many flat losses can outweigh a few steep ones.",
+                f"as its power {round(gauges.power, 1) + 0.0:g}, where an unbiased step goes as "
+                "its power 1. Many flat losses can thus outweigh a few steep ones.",
             )
 
     def _drift(self) -> Iterator[Finding]:
@@ -157,7 +157,7 @@ class Examination:
         if gauges.at_wall > 0.7:
             yield Finding(
                 "wrong-projection",
-                f"{went} It stayed at K's wall, where a true projection slides along it.",
+                f"{went} It stayed at K's wall, in a place that a true projection leaves.",
             )
         else:
             yield Finding("biased-steps", f"{went} So something other than the slope pulls it.")

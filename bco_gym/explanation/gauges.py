@@ -61,7 +61,7 @@ class Gauges:
     delay: float
     """The median number of rounds until half of a response had come."""
     power: float
-    """The response grows as this power of the slope. It is 1 where the slopes hardly varied."""
+    """The first response grows as this power of the slope, or 1 if the slopes hardly varied."""
 
     @classmethod
     def of(cls, measured: dict[str, Array]) -> "Gauges":
@@ -84,7 +84,9 @@ class Gauges:
         kept = free if free.sum() >= LEAST_TWINS else kept
         # In units of the step size, so that each round counts alike.
         slopes, answers = (x[kept] / measured["step"][chosen][kept] for x in (told, peaks))
-        short = peaks[kept] < measured["reach"] / 2  # K itself limits a longer response.
+        # Later responses also come from what else the round has changed, and K limits a long one.
+        at_once = responses[kept, 0] / peaks[kept]
+        short = (at_once > 0) & (peaks[kept] < measured["reach"] / 2)
         late = (responses[kept] >= peaks[kept, None] / 2).argmax(axis=1)
         return cls(
             rounds=(first, last),
@@ -100,7 +102,7 @@ class Gauges:
             undone=_share(undone),
             gain=float(np.linalg.norm(answers) / np.linalg.norm(slopes)) if kept.any() else 0.0,
             delay=float(np.median(late)) if len(late) else 0.0,
-            power=_power(slopes[short], answers[short] / slopes[short]),
+            power=_power(slopes[short], (at_once * answers / slopes)[short]),
         )
 
 

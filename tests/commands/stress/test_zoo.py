@@ -12,9 +12,11 @@ import bco_gym
 SHORT = {"dim": 2, "horizon": 300, "bound": "200", "episodes": 16, "delta": 0.2, **HERE}
 DORMANT = {
     "Blocking",
+    "CalibratedClip",
     "ClipsLate",
     "DoublingClip",
     "DrawsAhead",
+    "DriftRestart",
     "KeepsTheBest",
     "SkipsSpikes",
     "StopsEarly",
@@ -40,12 +42,24 @@ def test_a_flaw_is_found_by_the_attack_that_is_there_for_it(name, attack, flaw, 
     assert flaw in [finding.kind for finding in result.diagnosis]
 
 
+@pytest.mark.parametrize(
+    "name", re.findall(r"^class (\w+)", (EXAMPLES / "zoo/engineered.py").read_text(), re.M)
+)
+def test_each_engineered_flaw_gives_way_to_its_own_attack(name):
+    attack = f"{EXAMPLES}/zoo/engineered_attacks.py:Break{name}"
+    game = {"episodes": 2, "dim": 2, "horizon": 1000}
+    # No attack is known to force more than 190 from Algorithm 1 here.
+    assert regrets(f"{EXAMPLES}/zoo/engineered.py:{name}", attack, **game).max() > 350
+
+
 def test_a_sound_lookalike_is_within_and_has_no_diagnosis():
     result = stress("sound.py:DrawsAhead", 0)
     assert (result.verdict, result.diagnosis) == ("within", [])
 
 
-@pytest.mark.parametrize("file", ["flawed.py", "literature.py", "stateful.py", "sound.py"])
+@pytest.mark.parametrize(
+    "file", ["flawed.py", "literature.py", "stateful.py", "engineered.py", "sound.py"]
+)
 def test_every_learner_of_the_zoo_learns_from_a_steady_push_and_differs_from_algorithm_one(file):
     """A flaw that any attack would show tests nothing, and neither does a copy of Algorithm 1."""
     path = EXAMPLES / "zoo" / file
