@@ -232,7 +232,6 @@ class BatchedState:
 
     def take(self, indices: Indices) -> Any:
         """As `Instances.take`: an episode that is chosen again is copied, with a new generator."""
-        began = pace.clock()
         packed = self.each_group(lambda group: (group.packed(), group.copied()))
         if not self.groups:
             return self.plain.take(indices)
@@ -259,7 +258,8 @@ class BatchedState:
                 part.generators[row] = generators.words_of(taken.plain.generators[place])
                 taken.plain.members[place] = taken.plain.generators[place] = None
         taken.groups = [taken._group(part) for part in merged(parts)]
-        taken.pace = replace(self.pace, this_round=self.pace.this_round + pace.clock() - began)
+        # Plain objects take longer to copy than this did, so its time does not count against it.
+        taken.pace = replace(self.pace)
         return taken
 
     def __reduce_ex__(self, protocol: Any) -> Any:

@@ -104,6 +104,9 @@ def _examine(player: Any, problem: Problem) -> None:
         if state.rounds >= _LEAST_ROUNDS and state.divisions.total() > _ENOUGH_DIVISIONS:
             break
         seconds.append(_play_round(player, state, stream))
+        # Groups that cannot be joined again cost as much in each round as if they divided anew.
+        for place, _ in state.divisions.most_common(1):
+            state.divisions[place] += max(0, len(state.groups) - 1)
         if state.divisions.total() > _MOST_DIVISIONS * max(state.rounds, 16):
             state.refuse(state.divisions.most_common(1)[0][0], MANY_WAYS)
         if state.loops.total() > _EPISODES * max(state.rounds, min(last, 48)) / 2:

@@ -72,7 +72,11 @@ AT_THEIR_LINE = {
     "only draw from rng": [lambda self: self.rng.spawn(1)],
     "keeps a cache": [lambda self: cached(self.t)],
     "this function works on one episode": [lambda self: np.convolve(self.u, self.u)],
-    "too many ways": [lambda self: [x for x in self.rng.random(12) if x > 0.5]],
+    "too many ways": [
+        lambda self: [x for x in self.rng.random(12) if x > 0.5],
+        # This parts the episodes only once, but for good.
+        lambda self: self.t > 1 or setattr(self, "seen", {int(1e6 * self.rng.random()): 1}),
+    ],
 }
 
 
