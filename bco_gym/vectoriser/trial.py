@@ -18,6 +18,7 @@ from bco_gym.streams import Stream
 from bco_gym.vectoriser import generators, pace
 from bco_gym.vectoriser.attempt import MANY_WAYS, Attempt, NotVectorisable, Stop
 from bco_gym.vectoriser.groups import Group
+from bco_gym.vectoriser.moves import Move
 from bco_gym.vectoriser.players import VectorisedAdversary, VectorisedLearner
 from bco_gym.vectoriser.state import BatchedState, refusal
 from bco_gym.vectoriser.trimmed_lists import EntryDropped
@@ -55,10 +56,16 @@ class _TrialState(BatchedState):
         self.nbytes.append(max(group.state.take(np.arange(1)).nbytes for group in packed))
 
     def keep_one_episode(self) -> None:
-        """The answers at all other places are meaningless from here on."""
+        """From here on, its answers stand for those of all places."""
         largest = max(self.each_group(Group.packed), key=lambda group: len(group.places))
         self.groups, self.plain_places = [self._group(largest.take(np.arange(1)))], np.arange(0)
         self.releases, self.most_releases = collections.Counter(), 0
+
+    def play(self, move: Move) -> Any:
+        answers = super().play(move)
+        if answers is not None and not self.most_releases:
+            answers[...] = answers[..., self.groups[0].places]
+        return answers
 
     def _count(self, group: Group, attempt: Attempt) -> None:
         if attempt.stop is None:

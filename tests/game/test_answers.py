@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from support import HERE, regrets
+from support import HERE, match, regrets
 
 import bco_gym
 from bco_gym import InputError
+from bco_gym.vectoriser import vectorise
 
 SMALL = {"dim": 2, "horizon": 40}
 
@@ -38,11 +39,18 @@ def test_it_plays_what_the_named_attack_plays(answer, named):
 def test_it_is_certified_and_a_batch_equals_its_plain_objects():
     attack = answering(lambda t, east: {"tilt": east, "level": t, "cone": t % 3, "tip": east / 2})
     batch, plain = (
-        bco_gym.run(adversary=attack, episodes=300, vectorise=vectorise, **SMALL, **HERE)
-        for vectorise in (True, False)
+        bco_gym.run(adversary=attack, episodes=300, vectorise=batched, **SMALL, **HERE)
+        for batched in (True, False)
     )
     assert (batch.certified, batch.vectorised, plain.vectorised) == (True, True, False)
     assert batch.regret == plain.regret
+
+
+def test_a_long_trial_does_not_read_the_places_that_it_has_stopped_playing():
+    game = match(
+        adversary=answering(lambda t, east: {"tilt": east, "kink": 0.1}), horizon=600, dim=2
+    )
+    assert vectorise(game.adversary, game.problem).batched
 
 
 @pytest.mark.parametrize(
