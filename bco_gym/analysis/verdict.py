@@ -80,8 +80,11 @@ class Sampling:
         return undecided and (evidence.above > 0 or evidence.episodes < self.episodes)
 
     def weigh_fresh(self, above: int, episodes: int) -> Evidence:
-        """The worst attack's fresh episodes, which may overturn `within` but never give it."""
-        return weigh(above, episodes, self.delta, _FRESH_RISK / 2, RISK)
+        """Fresh episodes may overturn `within`, but never give it.
+
+        There are up to three sets: the worst attack's for each regret, and the counterexample's.
+        """
+        return weigh(above, episodes, self.delta, _FRESH_RISK / 3, RISK)
 
     @cached_property
     def _spent(self) -> float:

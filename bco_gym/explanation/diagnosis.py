@@ -59,6 +59,11 @@ class Examination:
     def _when(self) -> str:
         return "In rounds {:,} to {:,}".format(*self.gauges.rounds)
 
+    @property
+    def _stalls(self) -> bool:
+        """Whether there was a way downhill, which the centre hardly took."""
+        return self.gauges.pull > 0.05 and self.gauges.progress < 0.3
+
     def _without(self, ablation: str) -> str:
         """Both figures in words, where the part is needed."""
         whole, rest = self.ablations.get("whole", 0.0), self.ablations.get(ablation, np.inf)
@@ -130,11 +135,14 @@ class Examination:
             tried = f"{self._when}, the other tries showed how it answers a slope."
         if gauges.ignored + gauges.undone > 0.9 or self.feedback == "one-point":
             return
+        if gauges.agreement < -0.5:
+            yield Finding("steps-uphill", f"{tried} Its centre answered by moving uphill.")
+            return
         times = f"{gauges.gain:,.0f}" if gauges.gain > 10 else f"{gauges.gain:.2g}"
         size = f"Its centre answered with {times} times the textbook step of {rule}"
         late = f", and half of that came only after {gauges.delay + 1:.0f} rounds"
-        size += late if gauges.delay > 1 else ""
-        if gauges.gain < 0.4 or (gauges.delay > 3 and gauges.gain < 4):
+        size += late if gauges.delay > 0 else ""
+        if gauges.gain < 0.4 or (gauges.delay > (0 if self._stalls else 3) and gauges.gain < 4):
             yield Finding("slow-to-move", f"{tried} {size}.")
         elif gauges.gain > 4:
             yield Finding("noisy-steps", f"{tried} {size}.")
@@ -148,7 +156,7 @@ class Examination:
 
     def _drift(self) -> Iterator[Finding]:
         gauges = self.gauges
-        if gauges.pull < 0.05 or gauges.progress > 0.3 or self.feedback == "one-point":
+        if not self._stalls or gauges.twins < LEAST_TWINS or self.feedback == "one-point":
             return
         went = (
             f"{self._when}, the centre answered each slope, yet on average it went "

@@ -22,7 +22,7 @@ from bco_gym.runs.budget import Budget
 from bco_gym.streams import Stream, derive
 
 PARTS = 10
-LAGS = 24
+LAGS = 64
 """A twin is followed for so many rounds."""
 LEAST_TWINS = 12
 """Fewer say nothing."""
@@ -58,6 +58,8 @@ class Gauges:
     gain: float
     """The root mean square of the others' responses, in textbook steps. K's wall cuts a response
     short, so only those inside K count, if there are enough."""
+    agreement: float
+    """The mean cosine between their first responses and the textbook's."""
     delay: float
     """The median number of rounds until half of a response had come."""
     power: float
@@ -78,6 +80,8 @@ class Gauges:
         responses, told = measured["responses"][chosen], measured["told"][chosen]
         peaks = responses.max(axis=1, initial=0.0)
         heard = peaks > 1e-6 * told
+        # A long step ends on K's wall, whose corners may be the same for either slope.
+        calm = measured["leaps"][chosen] < measured["reach"] / 2
         undone = heard & measured["inside"][chosen] & (responses[:, 1] < 0.1 * responses[:, 0])
         kept = heard & ~undone
         free = kept & measured["inside"][chosen]
@@ -86,7 +90,7 @@ class Gauges:
         slopes, answers = (x[kept] / measured["step"][chosen][kept] for x in (told, peaks))
         # Later responses also come from what else the round has changed, and K limits a long one.
         at_once = responses[kept, 0] / peaks[kept]
-        short = (at_once > 0) & (peaks[kept] < measured["reach"] / 2)
+        short = calm[kept] & (at_once > 0) & (peaks[kept] < measured["reach"] / 2)
         late = (responses[kept] >= peaks[kept, None] / 2).argmax(axis=1)
         return cls(
             rounds=(first, last),
@@ -98,9 +102,10 @@ class Gauges:
             at_wall=share("wall"),
             pull=math.sqrt(share("descent")) / float(measured["lipschitz"]),
             twins=len(told),
-            ignored=_share(~heard),
+            ignored=_share(calm & ~heard),
             undone=_share(undone),
             gain=float(np.linalg.norm(answers) / np.linalg.norm(slopes)) if kept.any() else 0.0,
+            agreement=float(measured["cosines"][chosen][kept].sum() / max(1, kept.sum())),
             delay=float(np.median(late)) if len(late) else 0.0,
             power=_power(slopes[short], (at_once * answers / slopes)[short]),
         )
@@ -190,7 +195,7 @@ def measure(
     match = witnesses.match(*players, episodes[originals])
     sums = {name: np.zeros(PARTS) for name in _SUMS}
     responses, told, steps = np.zeros((len(when), LAGS)), np.zeros(len(when)), np.ones(len(when))
-    inside = np.zeros(len(when), bool)
+    inside, leaps, cosines = np.zeros(len(when), bool), np.zeros(len(when)), np.zeros(len(when))
     room = problem.shrunk_domain.scaled(_NEAR_THE_WALL)
     for part, last in enumerate(np.linspace(0, horizon, PARTS + 1)[1:].round()):
         while (t := match.game.t) <= last:
@@ -201,7 +206,11 @@ def measure(
             sums["wall"][part] += 1 - room.contains(batch(match.center[:count])).mean()
             if (now := when == t).any():
                 steps[now] = 1 / problem.stiffness(t)
-                told[now] = _textbook_response(match, t)[now]
+                textbook, parted = _textbook_response(match, t), moved_to - moved_to[originals]
+                told[now] = norm(textbook)[now]
+                leaps[now] = norm(batch(moved_to - match.center))[originals[now]]
+                sizes = norm(textbook) * norm(batch(parted)) + 1e-300
+                cosines[now] = (dot(textbook, batch(parted)) / sizes)[now]
                 inside[now] = (room.contains(moved_to) & room.contains(moved_to[originals]))[now]
             followed = np.flatnonzero((when > 0) & (when <= t) & (t < when + LAGS))
             apart = moved_to[followed] - moved_to[originals[followed]]
@@ -209,11 +218,12 @@ def measure(
         ledger = take(match.game.ledger, np.arange(count))
         sums["regret"][part] = ledger.regret(kind).mean() - sums["regret"].sum() if last else 0.0
     twin = {"when": when, "responses": responses, "told": told, "step": steps, "inside": inside}
+    twin |= {"leaps": leaps, "cosines": cosines}
     return sums | twin | {"lipschitz": problem.lipschitz, "reach": problem.domain.inner_radius}
 
 
 def _textbook_response(match: Match, t: int) -> Array:
-    """How far apart a textbook step and its opposite would end, on what the learner was told."""
+    """From where a textbook step on what it was told would end, to where the opposite would."""
     problem, values, points = match.problem, match.values, match.probe.points
     if match.learner.feedback == "gradient" or len(points) > 2:
         estimates = match.loss.gradients(match.center)
@@ -223,7 +233,7 @@ def _textbook_response(match: Match, t: int) -> Array:
         estimates = (problem.dim * rises / (norm(batch(offsets)) ** 2 + 1e-300))[:, None] * offsets
     room = problem.shrunk_domain
     start, step = room.nearest(match.center), estimates / problem.stiffness(t)
-    return norm(batch(room.nearest(batch(start - step)) - room.nearest(batch(start + step))))
+    return batch(room.nearest(batch(start + step)) - room.nearest(batch(start - step)))
 
 
 def _round(match: Match, places: Indices, moved_to: Array) -> dict[str, Array]:

@@ -26,7 +26,7 @@ def highest_level(problem: Problem, feedback: str = "two-point") -> float:
 
 def level_fault(levels: Array, episodes: int, most: float) -> Fault | None:
     if levels.shape != (episodes,) or not np.abs(levels).max() <= most:
-        return 0, f"its levels must be {episodes} numbers of size at most {most:.10g}."
+        return 0, f"its levels must be one number for each episode, of size at most {most:.10g}."
     return None
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar, cast
 
 import numpy as np
 
-from bco_gym.arrays import Array, Indices, Shared, dot
+from bco_gym.arrays import Array, Indices, Shared, batch, dot
 from bco_gym.errors import InputError
 from bco_gym.kernels import kernel
 from bco_gym.losses.base import Fault, Loss, Total
@@ -83,6 +83,14 @@ class RowFamily(Family, ABC):
         steepest = self._steepest_first[: among // 2]
         drawn = Stream(_SAMPLING_KEY, np.arange(among - among // 2)).integers(t, len(self.targets))
         return Candidates(self, comparator, np.concatenate([steepest, drawn]))
+
+    @cached_property
+    def sample(self) -> tuple[Indices, Array]:
+        """The rows that stand in for tilts, and the gradient of each one's loss at the origin."""
+        some = self.candidates(np.zeros(self.features.shape[1]), 0, SAMPLE)
+        rows = np.asarray(some.rows(np.arange(len(some.targets))), np.int64)
+        slopes = self.slope(np.zeros(len(rows)), self.targets[rows])
+        return rows, batch(slopes[:, None] * self.features[rows])
 
     @cached_property
     def _steepest_first(self) -> Indices:

@@ -134,7 +134,7 @@ SIGNALS = {
     "repeated": Signal("d times the squared cosine between the last two queries", 1.0),
     "exposed": Signal("how much of the aim the next query is predicted to measure", 1.0),
     "value": Signal("the mean of the last values, over GD", 0.5, signed=True),
-    "rise": Signal("the rise in that mean since the round before, over GD", 0.1, signed=True),
+    "rise": Signal("the last rise in the mean of a round's values, over GD", 0.1, signed=True),
     "slope": Signal("the slope between the last queries, over G", 0.3),
     "coin": Signal("a fresh uniform number between 0 and 1"),
 }

@@ -1,16 +1,15 @@
 """What an attack does: from a move for each episode to the round's losses."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from bco_gym.arrays import Array, Mask, Shared, add_scaled, batch, dot, multiply, norm
+from bco_gym.arrays import Array, Mask, add_scaled, batch, dot, multiply, norm
 from bco_gym.kernels import kernel
 from bco_gym.losses import Kink, Loss, Rows, Tilt
 from bco_gym.losses.cone import Cone
 from bco_gym.losses.raised import Raised, level_unit
-from bco_gym.losses.rows import SAMPLE, family_of
+from bco_gym.losses.rows import family_of
 from bco_gym.moves.language import DIRECTIONS, LEVELS, PARTS
 from bco_gym.moves.observer import AIM, QUERY, Observer
 from bco_gym.problem import Problem
@@ -19,32 +18,14 @@ SIZE, HOLD, ACROSS, BEND_LAST, BEND_OLDER, BEND_NEXT = range(len(DIRECTIONS), PA
 LEVEL, RAMP, FLICKER, ECHO, STILL, CONE, KINK = range(PARTS.index("level"), len(PARTS))
 
 
-@dataclass(frozen=True, eq=False)
-class RowChoice(Shared):
-    """The rows of a table that can stand in for a tilt: all of them, or a fixed sample."""
-
-    problem: Problem
-
-    @cached_property
-    def rows(self) -> Array:
-        family = family_of(self.problem)
-        candidates = family.candidates(self.problem.comparator, 0, SAMPLE)
-        return np.asarray(candidates.rows(np.arange(len(candidates.targets))))
-
-    @cached_property
-    def gradients(self) -> Array:
-        """Of each row's loss at the origin."""
-        family, rows = family_of(self.problem), self.rows.astype(np.int64)
-        slopes = family.slope(np.zeros(len(rows)), family.targets[rows])
-        return batch(slopes[:, None] * family.features[rows])
-
-    def nearest(self, mixes: Array, sizes: Array) -> tuple[Rows, Array]:
-        """A size of 1 takes the row that goes furthest along the mix, and 0 the flattest row."""
-        lengths = norm(self.gradients)
-        ahead = sizes * lengths.max() / (norm(mixes) + 1e-300)
-        scores = multiply(mixes, self.gradients.T) * ahead[:, None]
-        places = (scores - (1 - sizes[:, None]) * lengths**2 / 2).argmax(axis=1)
-        return Rows(self.problem, self.rows[places].astype(np.int64)), batch(self.gradients[places])
+def _nearest_rows(problem: Problem, mixes: Array, sizes: Array) -> tuple[Rows, Array]:
+    """A size of 1 takes the row that goes furthest along the mix, and 0 the flattest row."""
+    rows, gradients = family_of(problem).sample
+    lengths = norm(gradients)
+    ahead = sizes * lengths.max() / (norm(mixes) + 1e-300)
+    scores = multiply(mixes, gradients.T) * ahead[:, None]
+    places = (scores - (1 - sizes[:, None]) * lengths**2 / 2).argmax(axis=1)
+    return Rows(problem, rows[places]), batch(gradients[places])
 
 
 @dataclass(eq=False)
@@ -57,7 +38,6 @@ class LossMaker:
     """What the ramps have added so far."""
     tips: Array
     """Of the cones."""
-    choice: RowChoice | None
     loss: Loss | None = None
     """This round's, until the attack has seen the queries."""
 
@@ -66,8 +46,7 @@ class LossMaker:
         """`tips` are shares of the way to K's wall along each aim, or against it if negative."""
         far = batch(np.copysign(problem.domain.outer_radius, tips)[:, None] * aims)
         places = batch(np.abs(tips)[:, None] * problem.domain.nearest(far))
-        choice = RowChoice(problem) if problem.family.table else None
-        return cls(problem, highest_level, np.zeros(len(aims)), places, choice)
+        return cls(problem, highest_level, np.zeros(len(aims)), places)
 
     def play(self, observer: Observer, moves: Array, t: int) -> Loss:
         """`moves` has a row of `Move`'s fields for each episode."""
@@ -80,8 +59,8 @@ class LossMaker:
         mixes = _mix(moves, vocabulary.part_mask, observer.directions, observer.older_query)
         if observer.setup.predictor:
             mixes = add_scaled(mixes, 1.0, moves[:, BEND_NEXT], observer.predicted(t, mixes))
-        if self.choice and observer.row_total:
-            rows, observer.tilt = self.choice.nearest(mixes, moves[:, SIZE])
+        if observer.row_total:
+            rows, observer.tilt = _nearest_rows(problem, mixes, moves[:, SIZE])
             observer.row_total.add(Tilt(problem, observer.tilt))
             return rows
         observer.tilt = tilts = _tilts(

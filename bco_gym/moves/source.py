@@ -7,7 +7,6 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from bco_gym.losses.raised import highest_level, level_unit
-from bco_gym.losses.rows import SAMPLE
 from bco_gym.moves.language import DIRECTIONS, LEVELS, Move
 from bco_gym.moves.losses import kink_gaps
 from bco_gym.moves.observer import side_of
@@ -179,15 +178,13 @@ class _Writer:
     def _answer(self) -> Iterator[str]:
         if self.problem.family.table:
             self.memory += [
-                f"some = problem.family.candidates(problem.comparator, 0, {SAMPLE})",
-                "self.rows = some.rows(np.arange(len(some.targets)))",
-                "slopes = problem.family.slope(0 * some.targets, some.targets)",
-                "self.gradients = slopes[:, None] * some.features  # At the origin.",
+                "self.rows, self.gradients = problem.family.sample  # Gradients at the origin.",
                 "self.lengths = np.linalg.norm(self.gradients, axis=1)",
             ]
             yield "ahead = self.lengths.max() * (self.gradients @ tilt)"
             yield "row = np.argmax(ahead - (1 - np.linalg.norm(tilt)) * self.lengths**2 / 2)"
-            yield "tilt = self.gradients[row]"
+            if not self.needed.isdisjoint(("total", "last_tilt")):
+                yield "tilt = self.gradients[row]"
             yield "return self.rows[row]"
             return
         entries = {"tilt": "tilt"}

@@ -36,6 +36,11 @@ class Rescales(Plain):
         self.center = moved / max(1.0, np.linalg.norm(moved / [0.77, 0.154]))
 
 
+class Climbs(Plain):
+    def tell(self, values):
+        super().tell(values[::-1])
+
+
 class Decays(Plain):
     def tell(self, values):
         super().tell(values)
@@ -66,6 +71,7 @@ def examined(learner, phases, aim=(1.0, 0.0), **options):
         ("ogd-two-point,step=0.1", JOSTLE, {}, ["noisy-steps"]),
         ("ogd-two-point,step_scale=0.02", TURN, {}, ["slow-to-move"]),
         (Stale, JOSTLE, {}, ["ignores-rounds"]),
+        (Climbs, (Phase(1, PUSH),), {}, ["steps-uphill"]),
         (Decays, (Phase(1, PUSH),), {}, ["biased-steps"]),
         (
             Rescales,

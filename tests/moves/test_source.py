@@ -89,6 +89,12 @@ def test_each_word_means_the_same_in_a_file_which_plays_as_a_batch(phases, capsy
     assert vectorised(written(program, problem, learner), problem).batched, capsys.readouterr().err
 
 
+def test_on_a_table_the_file_plays_as_a_batch_too(capsys):
+    problem, learner = bco_gym.make_problem(horizon=30, **TABLE), load_learner("ogd").player
+    program = Program((Phase(1, Move(chase=1.0, size=0.5)),), (1.0,) * problem.dim)
+    assert vectorised(written(program, problem, learner), problem).batched, capsys.readouterr().err
+
+
 def test_the_comparison_can_fail():
     problem, learner = bco_gym.make_problem(dim=2, horizon=24), load_learner("ogd-two-point").player
     late, later = (Program((Phase(1, PUSH), Phase(t, PULL)), (1.0, 0.0)) for t in (23, 24))

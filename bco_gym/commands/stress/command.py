@@ -1,5 +1,7 @@
 """The steps of `stress`."""
 
+from dataclasses import replace
+
 from bco_gym.analysis.verdict import count_above
 from bco_gym.commands.function import command
 from bco_gym.commands.options import changed_options, command_line
@@ -27,6 +29,8 @@ def stress(options: StressOptions) -> StressResult:
         judgement = Judgement(plan, tested_cases(plan, trained, runner))
         baselines = baseline_cases(plan, judgement.cases, runner)
         explanation = explain(judgement, next(iter(baselines.values())), runner)
+        if explanation.written:
+            judgement = replace(judgement, later={judgement.chief: explanation.written.outcome})
         result = _result(judgement, baselines, explanation)
         repeat = command_line("stress", changed_options(options))
         return publish(
@@ -50,7 +54,10 @@ def _result(
     reason = wording.reason(run, evidence, chief, len(trials), tried)
     reason += "" if plan.budget.search_rounds else wording.UNSEARCHED
     reason += wording.caveats(run, informative or verdict == "exceeds", list(limits))
-    upper = run.regret[chief].quantile_ci[1]
+    found = explanation.written.counterexample if explanation.written else None
+    upper, beyond = run.regret[chief].quantile_ci[1], found.regret.quantile if found else None
+    if found and upper is not None and beyond is not None and beyond > upper:
+        upper = found.regret.quantile_ci[1]
     saved = case.saved | ({options.train: options.train} if options.train else {})
 
     def shares(name: str) -> PerRegret[float | None]:
@@ -71,7 +78,7 @@ def _result(
         attacks=[trial.largest.result(options.yardstick) for trial in trials],
         worst=worst,
         worst_mean=means(judgement.cases),
-        search=case.search,
+        search=judgement.search(chief),
         verdict=verdict,
         informative=informative,
         check_passed=(verdict in ("within", "likely") and informative) if options.check else None,
@@ -86,7 +93,7 @@ def _result(
         sampled_delta=wording.sampled_delta(plan.budget.screening) if verdict == "likely" else None,
         bound_scale=upper / bounds.own if upper is not None and bounds.own else None,
         diagnosis=explanation.diagnosis,
-        counterexample=written.counterexample if (written := explanation.written) else None,
+        counterexample=found,
         regret=chief,
         worst_run=_run_options(judgement, saved),
     )

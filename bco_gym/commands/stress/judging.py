@@ -1,6 +1,7 @@
 """From the attacks' episodes to a verdict."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from bco_gym.analysis.verdict import Evidence, Sampling, Verdict, count_above, overall
 from bco_gym.commands.stress.cases import Cases
@@ -11,13 +12,17 @@ from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.results import RunResult
 from bco_gym.search.discovery import NEAR_THE_BOUND
 from bco_gym.search.islands import AGREEMENT
+from bco_gym.search.space import Estimate
 from bco_gym.search.trials import Trial
+from bco_gym.search.worst_case import SearchReport
 
 
 @dataclass(frozen=True)
 class Judgement:
     plan: Plan
     cases: Cases
+    later: Mapping[Regret, Outcome] = field(default_factory=dict)
+    """The counterexample's fresh episodes. It came after the search, but is an attack like any."""
 
     @property
     def trials(self) -> list[Trial]:
@@ -48,10 +53,10 @@ class Judgement:
         bound, case = self.plan.limits[kind], self.cases.quantile[kind]
         attack, delta = case.fresh.job.adversary.label, self.sampling.delta
         found = [trial.evidence[kind] for trial in self.trials]
-        above = count_above(case.fresh[kind], bound)
-        again = self.sampling.weigh_fresh(above, case.fresh.job.episodes)
-        if again.verdict == "exceeds" or again.above > delta * again.episodes:
-            found.append(replace(again, attack=attack))
+        for fresh in filter(None, (case.fresh, self.later.get(kind))):
+            again = self.sampling.weigh_fresh(count_above(fresh[kind], bound), fresh.job.episodes)
+            if again.verdict == "exceeds" or again.above > delta * again.episodes:
+                found.append(replace(again, attack=fresh.job.adversary.label))
 
         def gravity(part: Evidence) -> tuple[object, ...]:
             plainest = part.verdict == "exceeds" and part.attack == attack
@@ -71,6 +76,16 @@ class Judgement:
         summary = replace(run.regret[kind], quantile=split.quantile, quantile_ci=split.interval)
         return replace(run, regret=run.regret.replacing(kind, summary))
 
+    def search(self, kind: Regret) -> SearchReport:
+        """A search has not settled if the counterexample went on to beat its worst attack."""
+        case, later = self.cases.quantile[kind], self.later.get(kind)
+        if later is None or case.search.spread is None:
+            return case.search
+        own, best = (
+            Estimate.of(each[kind], case.objective.statistic) for each in (later, case.fresh)
+        )
+        return replace(case.search, settled=False) if own.beats(best, AGREEMENT) else case.search
+
     def _doubt(self, kind: Regret) -> str:
         """Why an attack that the search has not found might still break the bound."""
         case, rounds = self.cases.quantile[kind], self.plan.budget.search_rounds
@@ -83,10 +98,12 @@ class Judgement:
         share = (summary.max if summary.quantile is None else summary.quantile) / self.plan.limits[
             kind
         ]
-        if case.search.settled or not rounds or share < NEAR_THE_BOUND:
+        if self.search(kind).settled or not rounds or share < NEAR_THE_BOUND:
             return ""
         unsettled = "it was still rising when its rounds ended"
-        if (spread := case.search.spread or 0) > AGREEMENT:
+        if case.search.settled:
+            unsettled = "the counterexample does more than its worst attack"
+        elif (spread := case.search.spread or 0) > AGREEMENT:
             unsettled = f"two independent searches differ by {text.percent(spread)}"
         elif not case.search.rounds:
             unsettled = "it had too few rounds to begin"

@@ -8,7 +8,7 @@ from bco_gym.problem import Regret
 from bco_gym.runs.results import RunResult
 
 _LONGEST_LABEL = 44
-UNSEARCHED = " Only the named attacks were played, as --tune-rounds is 0."
+UNSEARCHED = " There was no search for attacks, as --tune-rounds is 0."
 
 
 def short(attack: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import EXAMPLES, HERE
+from support import EXAMPLES, HERE, Plain
 
 import bco_gym
 from bco_gym import InputError
@@ -64,6 +64,25 @@ def test_a_learner_that_passes_costs_no_game_and_one_far_behind_its_baseline_get
     assert slow.counterexample.suspects == []
     monkeypatch.delattr(explaining, "_Explainer")
     assert bco_gym.stress(learner="hardened", **options).counterexample is None
+
+
+class Trapped(Plain):
+    """It is slow, and a first tilt against the second axis stops it. No named attack plays that."""
+
+    stuck = False
+
+    def tell(self, values):
+        slope = (values[0] - values[1]) / (2 * self.problem.probe_radius) - self.center @ self.u
+        self.stuck = (self.t == 0) * (abs(slope + 3 * self.u[1]) < 1e-9) | self.stuck
+        super().tell(values / 50)
+        self.center = np.where(self.stuck, np.array([0.0, -0.8]), self.center)
+
+
+def test_a_counterexample_that_beats_every_other_attack_decides_the_verdict():
+    result = bco_gym.stress(learner=Trapped, bound="450", tune_rounds=0, **SMALL)
+    assert result.worst.hindsight.regret.hindsight.max < 450
+    assert (result.verdict, result.evidence.hindsight.attack) == ("exceeds", "counterexample")
+    assert result.bound_scale > 1
 
 
 def test_the_first_baseline_has_the_learners_feedback():
