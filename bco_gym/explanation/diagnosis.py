@@ -146,7 +146,7 @@ class Examination:
             yield Finding("slow-to-move", f"{tried} {size}.")
         elif gauges.gain > 4:
             yield Finding("noisy-steps", f"{tried} {size}.")
-        if gauges.power < 0.5:
+        if gauges.power < 0.5 and gauges.gain <= 4:  # K cuts long steps short, whatever the slope.
             yield Finding(
                 "distorts-slopes",
                 f"{self._when}, its steps hardly grew with the slope that it measured: they went "
