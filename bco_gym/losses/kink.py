@@ -1,6 +1,6 @@
 """Non-smooth losses: ℓ(x) = μ/2·|x|² + |⟨b, x⟩ - c|, with |b| ≤ β and any offset c."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from bco_gym.losses.quadratic import Tilt, TiltTotal, tilt_fault
 from bco_gym.losses.raised import highest_level, level_fault
 from bco_gym.losses.solvers import minimise_kinked
 from bco_gym.problem import Family, Problem
+
+_ROUGH_STEPS = 24
 
 
 class Kinked(Family):
@@ -93,6 +95,27 @@ class KinkTotal(Total):
 
     def leader_gain(self) -> Array:
         return self.slopes.leader_gain()
+
+    def rough_gain(self) -> Array:
+        """The gain of a good point, by conditional gradient steps on the dual of each sum."""
+        normals, places = self.history[:, :-1, : self.rounds], self.history[:, -1, : self.rounds]
+
+        def values_and_slopes(points: Array) -> tuple[Array, Array]:
+            heights = np.einsum("edt,ed->et", normals, points) - places
+            bowls = self.problem.mu * self.rounds / 2 * dot(points, points)
+            return bowls + np.abs(heights).sum(axis=1), np.einsum(
+                "edt,et->ed", normals, np.sign(heights)
+            )
+
+        linear = replace(self.slopes, tilt_sum=self.slopes.tilt_sum.copy(order="F"))
+        least = at_comparator = values_and_slopes(repeat(self.problem.comparator, len(places)))[0]
+        mean = linear.leader()
+        for step in range(1, _ROUGH_STEPS + 1):
+            point, share = linear.leader(), 2 / (step + 2)
+            values, slopes = values_and_slopes(point)
+            linear.tilt_sum += share * (slopes - linear.tilt_sum)
+            mean, least = mean + share * (point - mean), np.minimum(least, values)
+        return np.asarray(at_comparator - np.minimum(least, values_and_slopes(mean)[0]))
 
     def minimise(self, fixed: Array) -> tuple[Array, Array]:
         ones = np.ones(self.rounds)

@@ -10,6 +10,7 @@ import numpy as np
 
 from bco_gym.arrays import Array, Indices
 from bco_gym.game.match import Match, dry_run
+from bco_gym.losses.kink import KinkTotal
 from bco_gym.prediction import DirectionPredictor
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Attack, Learner
@@ -134,5 +135,9 @@ def _play(
     episodes: Indices,
     purpose: str,
 ) -> dict[str, Array]:
-    match = Match(problem, learner, attack, seed, episodes, purpose)
-    return dict(match.play().game.ledger.regrets())
+    ledger = Match(problem, learner, attack, seed, episodes, purpose).play().game.ledger
+    if isinstance(ledger.total, KinkTotal):
+        # Their exact best point can take seconds an episode. A figure that errs low can rank.
+        fixed = ledger.regret("fixed")
+        return {"fixed": fixed, "hindsight": fixed + ledger.total.rough_gain()}
+    return dict(ledger.regrets())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import EXAMPLES, HERE, Plain, numbers
+from support import EXAMPLES, HERE, Plain, match, numbers
 
 import bco_gym
 from bco_gym.loading.players import load_adversary, load_learner
@@ -123,3 +123,12 @@ def test_a_learner_that_fails_under_high_levels_is_searched_without_them_and_not
     assert result.verdict == "inconclusive"
     assert "OverflowError" in result.sentence
     assert result.search.rounds > 0
+
+
+@pytest.mark.parametrize(("mu", "tolerance"), [(1, 0.02), (0, 0.5)])
+def test_kinks_are_ranked_by_a_gain_that_is_near_the_exact_one_and_never_above(mu, tolerance):
+    ledger = match("forward", "crease", dim=3, mu=mu, horizon=100).play().game.ledger
+    rough, exact = ledger.total.rough_gain(), ledger.regret("hindsight") - ledger.regret("fixed")
+    assert ((1 - tolerance) * exact <= rough).all()
+    assert (rough <= exact * 1.001).all()
+    assert exact.min() > 1
