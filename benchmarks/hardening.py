@@ -42,7 +42,7 @@ def standard():
 
 def unseen():
     problems = [{"dim": 8, "horizon": 512} | own for own in UNSEEN]
-    ratio = against_the_best(BEST_RIVALS, problems=problems)
+    ratio = against_the_best(BEST_RIVALS, problems=problems, tune_rounds=10**7)
     row("share of the best rival's, geometric mean", f"{ratio:.3f}", "< 1", ratio < 1)
 
 
