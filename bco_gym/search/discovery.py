@@ -140,7 +140,8 @@ class Search:
                 arena, MEAN, first + _EPISODES_APART, effort.founders, policies.sketch
             )
             aims = dict.fromkeys(arena.problem.regrets, -math.inf)
-            islands.append(Island(self._spaces(policies, programs), aims))
+            # The usual attacks were made for μ > 0. Without it, there is always more to find.
+            islands.append(Island(self._spaces(policies, programs), aims, not arena.problem.mu))
         if arena.episodes >= _LEAST_EPISODES // 2:
             yield from climb(arena, islands, effort)
         return _Stage(arena, islands, (yield from self._concluded(arena, islands, MEAN)))

@@ -132,3 +132,10 @@ def test_kinks_are_ranked_by_a_gain_that_is_near_the_exact_one_and_never_above(m
     assert ((1 - tolerance) * exact <= rough).all()
     assert (rough <= exact * 1.001).all()
     assert exact.min() > 1
+
+
+def test_without_curvature_it_does_not_stop_at_the_usual_attacks():
+    named, searched = (case("spsa", rounds, horizon=256, mu=0) for rounds in (0, 2_500_000))
+    before, after = named.fresh["hindsight"], searched.fresh["hindsight"]
+    assert after.mean() - before.mean() > 3 * np.hypot(before.std(), after.std()) / np.sqrt(64)
+    assert searched.search.rounds > 1_500_000
