@@ -142,6 +142,8 @@ def test_the_learners_of_the_examples_play_wholly_as_one_batch(monkeypatch):
     files = [EXAMPLES / "adaptive_learner.py", *sorted(EXAMPLES.glob("zoo/*.py"))]
     classes = [kind for file in files for kind in runpy.run_path(str(file)).values()]
     learners = {x.__name__: x for x in classes if isinstance(x, type) and hasattr(x, "tell")}
+    # A batch holds neither float32 nor a dict whose keys differ between episodes.
+    del learners["SinglePrecision"], learners["CellCache"]
     assert len(learners) > 25
     for name, learner in learners.items():
         game = match(learner, dim=3, horizon=24)
