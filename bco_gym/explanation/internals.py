@@ -23,6 +23,7 @@ from bco_gym.game.match import Match
 from bco_gym.loading.short_form import Instances
 from bco_gym.moves.language import Move
 from bco_gym.moves.program import Phase, Program
+from bco_gym.plumbing.authors import is_installed
 from bco_gym.problem import Regret
 from bco_gym.protocols import Learner
 from bco_gym.report.text import percent
@@ -227,5 +228,5 @@ def _range(values: Sequence[float], shown: Any, verb: str) -> str:
 def _is_users(kind: type) -> bool:
     """Whether a file of the user's defines it, and not Python, a library or this package."""
     file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
-    installed = "site-packages" in Path(file).parts or kind.__module__.startswith("bco_gym.")
+    installed = (file and is_installed(file)) or kind.__module__.startswith("bco_gym.")
     return not installed and kind.__module__.partition(".")[0] not in sys.stdlib_module_names

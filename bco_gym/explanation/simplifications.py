@@ -9,6 +9,7 @@ from bco_gym.moves.program import Phase, Program, Rhythm, Trigger, parts_of, voc
 from bco_gym.moves.source import can_write, source
 from bco_gym.problem import Problem
 from bco_gym.search.drawing import axis, with_move
+from bco_gym.search.mutations import rounded
 
 Edit = Callable[[Program], Program]
 """It keeps each phase in its place in the list, so that many can be made in a row before `tidy`."""
@@ -90,7 +91,7 @@ def with_levels_times(factor: float, program: Program) -> Program:
 
 def _phase_changes(phase: Phase) -> Iterator[Callable[[Phase], Phase]]:
     for digits in (1, 2):
-        yield partial(Phase._replace, start=1 + round(_rounded(phase.start - 1, digits)))
+        yield partial(Phase._replace, start=1 + round(rounded(phase.start - 1, digits)))
     if phase.rule:
         yield lambda phase: Phase(phase.start, phase.usual)
         yield lambda phase: Phase(phase.start, phase.moves[-1])
@@ -101,18 +102,18 @@ def _phase_changes(phase: Phase) -> Iterator[Callable[[Phase], Phase]]:
         for name in parts_of(move):
             value = getattr(move, name)
             whole = () if name in SIZED_LEVELS else (float(round(value)),)
-            for simpler in dict.fromkeys((getattr(NEUTRAL, name), _rounded(value, 1), *whole)):
+            for simpler in dict.fromkeys((getattr(NEUTRAL, name), rounded(value, 1), *whole)):
                 yield partial(_in_move, which, {name: simpler})
 
 
 def _rule_changes(rule: Rhythm | Trigger) -> Iterator[Mapping[str, float]]:
     if isinstance(rule, Trigger):
-        yield from ({"linger": 1}, {"linger": round(_rounded(rule.linger, 1))}, {"threshold": 0.0})
-        yield from ({"threshold": _rounded(rule.threshold, digits)} for digits in (1, 2))
+        yield from ({"linger": 1}, {"linger": round(rounded(rule.linger, 1))}, {"threshold": 0.0})
+        yield from ({"threshold": rounded(rule.threshold, digits)} for digits in (1, 2))
         return
     yield from ({"shift": 0}, {"growth": 1.0}, {"growth": float(round(rule.growth))})
     for name in ("period", "span", "shift"):
-        yield {name: round(_rounded(getattr(rule, name), 1))}
+        yield {name: round(rounded(getattr(rule, name), 1))}
 
 
 def _in_phase(place: int, change: Callable[[Phase], Phase], program: Program) -> Program:
@@ -134,10 +135,6 @@ def _in_move(which: int, change: dict[str, float], phase: Phase) -> Phase:
     if which >= len(phase.moves):  # An earlier edit has dropped the rule.
         return phase
     return with_move(phase, which, phase.moves[which]._replace(**change))
-
-
-def _rounded(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}") + 0.0
 
 
 def _digits(value: float) -> int:

@@ -253,20 +253,21 @@ def _tidy_move(move: Move, unplayed: tuple[str, ...]) -> Move:
         if value:
             low, high = LIMITS[name]
             value = value / largest if name in DIRECTIONS else min(max(value, low), high)
-            values[name] = _rounded(value)
+            values[name] = rounded(value)
     return Move(**values)
 
 
 def _tidy_rule(rule: Rhythm | Trigger | None) -> Rhythm | Trigger | None:
     if isinstance(rule, Trigger):
-        return rule._replace(threshold=_rounded(rule.threshold))
-    if rule and (growth := _rounded(rule.growth)) > 1:
+        return rule._replace(threshold=rounded(rule.threshold))
+    if rule and (growth := rounded(rule.growth)) > 1:
         return rule._replace(growth=growth)
     return rule and Rhythm(rule.period, min(rule.span, max(1, rule.period - 1)), rule.shift)
 
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.3g}") + 0.0
+def rounded(value: float, digits: int = 3) -> float:
+    """To so many significant digits, and never to -0."""
+    return float(f"{value:.{digits}g}") + 0.0
 
 
 def _reversed(program: Program) -> Program:
