@@ -58,7 +58,7 @@ def _a_result_has_attributes_and_json(left, printed):
     assert ast.literal_eval(bounds)["sharp"]["hindsight"] > expected.max()
 
 
-@checks("adversary-0", "learner-0")
+@checks("environments-0", "learner-environment-0")
 def _one_round_is_played(left, printed):
     assert left.observation in left.env.observation_space
     assert left.observation[0] == pytest.approx(1 / 256)  # Both views begin with the clock.
@@ -66,7 +66,7 @@ def _one_round_is_played(left, printed):
     assert left.info.keys() == {"regret_fixed", "regret_hindsight"}
 
 
-@checks("adversary-1")
+@checks("environments-1")
 def _options_override_the_drawn_problem(left, printed):
     assert int(printed) in (2, 32)
     env = left.env.unwrapped
@@ -74,7 +74,7 @@ def _options_override_the_drawn_problem(left, printed):
     assert env.get_wrapper_attr("opponent") == "shamir"
 
 
-@checks("models-0")
+@checks("bring-a-model-0")
 def _the_saved_model_plays_as_the_one_in_memory(left, printed):
     in_memory = stored_run()
     assert "under VecNormalize" in " ".join(in_memory.models.values())
@@ -82,17 +82,17 @@ def _the_saved_model_plays_as_the_one_in_memory(left, printed):
     assert saved.mean() == pytest.approx(in_memory.regret.hindsight.mean)
 
 
-@checks("models-1")
+@checks("bring-a-model-1")
 def _a_function_plays_under_its_wrapper(left, printed):
     assert list(stored_run().models.values()) == ["the raw view, under FrameStackObservation"]
 
 
-@checks("tooling-0")
+@checks("use-an-rl-library-0")
 def _the_last_opponent_plays(left, printed):
     assert left.env.unwrapped.get_wrapper_attr("opponent") == "switch"
 
 
-@checks("live-0")
+@checks("tune-a-live-system-0")
 def _a_saved_optimiser_goes_on(left, printed):
     assert (left.first + left.second) / 2 == pytest.approx([0.5, 2.5])
     assert np.linalg.norm(left.first - left.second) == pytest.approx(2 * 0.05)
@@ -100,19 +100,19 @@ def _a_saved_optimiser_goes_on(left, printed):
     assert printed == f"{left.optimizer.center}\n"
 
 
-@checks("optimisers-0")
+@checks("bring-an-optimiser-0")
 def _a_function_is_played(left, printed):
     assert printed.startswith("Liberties(rounds=200, queries=400, ")
     assert left.result.learner == "nelder_mead"
 
 
-@checks("batched-0")
+@checks("write-a-batched-learner-0")
 def _a_torch_optimiser_learns(left, printed):
     idle = regrets("idle", "constant", 1, dim=2, horizon=200)[0]
     assert 0 < left.result.regret.hindsight.mean < 0.2 * idle
 
 
-@checks("moving-0")
+@checks("test-dynamic-regret-0")
 def _the_rewards_sum_to_switching_regret(left, printed):
     left.env.reset(seed=0)
     steps = [left.env.step(left.env.action_space.high) for _ in range(256)]
@@ -126,7 +126,7 @@ def _sound_components_pass_in_silence(left, printed):
     assert [path.name for path in Path().iterdir()] == ["examples"]
 
 
-@checks("results-0")
+@checks("files-0")
 def _the_episodes_are_those_of_the_result(left, printed):
     result = stored_run()
     assert left.episodes.episode.tolist() == list(range(result.episodes))

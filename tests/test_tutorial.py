@@ -1,4 +1,4 @@
-"""The commands of docs/tutorial.md, as they stand there but for their size."""
+"""The commands of docs/tutorials/test-a-learner.md, as they stand there but for their size."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from support import EXAMPLES, ROOT
 
 from bco_gym.cli import main
 
-PAGE = (ROOT / "docs/tutorial.md").read_text()
+PAGE = (ROOT / "docs/tutorials/test-a-learner.md").read_text()
 COMMANDS = [
     shlex.split(line) for line in re.findall(r"^bco-gym (.*)", PAGE.replace("\\\n", ""), re.M)
 ]

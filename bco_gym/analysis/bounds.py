@@ -1,4 +1,4 @@
-"""The bounds on Algorithm 1's regret. `docs/bounds.md` states them and proves the sharp one."""
+"""The bounds on Algorithm 1's regret, as `docs/explanation/bounds.md` states and proves them."""
 
 import math
 from collections.abc import Mapping

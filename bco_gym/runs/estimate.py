@@ -118,12 +118,13 @@ def _advice(learner: Learner[Any]) -> str | None:
     if isinstance(learner, MinimizeLearner):
         remedy = "As a class with ask() and tell() in plain NumPy, or in the batched form"
     elif learner.short_form:
-        remedy = "In plain NumPy (see docs/vectorising.md), or in the batched form"
+        remedy = "In plain NumPy, or in the batched form"
     else:
         remedy = "In the batched form"
     return (
         f"Most of that is spent in {learner.name}, which plays one episode at a time. {remedy} "
-        f"(see docs/batched.md), its rounds could be tens of times as fast. {less}"
+        "(see docs/how-to/speed-up-a-learner.md), its rounds could be tens of times as fast. "
+        f"{less}"
     )
 
 

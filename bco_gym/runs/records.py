@@ -1,4 +1,4 @@
-"""Per-episode results in a folder. `docs/results.md` describes the files."""
+"""Per-episode results in a folder. `docs/reference/files.md` describes the files."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Plays a user's short-form class, unchanged, as one batch. `docs/vectorising.md` explains how."""
+"""Plays a user's short-form class, unchanged, as one batch: `docs/explanation/vectorising.md`."""
 
 from typing import Any
 
