@@ -1,4 +1,5 @@
 import gc
+import importlib
 import os
 
 import pytest
@@ -26,6 +27,7 @@ def _own_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def _no_page(monkeypatch):
     """Drawing takes longer than a small run does."""
+    importlib.import_module("bco_gym.commands.render")  # It must not import the stand-in.
     monkeypatch.setattr("bco_gym.commands.stored.make_page", lambda folder: None)
 
 

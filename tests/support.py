@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import sys
 import textwrap
@@ -108,3 +109,21 @@ class Plain:
         gradient = problem.dim * (values[0] - values[1]) / (2 * problem.probe_radius) * self.u
         moved = self.center - 2 / (problem.mu * self.t) * gradient
         self.center = problem.shrunk_domain.project(moved)
+
+
+def check_in_a_notebook(result):
+    """Any result is short to print, small to show and flat as a table, and most can be drawn."""
+    assert len(repr(result)) < 400
+    assert "\n" not in repr(result)
+    html = result._repr_html_()
+    assert len(html) < 20_000
+    assert "<style" not in html
+    frame = result.to_frame()
+    assert len(frame)
+    for name, column in frame.items():
+        cells = column.dropna().tolist()
+        assert all(isinstance(cell, str | int | float) for cell in cells), name
+        assert column.dtype.kind in "fib" or {*map(type, cells)} in ({str}, {bool}), name
+    if result.command_name() not in ("list", "render"):
+        assert not re.search(r"\bNone\b", html)
+        assert result.plot().axes[0].has_data()

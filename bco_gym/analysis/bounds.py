@@ -8,6 +8,7 @@ import numpy as np
 
 from bco_gym.analysis.formula import Formula, without_option
 from bco_gym.arrays import Array
+from bco_gym.plumbing.brief import Brief
 from bco_gym.problem import EXCESS, EpisodeBound, PerRegret, Problem, Regret
 
 PROVED_CONSTANT = 9.0
@@ -15,7 +16,7 @@ _EVERY_RESTART_UP_TO = 1 << 16
 
 
 @dataclass(frozen=True)
-class Bounds:
+class Bounds(Brief):
     paper: PerRegret[float] | None
     sharp: PerRegret[float] | None
     """Both are None where μ = 0, as they need strong convexity."""

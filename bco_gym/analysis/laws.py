@@ -8,6 +8,7 @@ import numpy as np
 
 from bco_gym.analysis.statistics import fit_slope
 from bco_gym.arrays import Array
+from bco_gym.plumbing.brief import Brief
 
 Fit = tuple[float, tuple[float, float]]
 """An estimate, with its 95% interval."""
@@ -16,7 +17,7 @@ LEAST_POINTS = 3
 
 
 @dataclass(frozen=True)
-class Laws:
+class Laws(Brief):
     slope: Fit
     """b."""
     offset: float

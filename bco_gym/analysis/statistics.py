@@ -9,18 +9,19 @@ from statistics import NormalDist
 import numpy as np
 
 from bco_gym.arrays import Array
+from bco_gym.plumbing.brief import Brief
 
 Interval = tuple[float | None, float | None]
 
 
 @dataclass(frozen=True)
-class Mean:
+class Mean(Brief):
     mean: float | None
     se: float | None
 
 
 @dataclass(frozen=True)
-class Summary:
+class Summary(Brief):
     mean: float
     se: float | None
     quantile: float | None

@@ -8,6 +8,7 @@ from typing import Literal
 
 from bco_gym.analysis.statistics import clopper_pearson
 from bco_gym.arrays import Array
+from bco_gym.plumbing.brief import Brief
 
 Verdict = Literal["within", "likely", "exceeds", "inconclusive"]
 PLAIN_SAMPLING_DOWN_TO = 1e-3
@@ -21,7 +22,7 @@ _GRAVEST_FIRST: tuple[Verdict, ...] = ("exceeds", "inconclusive", "likely", "wit
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Evidence(Brief):
     """What one attack's episodes say about one regret."""
 
     verdict: Verdict

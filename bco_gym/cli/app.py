@@ -53,9 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(f"error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
     except KeyboardInterrupt:
-        print(
-            "\nInterrupted. The same command with --out set to its folder goes on.", file=sys.stderr
-        )
+        go_on = "The same command with --out set to its folder goes on."
+        print("\nInterrupted.", "" if "--no-out" in tokens else go_on, file=sys.stderr)
         raise SystemExit(130) from None
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -88,6 +87,10 @@ def _flagged(name: str) -> Callable[..., None]:
 
     def invoke(*positional: Any, **given: Any) -> None:
         as_json = given.pop("json", False)
+        if given.pop("no_out", False):
+            if "out" in given:
+                raise InputError("Give --out or --no-out, not both.")
+            given["out"] = False
         with stdout_to_stderr():
             result = function(*positional, **given)
         if as_json:
@@ -106,18 +109,19 @@ def _flagged(name: str) -> Callable[..., None]:
         for key, parameter in inspect.signature(function).parameters.items()
         if key not in _NOT_FLAGS
     ]
-    switch = Parameter(help="Print one JSON document, and nothing else, on stdout.", negative=())
-    parameters.append(
-        inspect.Parameter(
-            "json",
-            inspect.Parameter.KEYWORD_ONLY,
-            default=False,
-            annotation=Annotated[bool, switch],
-        )
-    )
+    if "out" in helps:
+        parameters.append(_switch("no_out", "Leave no folder: no report, and nothing to resume."))
+    parameters.append(_switch("json", "Print one JSON document, and nothing else, on stdout."))
     invoke.__dict__["__signature__"] = inspect.Signature(parameters)
     invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return invoke
+
+
+def _switch(name: str, help: str) -> inspect.Parameter:
+    annotation = Annotated[bool, Parameter(help=help, negative=())]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=annotation
+    )
 
 
 def _annotation(command: str, parameter: inspect.Parameter, help: str) -> Any:

@@ -1,13 +1,11 @@
 """Printing a command's summary for a person."""
 
-import re
-
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from bco_gym.report.text import Grid, Lines
+from bco_gym.report.text import Grid, Lines, printable
 
 
 def show(summary: Lines) -> None:
@@ -23,7 +21,7 @@ def show(summary: Lines) -> None:
 
 def _text(words: str) -> Text:
     """Users' names stay text: no markup, and no control codes."""
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", words))
+    return Text(printable(words))
 
 
 def _table(grid: Grid) -> Table:

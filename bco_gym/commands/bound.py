@@ -1,15 +1,21 @@
 """`bound`: the bounds on Algorithm 1's regret for a problem."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
 from bco_gym.analysis.bounds import Bounds, round_limit, sharp
 from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Configurable
+from bco_gym.commands.view import View
 from bco_gym.optimum.ceiling import LIMITS, best_mean, ceiling
-from bco_gym.problem import REGRETS, PerRegret
-from bco_gym.report import text
+from bco_gym.problem import REGRETS, PerRegret, Regret
+from bco_gym.report import frames, text
 from bco_gym.runs.results import ProblemFacts, Result
+
+if TYPE_CHECKING:
+    from bco_gym.report.drawing import Gallery
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,9 +38,9 @@ class BoundResult(Result):
     """The most that the (1 - δ)-quantile can be under any tilts, where that can be computed."""
 
 
-def summary(result: BoundResult) -> text.Lines:
+def _limits(result: BoundResult) -> dict[str, Mapping[Regret, float | None]]:
     own = result.bounds.own
-    rows = {
+    limits: dict[str, Mapping[Regret, float | None] | None] = {
         f"yours, δ = {result.delta:g}": PerRegret.of(lambda kind: own) if own else None,
         f"sharp, δ = {result.delta:g}": result.bounds.sharp,
         f"paper, δ = {result.delta:g}": result.bounds.paper,
@@ -43,8 +49,13 @@ def summary(result: BoundResult) -> text.Lines:
         f"ceiling under tilts, δ = {result.delta:g}": result.ceiling,
         "the optimal attack's mean": result.optimum,
     }
+    return {name: limit for name, limit in limits.items() if limit}
+
+
+def summary(result: BoundResult) -> text.Lines:
     cells = [
-        [name, *(text.number(row[kind]) for kind in REGRETS)] for name, row in rows.items() if row
+        [name, *(text.number(limit[kind]) for kind in REGRETS)]
+        for name, limit in _limits(result).items()
     ]
     yield from text.problem_lines(result.problem)
     yield text.Grid(["bound", *REGRETS], cells)
@@ -68,7 +79,30 @@ def summary(result: BoundResult) -> text.Lines:
             )
 
 
-@command(BoundOptions, summary)
+def headline(result: BoundResult) -> str:
+    limits = result.bounds.on("hindsight").items()
+    named = [f"{text.bound_name(n, result.bounds.label)} {text.number(x)}" for n, x in limits]
+    named.append(f"any learner, surely {text.number(result.trivial)}")
+    where = f"{text.size(result.problem)} and δ = {result.delta:g}"
+    noise = " without noise" if result.problem.noise else ""
+    whose = f". The sharp and the paper's are for Algorithm 1{noise}" if result.bounds.sharp else ""
+    return f"Bounds on hindsight regret at {where}: {'; '.join(named)}{whose}"
+
+
+def rows(result: BoundResult) -> Iterator[frames.Row]:
+    """One for each bound."""
+    problem = {"delta": result.delta, **frames.problem_columns(result.problem)}
+    for name, limit in _limits(result).items():
+        yield {"bound": name.partition(", δ = ")[0], **limit, **problem}
+
+
+def draw(gallery: "Gallery", result: BoundResult) -> None:
+    from bco_gym.report.levels import draw_limits
+
+    draw_limits(gallery, f"Bounds at {text.size(result.problem)}", _limits(result))
+
+
+@command(BoundOptions, View(summary, headline, rows, draw))
 def bound(options: BoundOptions) -> BoundResult:
     """Print the bounds on Algorithm 1's regret for a problem."""
     problem = options.problem()

@@ -9,25 +9,29 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from bco_gym.commands.view import View
 from bco_gym.errors import InputError, unknown
 from bco_gym.loading import inputs
 from bco_gym.plumbing import files
 from bco_gym.plumbing.progress import silenced
-from bco_gym.report.text import Lines
+from bco_gym.runs.results import Result
 from bco_gym.vectoriser import NotVectorisable
 
 P = ParamSpec("P")
 Options = TypeVar("Options")
-R = TypeVar("R")
+R = TypeVar("R", bound=Result)
 # Numbers and components have checks of their own.
 _CHECKED_HERE = {bool: "true or false", str | None: "text", str | Path | None: "a path"}
 _PATHS = ("out", "data", "suite", "gif")
 
 
 def command(
-    options: Callable[P, Options], summary: Callable[[R], Lines]
+    options: Callable[P, Options], view: View[R]
 ) -> Callable[[Callable[[Options], R]], Callable[P, R]]:
-    """The command line finds `options` and `summary` on the function, and `load` its `result`."""
+    """The command line finds `options` and `summary` on the function, and `load` its `result`.
+
+    That result finds its `view` there.
+    """
 
     def decorate(body: Callable[[Options], R]) -> Callable[P, R]:
         signature, result = inspect.signature(options), inspect.signature(body).return_annotation
@@ -43,6 +47,8 @@ def command(
                 declared = signature.parameters[name].annotation
                 if declared in _CHECKED_HERE and not isinstance(value, declared):
                     raise InputError(f"{name} must be {_CHECKED_HERE[declared]}, not {value!r}.")
+                if name == "out" and not (value is False or isinstance(value, str | Path | None)):
+                    raise InputError(f"out must be a path, or false for no folder, not {value!r}.")
                 if name in _PATHS and isinstance(value, str | Path):
                     path = files.expanded(value)
                     given[name] = str(path) if str(value).startswith("~") else value
@@ -56,7 +62,8 @@ def command(
         vars(function).update(
             __signature__=signature.replace(return_annotation=result),
             options=options,
-            summary=summary,
+            summary=view.summary,
+            view=view,
             result=result,
         )
         return function

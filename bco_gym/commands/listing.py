@@ -1,11 +1,14 @@
 """`list`: the built-in components."""
 
 import builtins
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bco_gym.commands.function import command
+from bco_gym.commands.view import View
 from bco_gym.loading.registry import REGISTRY, about, built_in
 from bco_gym.loading.spec import options_of
+from bco_gym.report.frames import Row
 from bco_gym.report.text import Grid, Lines
 from bco_gym.runs.results import Result
 
@@ -46,7 +49,25 @@ def summary(result: ListResult) -> Lines:
     )
 
 
-@command(ListOptions, summary)
+def headline(result: ListResult) -> str:
+    return ", ".join(f"{len(entries)} {kind}" for kind, entries in _lists(result).items())
+
+
+def rows(result: ListResult) -> Iterator[Row]:
+    """One for each entry of each list."""
+    for kind, entries in _lists(result).items():
+        for entry in entries:
+            row: Row = {"kind": kind, **vars(entry)}
+            if isinstance(entry, Component):
+                row["options"] = " ".join(f"{k}={v}" for k, v in entry.options.items())
+            yield row
+
+
+def _lists(result: ListResult) -> dict[str, builtins.list[object]]:
+    return {kind: part for kind, part in vars(result).items() if isinstance(part, builtins.list)}
+
+
+@command(ListOptions, View(summary, headline, rows))
 def list(options: ListOptions) -> ListResult:
     """List the learners, adversaries, domains and losses, with their options."""
     kinds = ("learner", "adversary", "domain", "loss")

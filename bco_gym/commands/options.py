@@ -5,13 +5,14 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from bco_gym.analysis.bounds import PROVED_CONSTANT, Bounds, Yardstick
 from bco_gym.errors import count, positive, probability
 from bco_gym.loading.players import Loaded, Role, at_delta, load_player, told_apart
 from bco_gym.loading.preparing import prepared
 from bco_gym.loading.setting import Setting
+from bco_gym.loading.unsaved import UnsavedPlayer, player_in
 from bco_gym.problem import Problem
 
 _UNREPEATED = ("out", "workers", "scheduler", "quiet", "config")
@@ -55,7 +56,7 @@ class Stored(Configurable):
     """Processes to use, all cores by default. It never changes a result."""
     scheduler: str | None = None
     """The address of a Dask scheduler to run on instead."""
-    out: str | Path | None = None
+    out: str | Path | Literal[False] | None = None
     """The folder for results, by default a new one in results/. The same config resumes there."""
     quiet: bool = False
     """Show no progress."""
@@ -90,6 +91,8 @@ def changed_options(options: Any) -> dict[str, Any]:
     """The options that differ from their defaults, as text and numbers."""
 
     def plain(value: Any) -> Any:
+        if isinstance(value := player_in(value), UnsavedPlayer):
+            return "FOLDER"
         if isinstance(value, dict):
             return {name: plain(entry) for name, entry in value.items()}
         if hasattr(value, "tolist"):

@@ -1,23 +1,29 @@
 """`replay`: a stored episode, played again."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bco_gym.commands.function import command
-from bco_gym.commands.stored import load
+from bco_gym.commands.stored import load, stored_folder
+from bco_gym.commands.view import View
 from bco_gym.envs import picture
 from bco_gym.errors import InputError, count, one_of, unknown
 from bco_gym.plumbing import files
-from bco_gym.problem import PerRegret
-from bco_gym.report import text
+from bco_gym.problem import PerRegret, regret_key
+from bco_gym.report import frames, text
 from bco_gym.runs.episode import ReplayedRound, describe, rewatch, spread_rounds
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.records import RunRecord, load_runs, stored_regrets
 from bco_gym.runs.restoring import check_inputs, restore
 from bco_gym.runs.results import ProblemFacts, Result
+
+if TYPE_CHECKING:
+    from bco_gym.report.drawing import Gallery
 
 _FRAMES = 120
 _AROUND_THE_ORIGIN = ("ball", "ellipsoid", "l1-ball")
@@ -94,10 +100,45 @@ def summary(result: ReplayResult) -> text.Lines:
     yield f"Animation: {result.gif}" if result.gif else ""
 
 
-@command(ReplayOptions, summary)
+def headline(result: ReplayResult) -> str:
+    kind = result.problem.moving_regret or "hindsight"
+    return (
+        f"Episode {result.episode} of {text.clipped(result.learner)} against "
+        f"{text.clipped(result.adversary)} at {text.size(result.problem)} ends at a {kind} regret "
+        f"of {text.number(result.regret[kind])}"
+    ) + (", and drifts from the stored one" if result.drift else "")
+
+
+def rows(result: ReplayResult) -> Iterator[frames.Row]:
+    """One for each listed round, with a column for each coordinate, counted from 1."""
+    for listed in result.rounds:
+        vectors = {"center": listed.center, **listed.move, "leader": listed.leader}
+        vectors |= {f"query_{k}": query for k, query in enumerate(listed.queries, start=1)}
+        vectors["gradient_seen" if result.feedback == "gradient" else "value"] = listed.values
+        row: frames.Row = {"round": listed.round}
+        row |= {regret_key(kind): listed.regret(kind) for kind in result.regret}
+        for name, vector in vectors.items():
+            row |= {f"{name}_{k}": entry for k, entry in enumerate(vector, start=1)}
+        yield row
+
+
+def draw(gallery: "Gallery", result: ReplayResult) -> None:
+    from bco_gym.report.drawing import COLOURS, legend_below, literal
+
+    title = f"Episode {result.episode} against {literal(result.adversary)}"
+    with gallery.draw("time", title) as axes:
+        times = [listed.round for listed in result.rounds]
+        for kind, colour in zip(result.regret, COLOURS, strict=False):
+            regrets = [listed.regret(kind) for listed in result.rounds]
+            axes.plot(times, regrets, marker="o", ms=3, lw=1.2, color=colour, label=kind)
+        axes.set(xlabel="round", ylabel="regret so far")
+        legend_below(axes, 3)
+
+
+@command(ReplayOptions, View(summary, headline, rows, draw))
 def replay(options: ReplayOptions) -> ReplayResult:
     """Play a stored run's episode again, as a table or a picture."""
-    folder = files.expanded(options.folder)
+    folder = stored_folder(options.folder)
     key, record = _pick(folder, options)
     job = restore(folder, record, options.learner, options.adversary, options.data)
     episode = record.worst_episode if options.episode is None else options.episode

@@ -2,17 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Stored, budget
 from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.view import View
 from bco_gym.loading.assumptions import default_attack
 from bco_gym.loading.setting import RegretSetting
 from bco_gym.problem import EXCESS, Problem
-from bco_gym.report import text
+from bco_gym.report import frames, text
 from bco_gym.runs.budget import Budget
 from bco_gym.runs.jobs import MAX_EPISODES, Job
 from bco_gym.runs.results import RunResult
+
+if TYPE_CHECKING:
+    from bco_gym.report.drawing import Gallery
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +63,22 @@ def summary(result: RunResult) -> text.Lines:
     yield f"{result.learner}{feedback} against {result.adversary}, {result.episodes:,} episodes"
     yield text.Grid(header, rows)
     yield from _remarks(result, name)
-    yield f"Results: {result.out}"
+    yield f"Results: {result.out}" if result.out else ""
+
+
+def headline(result: RunResult) -> str:
+    kind = result.problem.moving_regret or "hindsight"
+    return (
+        f"{text.clipped(result.learner)} against {text.clipped(result.adversary)} at "
+        f"{text.size(result.problem)} has a mean {kind} regret of "
+        f"{text.with_error(result.regret[kind])} in {text.counted(result.episodes, 'episode')}"
+    )
+
+
+def draw(gallery: "Gallery", result: RunResult) -> None:
+    from bco_gym.report.levels import draw_run
+
+    draw_run(gallery, result)
 
 
 def _remarks(result: RunResult, quantile: str) -> text.Lines:
@@ -67,8 +87,10 @@ def _remarks(result: RunResult, quantile: str) -> text.Lines:
         yield f"The {quantile} needs at least {math.ceil(1 / result.delta - 1e-9):,} episodes."
     if pseudo.mean is None:
         yield "Pseudo-regret is not computed for these losses."
-    elif pseudo.held_out is None or pseudo.se is None:
+    elif pseudo.se is None:
         yield "In a single episode, pseudo-regret is only the hindsight regret."
+    elif pseudo.held_out is None:  # Older formats did not store it.
+        yield "Pseudo-regret reads high, as its point is fitted to these episodes."
     elif pseudo.mean - pseudo.held_out > 3 * pseudo.se + 1e-5 * max(1, abs(pseudo.mean)):
         yield (
             "Pseudo-regret reads high, as its point is fitted to these episodes. With a point "
@@ -98,7 +120,7 @@ def _remarks(result: RunResult, quantile: str) -> text.Lines:
     yield from text.bound_lines(result.bounds)
 
 
-@command(RunOptions, summary)
+@command(RunOptions, View(summary, headline, lambda result: [frames.run_row(result)], draw))
 def run(options: RunOptions) -> RunResult:
     """Play one learner against one adversary."""
     job = options.job(options.episodes)
@@ -106,4 +128,4 @@ def run(options: RunOptions) -> RunResult:
     with open_run("run", options, config) as runner:
         runner.announce([job.games()])
         [outcome] = runner.play("Playing", [job])
-        return publish(runner.folder, outcome.result(options.yardstick))
+        return publish(options, runner.folder, outcome.result(options.yardstick))

@@ -2,22 +2,31 @@
 
 import contextlib
 import importlib
+import os
+import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
 
 import bco_gym
 from bco_gym.commands import COMMANDS
 from bco_gym.commands.options import Stored, changed_options
 from bco_gym.errors import InputError, one_of
 from bco_gym.loading import inputs
+from bco_gym.loading.unsaved import UnsavedPlayer
 from bco_gym.plumbing import files
 from bco_gym.runs.folder import Config, open_folder
-from bco_gym.runs.results import Result
+from bco_gym.runs.results import Attachments, Result
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.workers import Workers
 from bco_gym.vectoriser import NotVectorisable
+
+if TYPE_CHECKING:
+    from bco_gym.report.drawing import Gallery
 
 R = TypeVar("R", bound=Result)
 _DISCARDED_BATCHES = ".vectorised"
@@ -35,7 +44,8 @@ def open_run(name: str, options: Stored, config: dict[str, Any]) -> Iterator[Run
         raise NotVectorisable(reason.read_bytes().decode())
     with (
         Workers(options.workers, options.scheduler) as workers,
-        open_folder(options.out, name, config, changed_options(options)) as folder,
+        _place(options) as out,
+        open_folder(out, name, config, changed_options(options)) as folder,
     ):
         try:
             yield Runner(folder, workers)
@@ -48,31 +58,78 @@ def open_run(name: str, options: Stored, config: dict[str, Any]) -> Iterator[Run
             raise
 
 
-def publish(folder: Path, result: R, charts: object = None) -> R:
-    """Store a result with what its figures need, and make the page from just those files."""
+@contextlib.contextmanager
+def _place(options: Stored) -> Iterator[str | Path | None]:
+    """With `out=False` the command works in a temporary folder, so its numbers are the same."""
+    if options.out is False:
+        with tempfile.TemporaryDirectory(prefix="bco-gym-") as folder:
+            yield folder
+    else:
+        yield options.out
+
+
+def publish(options: Stored, folder: Path, result: R, charts: object = None) -> R:
+    """Store a result with what its figures need, and make the page from just those files.
+
+    With `out=False`, the result takes along what it needs of the folder, which is about to go.
+    """
     result = replace(result, models=inputs.current().models)
-    if charts:
-        files.write_json(folder / "charts.json", charts)
+    numbers = files.to_json(charts) if charts else None
+    if options.out is False:
+        players = {
+            key: UnsavedPlayer.read(key if isinstance(key, str) else "found", Path(saved))
+            for key, saved in result.located(folder).player_folders().items()
+        }
+        return result.located(None).attached(Attachments(numbers, players))
+    if numbers:
+        files.write_json(folder / "charts.json", numbers)
     files.write_json(folder / "result.json", result.located(Path()))
-    if charts:
+    if numbers:
         make_page(folder)
-    return result.located(folder)
+    return result.located(folder).attached(Attachments(numbers))
+
+
+def stored_folder(given: object) -> Path:
+    """The folder that a user named, for a command that reads one."""
+    if given is None:
+        raise InputError("There is no folder. A result that was made with out=False has none.")
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"Give a folder, such as a result's `out`, not {given!r}.")
+    return files.expanded(given)
 
 
 def load(folder: str | Path) -> Any:
     """A folder's result, as the typed object that its command returned."""
-    folder = files.expanded(folder)
+    folder = stored_folder(folder)
     kind = getattr(bco_gym, one_of("command", Config.of(folder).command, COMMANDS)).result
-    return files.read_typed(folder / "result.json", kind).located(folder)
+    result = files.read_typed(folder / "result.json", kind).located(folder)
+    # Where there are no charts, or they are damaged, only drawing them is refused.
+    with contextlib.suppress(InputError):
+        return result.attached(Attachments(result.stored_charts()))
+    return result
 
 
 def make_page(folder: Path) -> Path:
-    """The `page` module of the folder's command has its `Charts`, and a function to `write` it."""
-    result, name = load(folder), Config.of(folder).command
-    if name == "run":
+    result = load(folder)
+    if result.command_name() == "run":
         raise InputError(
             f"{folder} is from `run`, which has no report. `replay` shows its episodes."
         )
-    page = importlib.import_module(f"bco_gym.commands.{name}.page")
-    page.write(result, files.read_typed(folder / "charts.json", page.Charts))
+    page, charts = _page_of(result)
+    page.write(folder, result, charts)
     return folder / "report.html"
+
+
+def report_figures(gallery: "Gallery", result: Result) -> None:
+    """Draw the figures of the result's report."""
+    page, charts = _page_of(result)
+    page.draw(gallery, result, charts)
+
+
+def _page_of(result: Result) -> tuple[ModuleType, Any]:
+    """A command's `page` module has its `Charts`, and functions to `draw` them and to `write`."""
+    page = importlib.import_module(f"bco_gym.commands.{result.command_name()}.page")
+    try:
+        return page, files.convert(result.stored_charts(), page.Charts)
+    except msgspec.ValidationError as error:
+        raise files.damaged(Path(getattr(result, "out", ""), "charts.json"), error) from None

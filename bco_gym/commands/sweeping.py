@@ -104,9 +104,9 @@ def attack_folder(case: WorstCase) -> str | None:
     return case.saved.get(case.fresh.job.adversary.label)
 
 
-def located_attack(saved: str | None, folder: Path) -> str | None:
+def located_attack(saved: str | None, folder: Path | None) -> str | None:
     """An `attack_folder`, once the command's folder is this one."""
-    return saved and str(folder.joinpath(*Path(saved).parts[-2:]))
+    return str(folder.joinpath(*Path(saved).parts[-2:])) if saved and folder else None
 
 
 def search_columns(search: SearchReport | None) -> dict[str, object]:

@@ -5,6 +5,7 @@ import functools
 import inspect
 import os
 import sys
+import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
@@ -22,6 +23,7 @@ from bco_gym.loading.pool import AttackPool, LearnerPool
 from bco_gym.loading.project import PREFIX
 from bco_gym.loading.short_form import ShortFormAdversary, ShortFormLearner
 from bco_gym.loading.spec import Spec, check_options, construct, folder_text, options_of
+from bco_gym.loading.unsaved import UnsavedPlayer, player_in
 from bco_gym.policies.saved import Policy
 from bco_gym.protocols import Attack, Learner, Player
 
@@ -79,7 +81,8 @@ class Loaded(Generic[P]):
     def trusted(self) -> bool:
         """Whether all the code that it runs is this package's, so that it needs no checks."""
         ours = (
-            o.spec and (o.spec.built_in or isinstance(o.made_from, Policy | ProgramAdversary))
+            (o.spec and o.spec.built_in)
+            or (o.code and isinstance(o.made_from, Policy | ProgramAdversary))
             for o in self.origins
         )
         return all(ours) and self.player.batched
@@ -110,6 +113,8 @@ def at_delta(attack: Loaded[Attack], delta: float) -> Loaded[Attack]:
 
 
 def load_player(role: Role, given: Any) -> Loaded[Any]:
+    if isinstance(given := player_in(given), UnsavedPlayer):
+        return _from_unsaved(role, given)
     if isinstance(given, Spec):
         return _from_spec(role, given)
     if isinstance(given, os.PathLike) and os.path.isdir(given):
@@ -152,6 +157,17 @@ def told_apart(players: Iterable[Loaded[P]]) -> list[Loaded[P]]:
             label += "'"
         labelled[label] = dataclasses.replace(player, label=label)
     return list(labelled.values())
+
+
+def _from_unsaved(role: Role, given: UnsavedPlayer) -> Loaded[Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        saved = given.save(folder)
+        try:
+            loaded = load_player(role, saved)
+        except InputError:
+            raise InputError(f"{given} plays the other seat. It is no {role}.") from None
+    origins = tuple(dataclasses.replace(origin, spec=None) for origin in loaded.origins)
+    return Loaded(loaded.player, given.label, origins)
 
 
 def _from_spec(role: Role, spec: Spec) -> Loaded[Any]:

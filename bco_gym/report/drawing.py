@@ -44,6 +44,26 @@ def literal(label: str) -> str:
     return ("\u200b" if shown.startswith("_") else "") + shown.replace("$", r"\$")
 
 
+@contextmanager
+def _our_style() -> Iterator[None]:
+    """A user's matplotlibrc must not reach a figure, and is back in force afterwards.
+
+    A glyph that the font lacks is drawn as a box, which needs no warning on top.
+    """
+    with style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+class NotebookFigure(Figure):
+    """pyplot does not know of it, so a notebook shows it once, and only as a cell's value."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """Without pyplot's backend, a notebook could not otherwise show a figure."""
+        with _our_style():
+            self.savefig(png := io.BytesIO(), format="png", dpi=200)
+        return png.getvalue(), {"width": round(100 * self.get_figwidth())}
+
+
 class Gallery(dict[str, Markup]):
     """Figures by name, as SVG. With a folder, each is also saved there as a PDF."""
 
@@ -52,25 +72,43 @@ class Gallery(dict[str, Markup]):
 
     @contextmanager
     def draw(self, name: str, title: str, size: tuple[float, float] = (4.9, 3.7)) -> Iterator[Axes]:
-        # A user's matplotlibrc must not reach the page.
-        # A glyph that the font lacks is drawn as a box, which needs no warning on top.
-        with style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
-            figure = Figure(figsize=size, layout="constrained")
-            axes = figure.add_subplot(title=title)
-            yield axes
-            svg = io.StringIO()
-            figure.savefig(
-                svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-            )
-            if self.pdf_folder:
-                pdf = io.BytesIO()
-                figure.set_layout_engine("none")  # It is laid out already, which takes longest.
-                figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-                files.write(self.pdf_folder / f"{name}.pdf", pdf.getvalue())
+        with _our_style():
+            figure = NotebookFigure(figsize=size, layout="constrained")
+            yield figure.add_subplot(title=title)
+            self.keep(name, title, figure)
+
+    def keep(self, name: str, title: str, figure: Figure) -> None:
+        svg = io.StringIO()
+        figure.savefig(
+            svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+        if self.pdf_folder:
+            pdf = io.BytesIO()
+            figure.set_layout_engine("none")  # It is laid out already, which takes longest.
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+            files.write(self.pdf_folder / f"{name}.pdf", pdf.getvalue())
         # Inside HTML the namespaces are implied, and without them the page names no address.
         body = svg.getvalue().partition("<svg")[2]
         body = re.sub(r' xmlns(:xlink)?="[^"]*"', "", body, count=2)
         self[name] = Markup('<svg role="img" aria-label="{}"').format(title) + Markup(body)
+
+
+class Sketchbook(Gallery):
+    """It keeps the figures as Matplotlib's own objects, and renders none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.figures: dict[str, Figure] = {}
+
+    def keep(self, name: str, title: str, figure: Figure) -> None:
+        self.figures[name] = figure
+
+
+def settled(figure: Figure) -> Figure:
+    """Ticks are made at the first rendering, and would take the style that is in force then."""
+    with _our_style():
+        figure.draw_without_rendering()
+    return figure
 
 
 def legend_below(axes: Axes, columns: int = 2) -> None:

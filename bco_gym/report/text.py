@@ -1,6 +1,7 @@
 """Numbers and tables as text, which the terminal and the pages both show."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
@@ -61,6 +62,28 @@ def liberty_notes(runs: Iterable[tuple[str, Liberties | None]]) -> list[str]:
             )
         notes.append(note)
     return notes
+
+
+def printable(words: str) -> str:
+    """A user's name must not reach a terminal with control codes in it."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", words)
+
+
+def clipped(label: str, most: int = 48) -> str:
+    """For a headline. A path has its name at the end, and a player its own at the start."""
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def size(problem: ProblemFacts) -> str:
+    return f"d = {problem.dim}, T = {problem.horizon:,}{comparator_limit(problem)}"
+
+
+def report_line(report: str | None) -> str:
+    return f"Report: {report}" if report else ""
 
 
 def bound_name(name: str, label: str | None) -> str:
@@ -124,8 +147,7 @@ def problem_lines(problem: ProblemFacts) -> Iterator[str]:
     noise = f", noise {problem.noise:g} (outside the theorem)" if problem.noise else ""
     assumes = f". {assumed(problem)}" if assumed(problem) else ""
     yield (
-        f"d = {problem.dim}, T = {problem.horizon:,}{comparator_limit(problem)}, "
-        f"G = {problem.lipschitz:.6g}, "
+        f"{size(problem)}, G = {problem.lipschitz:.6g}, "
         f"μ = {problem.mu:g}, {problem.domain} (r = {problem.inner_radius:.4g}, "
         f"D = {problem.outer_radius:.4g}), {problem.loss} losses{noise}{assumes}"
     )

@@ -1,38 +1,116 @@
 """Typed results. Their fields are the keys of the JSON that `--json` prints."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+import bco_gym
 from bco_gym.analysis.bounds import Bounds
 from bco_gym.analysis.statistics import Mean, Summary
+from bco_gym.errors import InputError
 from bco_gym.loading.registry import name_of
+from bco_gym.loading.unsaved import UnsavedPlayer
 from bco_gym.plumbing import files
+from bco_gym.plumbing.brief import Brief
 from bco_gym.problem import MOVING, PerRegret, Problem, Regret
 from bco_gym.tables import TableFacts
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 @dataclass(frozen=True)
-class Result:
+class Attachments:
+    """What a result holds of its folder, beside its fields. None of it is in the JSON."""
+
+    charts: dict[str, Any] | None = None
+    """The content of charts.json."""
+    players: dict[Any, UnsavedPlayer] = field(default_factory=dict)
+    """With `out=False`, the players that the folder would have held."""
+
+
+@dataclass(frozen=True)
+class Result(Brief):
+    """A subclass is named for its command, whose `View` says how it is shown."""
+
     models: dict[str, str] = field(default_factory=dict, kw_only=True)
     """The view and the wrappers that each outside model was played with."""
+    _attachments = Attachments()  # With any annotation, msgspec would store it.
 
     def to_json(self) -> dict[str, Any]:
         return files.to_json(self)
+
+    def to_frame(self) -> Any:
+        """The main table as a pandas DataFrame, with one number or word in each cell."""
+        return self._view().frame(self)
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """The main figure, or the one of `plot_names()` that is asked for."""
+        figure: Figure = self._view().figure(self, name)
+        return figure
+
+    def plot_names(self) -> list[str]:
+        return list(self._view().figure_names(self))
+
+    @property
+    def players(self) -> Mapping[Any, str | UnsavedPlayer]:
+        """What the command found or trained, each as `adversary=` or `learner=` takes it."""
+        return dict(self._attachments.players) or self.player_folders()
+
+    def __repr__(self) -> str:
+        return str(self._view().line(self))
+
+    def _repr_html_(self) -> str:
+        return str(self._view().html(self))
+
+    def _view(self) -> Any:
+        return getattr(bco_gym, self.command_name()).view
+
+    @classmethod
+    def command_name(cls) -> str:
+        return cls.__name__.removesuffix("Result").lower()
 
     def main_run(self) -> "RunResult | None":
         """The run that the result is chiefly about, which `replay` shows by default."""
         return None
 
-    def located(self, folder: Path) -> Self:
-        """The same result, with its paths in this folder."""
-        paths = {"out": folder, "report": folder / "report.html"}
-        own: dict[str, Any] = {n: str(path) for n, path in paths.items() if hasattr(self, n)}
+    def main_figure(self) -> str | None:
+        """The name of the figure that `plot` gives, where that is not the report's first."""
+        return None
+
+    def player_folders(self) -> dict[Any, str]:
+        """Where each of `players` is saved."""
+        return {}
+
+    def as_player(self) -> str | UnsavedPlayer:
+        """What plays, where the result itself is given as a learner or an adversary."""
+        names = ", ".join(map(repr, [*self.players][:8]))
+        hint = f" Give one of its `players`, whose keys are {names}." if names else ""
+        raise InputError(f"The result of `{self.command_name()}` is no player.{hint}")
+
+    def located(self, folder: Path | None) -> Self:
+        """The same result, with its paths in this folder. Without a folder it has no paths."""
+        paths = {"out": folder, "report": folder and folder / "report.html"}
+        own: dict[str, Any] = {n: p and str(p) for n, p in paths.items() if hasattr(self, n)}
         return replace(self, **own)
+
+    def attached(self, attachments: Attachments) -> Self:
+        result = replace(self)
+        object.__setattr__(result, "_attachments", attachments)
+        return result
+
+    def stored_charts(self) -> dict[str, Any]:
+        """The numbers behind the report's figures."""
+        if self._attachments.charts is not None:
+            return self._attachments.charts
+        if (folder := getattr(self, "out", None)) is None:
+            raise InputError("This copy of a result has no figures. Use the one that was returned.")
+        return files.read_json(Path(folder, "charts.json"))
 
 
 @dataclass(frozen=True)
-class ProblemFacts:
+class ProblemFacts(Brief):
     dim: int
     horizon: int
     lipschitz: float

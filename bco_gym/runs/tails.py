@@ -17,6 +17,7 @@ from bco_gym.analysis.splitting import STRIDE, Experiment, Selection, populate
 from bco_gym.analysis.statistics import Interval, clopper_pearson, half_width, standard_error
 from bco_gym.arrays import Array
 from bco_gym.loading.copies import check_copies
+from bco_gym.plumbing.brief import Brief
 from bco_gym.plumbing.progress import progress
 from bco_gym.problem import Problem, Regret
 from bco_gym.protocols import Adversary, Learner
@@ -36,7 +37,7 @@ Population = dict[str, Array]
 
 
 @dataclass(frozen=True)
-class Point:
+class Point(Brief):
     threshold: float
     probability: float | None
     ci: Interval

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas
 import pytest
-from support import HERE
+from support import HERE, check_in_a_notebook
 
 import bco_gym
 from bco_gym.loading.fingerprint import KIND, fingerprint
@@ -54,6 +54,11 @@ def test_a_result_loads_whole(version, folder):
     found = bco_gym.load(f"results/{folder}").to_json()
     assert holds(found, stored(version, folder))
     assert not holds(found, stored(version, folder) | {"out": "elsewhere"})
+
+
+@pytest.mark.parametrize(("version", "folder"), WITH_EPISODES + WITHOUT_EPISODES)
+def test_a_result_suits_a_notebook(folder):
+    check_in_a_notebook(bco_gym.load(f"results/{folder}"))
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from bco_gym.commands.compare.ranking import leaderboard
-from bco_gym.commands.compare.result import Charts, CompareResult, Course, summary
+from bco_gym.commands.compare.result import Charts, CompareResult, Course, headline, rows, summary
 from bco_gym.commands.compare.sequence import one_sequence, played_under
 from bco_gym.commands.function import command
 from bco_gym.commands.options import changed_options, command_line, several
-from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.stored import open_run, publish, report_figures
 from bco_gym.commands.sweeping import SweepOptions, entries_on
+from bco_gym.commands.view import View
 from bco_gym.errors import InputError
 from bco_gym.loading.players import load_learner, told_apart
 from bco_gym.loading.setting import Setting
@@ -92,7 +93,7 @@ class CompareOptions(FieldOptions):
     --adversary, or else stretches, or data-order for a table."""
 
 
-@command(CompareOptions, summary)
+@command(CompareOptions, View(summary, headline, rows, report_figures))
 def compare(options: CompareOptions) -> CompareResult:
     """Play learners against adversaries over a grid of problems, and rank them."""
     changed = changed_options(options)
@@ -135,7 +136,7 @@ def compare(options: CompareOptions) -> CompareResult:
             one_sequence=[Course.of_regret(outcome, result.regret) for outcome in together],
             losses=[*map(Course.of_loss, together)],
         )
-        return publish(runner.folder, result, charts)
+        return publish(options, runner.folder, result, charts)
 
 
 def _sweep(options: CompareOptions, suite: Suite) -> Sweep:

@@ -36,15 +36,16 @@ _FAR_APART = 3
 Styles = dict[str, dict[str, Any]]
 
 
-def write(result: CompareResult, charts: Charts) -> None:
-    write_tables(result, charts)
-    shown = {"figures": _figures(result, charts), "leaderboards": leaderboards(result)}
+def write(folder: Path, result: CompareResult, charts: Charts) -> None:
+    draw(figures := Gallery(folder / "figures"), result, charts)
+    write_tables(folder, result, charts)
+    shown = {"figures": figures, "leaderboards": leaderboards(result)}
     lines = {"notes": notes(result), "data": data_lines(result)}
-    write_page(__name__, result.report, result=result, charts=charts, **shown, **lines)
+    write_page(__name__, folder, result=result, charts=charts, **shown, **lines)
 
 
-def _figures(result: CompareResult, charts: Charts) -> Gallery:
-    gallery, kind = Gallery(Path(result.out, "figures")), result.regret
+def draw(gallery: Gallery, result: CompareResult, charts: Charts) -> None:
+    kind = result.regret
     scored = [row for row in result.leaderboard if row.score is not None]
     feedbacks = {row.learner: row.feedback for row in result.leaderboard}
     styles = {name: learner_style(k, name, feedbacks[name]) for k, name in enumerate(feedbacks)}
@@ -73,7 +74,6 @@ def _figures(result: CompareResult, charts: Charts) -> Gallery:
         size = 9.8, 1.7 + 0.32 * len(order)
         with gallery.draw(f"heat-map-{index}", problem_title(name), size) as axes:
             _heat_map(axes, runs, order, kind)
-    return gallery
 
 
 def _draw_by_time(

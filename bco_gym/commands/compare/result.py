@@ -1,18 +1,20 @@
 """What `compare` returns and prints."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from bco_gym.analysis.bounds import Bounds
 from bco_gym.analysis.statistics import Interval, Mean
 from bco_gym.arrays import Array
-from bco_gym.commands.sweeping import located_attack, search_notes
+from bco_gym.commands.sweeping import located_attack, search_columns, search_notes
+from bco_gym.plumbing.brief import Brief
 from bco_gym.problem import Regret
 from bco_gym.protocols import queries_per_round
-from bco_gym.report import text
+from bco_gym.report import frames, text
 from bco_gym.runs.jobs import Job
 from bco_gym.runs.outcomes import Outcome
 from bco_gym.runs.results import Result, RunResult
@@ -29,7 +31,7 @@ def feedback_order(feedback: str) -> tuple[int, int]:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Standing(Brief):
     """One learner on one problem. Ranks and differences are among learners with its feedback."""
 
     problem: str
@@ -73,15 +75,21 @@ class CompareResult(Result):
     """Each learner's worst attack again, on fresh episodes."""
     run_problems: list[str]
     """For each of `runs`, its problem as the leaderboard names it."""
-    report: str = ""
-    out: str = ""
+    report: str | None = None
+    out: str | None = None
 
     @property
     def searched(self) -> bool:
         """Whether the errors include the luck of a search."""
         return any(row.search and row.search.rounds for row in self.leaderboard)
 
-    def located(self, folder: Path) -> Self:
+    def player_folders(self) -> dict[Any, str]:
+        """The worst attacks that the search found, by learner and problem."""
+        return {
+            (r.learner, r.problem): r.attack_folder for r in self.leaderboard if r.attack_folder
+        }
+
+    def located(self, folder: Path | None) -> Self:
         rows = [
             replace(row, attack_folder=located_attack(row.attack_folder, folder))
             for row in self.leaderboard
@@ -172,7 +180,28 @@ def summary(result: CompareResult) -> text.Lines:
     luck = ", which includes the luck of the search" if result.searched else ""
     yield f"Each score is of fresh episodes, ± one standard error{luck}."
     yield from notes(result)
-    yield f"Report: {result.report}"
+    yield text.report_line(result.report)
+
+
+def headline(result: CompareResult) -> str:
+    learners, problems = (
+        len({getattr(row, name) for row in result.leaderboard}) for name in ("learner", "problem")
+    )
+    line = (
+        f"{text.counted(learners, 'learner')} on {text.counted(problems, 'problem')}, by mean "
+        f"{result.regret} regret under the worst attack found"
+    )
+    failed = len({row.learner for row in result.leaderboard if row.error})
+    return f"{line}. {failed} failed" if failed else line
+
+
+def rows(result: CompareResult) -> Iterator[frames.Row]:
+    """One for each learner on each problem."""
+    for standing in result.leaderboard:
+        row: frames.Row = {}
+        for name, cell in vars(standing).items():
+            row |= search_columns(cell) if name == "search" else frames.flat({name: cell})
+        yield row
 
 
 def data_lines(result: CompareResult) -> list[str]:

@@ -3,18 +3,15 @@
 import math
 from pathlib import Path
 
-from bco_gym.commands.compare.result import Charts, CompareResult, Standing, overview
-from bco_gym.commands.sweeping import search_columns
+from bco_gym.commands.compare.result import Charts, CompareResult, Standing, overview, rows
 from bco_gym.plumbing import files
 from bco_gym.report.exports import SYMBOLS, latex, problem_options, write_csv
+from bco_gym.report.frames import Row
 
-Row = dict[str, object]
 
-
-def write_tables(result: CompareResult, charts: Charts) -> None:
-    folder = Path(result.out)
-    rows = result.located(Path()).leaderboard  # The files stay true when the folder is moved.
-    write_csv(folder / "leaderboard.csv", [_flat(row) for row in rows])
+def write_tables(folder: Path, result: CompareResult, charts: Charts) -> None:
+    # With relative paths, the files stay true when the folder is moved.
+    write_csv(folder / "leaderboard.csv", [*rows(result.located(Path()))])
     write_csv(folder / "runs.csv", _runs(result))
     files.write(folder / "leaderboard.tex", _latex_table(result).encode())
     for name, courses in charts.by_time.items():
@@ -22,28 +19,16 @@ def write_tables(result: CompareResult, charts: Charts) -> None:
             write_csv(folder / f"{name}.csv", [row for course in courses for row in course.rows()])
 
 
-def _flat(standing: Standing) -> Row:
-    flat: Row = {}
-    for name, value in vars(standing).items():
-        if isinstance(value, tuple):
-            flat |= {f"{name}_low": value[0], f"{name}_high": value[1]}
-        elif name == "search":
-            flat |= search_columns(value)
-        else:
-            flat[name] = value
-    return flat
-
-
 def _runs(result: CompareResult) -> list[Row]:
-    rows = []
+    flat_runs = []
     for problem, run in zip(result.run_problems, result.runs, strict=True):
         flat: Row = {"problem": problem, "learner": run.learner, "adversary": run.adversary}
         flat |= {"queries_per_round": run.queries_per_round, "episodes": run.episodes}
         for kind, found in run.regret.items():
             flat |= {f"{kind}_mean": found.mean, f"{kind}_se": found.se}
             flat |= {f"{kind}_quantile": found.quantile}
-        rows.append(flat)
-    return rows
+        flat_runs.append(flat)
+    return flat_runs
 
 
 def _latex_table(result: CompareResult) -> str:

@@ -17,12 +17,15 @@ from bco_gym.commands.growth.result import (
     GrowthResult,
     Law,
     Point,
+    headline,
+    rows,
     summary,
 )
 from bco_gym.commands.growth.saturation import idle_regrets, is_saturated, stands_still
 from bco_gym.commands.options import changed_options, command_line, several
-from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.stored import open_run, publish, report_figures
 from bco_gym.commands.sweeping import SweepOptions, attack_folder, entries_on, succeeded
+from bco_gym.commands.view import View
 from bco_gym.errors import InputError, count, one_of
 from bco_gym.loading.players import load_learner, told_apart
 from bco_gym.loading.variants import Variants
@@ -68,7 +71,7 @@ class GrowthOptions(SweepOptions):
     in `stress` by default. 0 turns it off."""
 
 
-@command(GrowthOptions, summary)
+@command(GrowthOptions, View(summary, headline, rows, report_figures))
 def growth(options: GrowthOptions) -> GrowthResult:
     """Fit how each learner's worst-case regret grows with T, d, G, μ or δ."""
     repeat, plan = command_line("growth", changed_options(options)), Plan.of(options)
@@ -104,7 +107,7 @@ def growth(options: GrowthOptions) -> GrowthResult:
                 (c.fresh.job.learner.label, c.fresh.liberties) for c in played
             ),
         )
-        return publish(runner.folder, result, Charts(repeat))
+        return publish(options, runner.folder, result, Charts(repeat))
 
 
 def _besides(plan: "Plan") -> Workload:

@@ -12,36 +12,27 @@ from bco_gym.commands.growth.result import (
     failures,
     laws_table,
     notes,
+    point_row,
     points_table,
     verdicts,
 )
-from bco_gym.commands.sweeping import search_columns
 from bco_gym.report.drawing import Gallery, legend_below, literal
 from bco_gym.report.exports import write_csv
 from bco_gym.report.page import write_page
 from bco_gym.report.styles import draw_own_bounds, learner_style, log_axis, problem_title
 
 
-def write(result: GrowthResult, charts: Charts) -> None:
-    rows = [
-        {"learner": law.learner, law.varied: point.x, "regret": point.regret}
-        | {"low": point.ci[0], "high": point.ci[1], "attack": point.attack, "bound": point.bound}
-        | {"idle": point.idle, "saturated": law.saturated, "attack_folder": point.attack_folder}
-        | search_columns(point.search)
-        | {"verdict": law.verdict}
-        for law in result.located(Path()).laws
-        for point in law.points
-    ]
-    write_csv(Path(result.out, "growth.csv"), rows)
+def write(folder: Path, result: GrowthResult, charts: Charts) -> None:
+    laws = result.located(Path()).laws
+    write_csv(folder / "growth.csv", [point_row(law, p) for law in laws for p in law.points])
     shown = {"laws": laws_table(result), "points": points_table(result), "notes": notes(result)}
     shown |= {"failures": failures(result), "data": data_lines(result)}
     shown |= {"verdicts": verdicts(result)}
-    figures = _figures(result)
-    write_page(__name__, result.report, result=result, charts=charts, figures=figures, **shown)
+    draw(figures := Gallery(folder / "figures"), result, charts)
+    write_page(__name__, folder, result=result, charts=charts, figures=figures, **shown)
 
 
-def _figures(result: GrowthResult) -> Gallery:
-    gallery = Gallery(Path(result.out, "figures"))
+def draw(gallery: Gallery, result: GrowthResult, charts: Charts) -> None:
     regrets = [point.regret for law in result.laws for point in law.points]
     title, size = problem_title(result.held), (4.9, 3.7 + 0.1 * len(result.laws))
     if regrets and min(regrets) > 0:
@@ -53,7 +44,6 @@ def _figures(result: GrowthResult) -> Gallery:
     if any(law.rate and any(law.rate.slopes) for law in result.laws):
         with gallery.draw("growth-against-bound", title, size) as axes:
             _draw_against_bound(axes, result)
-    return gallery
 
 
 def _draw_against_bound(axes: Axes, result: GrowthResult) -> None:

@@ -1,16 +1,18 @@
 """What `growth` returns and prints."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from bco_gym.analysis.laws import LEAST_POINTS, Laws, Shape, shown
 from bco_gym.analysis.rates import Rate, RateVerdict
 from bco_gym.analysis.statistics import Interval
 from bco_gym.commands.stress.wording import short
-from bco_gym.commands.sweeping import located_attack, search_notes
+from bco_gym.commands.sweeping import located_attack, search_columns, search_notes
+from bco_gym.plumbing.brief import Brief
 from bco_gym.problem import MOVING, Regret
-from bco_gym.report import text
+from bco_gym.report import frames, text
 from bco_gym.runs.results import ProblemFacts, Result
 from bco_gym.search.worst_case import SearchReport
 
@@ -20,12 +22,13 @@ SYMBOLS |= {"switches": "S", "path_length": "P", "window": "B"}
 OPTION = "option:"
 """With a name after it, `--vary` takes that option of the learners."""
 _CONSTANTS = {"lipschitz": "G", "mu": "μ", "outer_radius": "D", "inner_radius": "r"}
+_MOST_IN_A_HEADLINE = 3
 SATURATED_SHARE = 0.5
 """From this share of the regret of `idle`, a learner's is mostly set by the size of K."""
 
 
 @dataclass(frozen=True)
-class Point:
+class Point(Brief):
     x: float
     """The value of what is varied."""
     regret: float
@@ -52,7 +55,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Law:
+class Law(Brief):
     """One learner's."""
 
     learner: str
@@ -105,10 +108,15 @@ class GrowthResult(Result):
     """The user's own for all learners, in words."""
     from_minimize: list[str] = field(default_factory=list)
     """For each learner that is a function, what it took to play it under the worst attacks."""
-    report: str = ""
-    out: str = ""
+    report: str | None = None
+    out: str | None = None
 
-    def located(self, folder: Path) -> Self:
+    def player_folders(self) -> dict[Any, str]:
+        """The worst attacks that the search found, by learner and the value that is varied."""
+        points = ((law.learner, point) for law in self.laws for point in law.points)
+        return {(learner, p.x): p.attack_folder for learner, p in points if p.attack_folder}
+
+    def located(self, folder: Path | None) -> Self:
         def moved(point: Point) -> Point:
             return replace(point, attack_folder=located_attack(point.attack_folder, folder))
 
@@ -146,8 +154,37 @@ def summary(result: GrowthResult) -> text.Lines:
     yield laws_table(result)
     yield from failures(result)
     yield from notes(result)
-    yield f"Report: {result.report}"
+    yield text.report_line(result.report)
     yield from (f"Verdict {law.verdict}: {reason}" for law, reason in verdicts(result))
+
+
+def headline(result: GrowthResult) -> str:
+    def outcome(law: Law) -> str:
+        words = ["failed" if law.error else "no law"]
+        if law.fits:
+            power = f"the power {shown(law.fits.power)}"
+            words = ["a logarithm" if law.fits.best == "log" else power]
+            words += ["not clearly"] * (not law.fits.clear) + ["saturated"] * law.saturated
+        words += [f"verdict {law.verdict}"] if law.verdict else []
+        return f"{text.clipped(law.learner)}: {', '.join(words)}"
+
+    few = len(result.laws) <= _MOST_IN_A_HEADLINE
+    laws = "; ".join(map(outcome, result.laws)) if few else f"{len(result.laws)} learners"
+    return f"The {result.measure} against {result.symbol}. {laws}"
+
+
+def rows(result: GrowthResult) -> Iterator[frames.Row]:
+    """One for each learner at each value, with that learner's law."""
+    for law in result.laws:
+        fit = frames.flat({"best_fit": law.best_fit, "power": law.power, "power_ci": law.power_ci})
+        yield from (point_row(law, point) | fit for point in law.points)
+
+
+def point_row(law: Law, point: Point) -> frames.Row:
+    row: frames.Row = {"learner": law.learner, law.varied: point.x, "regret": point.regret}
+    row |= {"low": point.ci[0], "high": point.ci[1], "attack": point.attack, "bound": point.bound}
+    row |= {"idle": point.idle, "saturated": law.saturated, "attack_folder": point.attack_folder}
+    return row | search_columns(point.search) | {"verdict": law.verdict}
 
 
 def verdicts(result: GrowthResult) -> list[tuple[Law, str]]:

@@ -11,18 +11,21 @@ from bco_gym.commands.harden.result import (
     HardenResult,
     Rejected,
     Searched,
+    headline,
     overall,
+    rows,
     summary,
 )
 from bco_gym.commands.harden.self_play import profiles, self_play, workload
 from bco_gym.commands.options import changed_options, command_line
-from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.stored import open_run, publish, report_figures
 from bco_gym.commands.sweeping import succeeded
+from bco_gym.commands.view import View
 from bco_gym.search.worst_case import WorstCase
 from bco_gym.sweeps.readings import difference, sampled
 
 
-@command(HardenOptions, summary)
+@command(HardenOptions, View(summary, headline, rows, report_figures))
 def harden(options: HardenOptions) -> HardenResult:
     """Search a learner's options for the lowest worst-case regret, by self-play."""
     plan = Plan.of(options)
@@ -55,7 +58,7 @@ def harden(options: HardenOptions) -> HardenResult:
             failures={_shown(plan, v): str(error) for v, error in known.failures.items()},
             rejected=rejected,
         )
-        return publish(runner.folder, result, Charts(_repeat(options, plan)))
+        return publish(options, runner.folder, result, Charts(_repeat(options, plan)))
 
 
 def _figure(case: WorstCase) -> float:

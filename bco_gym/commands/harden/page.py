@@ -20,12 +20,8 @@ from bco_gym.report.page import write_page
 from bco_gym.report.styles import log_axis
 
 
-def write(result: HardenResult, charts: Charts) -> None:
-    figures = Gallery(Path(result.out, "figures"))
-    for place, profile in enumerate(result.profiles, start=1):
-        title = f"The worst case against {literal(profile.range.name)}"
-        with figures.draw(f"option-{place}", title) as axes:
-            _draw(axes, result, profile)
+def write(folder: Path, result: HardenResult, charts: Charts) -> None:
+    draw(figures := Gallery(folder / "figures"), result, charts)
     shown = {
         "sentence": sentence(result),
         "notes": notes(result),
@@ -33,7 +29,14 @@ def write(result: HardenResult, charts: Charts) -> None:
         "changes": changes_table(result),
         "cycles": cycles_table(result),
     }
-    write_page(__name__, result.report, result=result, charts=charts, figures=figures, **shown)
+    write_page(__name__, folder, result=result, charts=charts, figures=figures, **shown)
+
+
+def draw(gallery: Gallery, result: HardenResult, charts: Charts) -> None:
+    for place, profile in enumerate(result.profiles, start=1):
+        title = f"The worst case against {literal(profile.range.name)}"
+        with gallery.draw(f"option-{place}", title) as axes:
+            _draw(axes, result, profile)
 
 
 def _draw(axes: Axes, result: HardenResult, profile: Profile) -> None:

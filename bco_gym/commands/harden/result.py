@@ -1,7 +1,7 @@
 """What `harden` returns and prints."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import geometric_mean
 
@@ -9,8 +9,9 @@ from bco_gym.analysis.statistics import Interval
 from bco_gym.commands.harden.ranges import Range
 from bco_gym.commands.stress.wording import short
 from bco_gym.commands.sweeping import search_notes
+from bco_gym.plumbing.brief import Brief
 from bco_gym.problem import Regret
-from bco_gym.report import text
+from bco_gym.report import frames, text
 from bco_gym.runs.results import Result, RunResult
 from bco_gym.search.worst_case import SearchReport
 
@@ -30,7 +31,7 @@ class Searched:
 
 
 @dataclass(frozen=True)
-class Change:
+class Change(Brief):
     """On one problem: each run is against that learner's own worst attack, on fresh episodes."""
 
     problem: str
@@ -46,7 +47,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Rejected:
+class Rejected(Brief):
     """The best values of the self-play, where they did worse than the learner as it was given."""
 
     learner: str
@@ -66,7 +67,7 @@ class Cycle:
 
 
 @dataclass(frozen=True)
-class Profile:
+class Profile(Brief):
     """The worst case under the attacks found, along one option, with the rest at their best."""
 
     range: Range
@@ -97,8 +98,8 @@ class HardenResult(Result):
     failures: dict[str, str]
     """The values that the search had to pass over, each with the learner's error."""
     rejected: Rejected | None = None
-    report: str = ""
-    out: str = ""
+    report: str | None = None
+    out: str | None = None
 
     def main_run(self) -> RunResult:
         return self.after
@@ -154,7 +155,30 @@ def summary(result: HardenResult) -> text.Lines:
     if result.offered:
         name = "Hardened" if result.improved else "The best found"
         yield f"{name}: --learner {shlex.quote(result.offered)}"
-    yield f"Report: {result.report}"
+    yield text.report_line(result.report)
+
+
+def headline(result: HardenResult) -> str:
+    learner = text.clipped(result.learner)
+    if not result.offered:
+        return f"Keep {text.clipped(result.before.learner)} as it is, as nothing better was found"
+    moved = f"from {text.number(result.worst_before)} to {text.number(result.worst_after)}"
+    clear = "" if result.improved else ", which is no clear gain"
+    return f"{learner} takes the worst {result.measure} found {moved}{clear}"
+
+
+def rows(result: HardenResult) -> Iterator[frames.Row]:
+    """One for each problem, from the given learner to the best values found."""
+    values = {f"option_{name}": value for name, value in result.best_values.items()}
+    for change in result.changes:
+        yield (
+            {"problem": change.problem, "learner": change.after.learner}
+            | {"worst_before": change.worst_before, "worst_after": change.worst_after}
+            | frames.flat({"saving_ci": change.saving_ci})
+            | {"attack_before": change.before.adversary, "attack_after": change.after.adversary}
+            | {"offered": bool(result.offered), **values}
+            | frames.problem_columns(change.before.problem)
+        )
 
 
 def data_lines(result: HardenResult) -> list[str]:

@@ -17,8 +17,16 @@ from bco_gym.commands.reproduce.growth import (
     tail_sweep,
 )
 from bco_gym.commands.reproduce.lab import ATTACKS, FULL, QUICK, Lab, Sizes
-from bco_gym.commands.reproduce.result import Charts, Claim, ReproduceResult, summary
-from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.reproduce.result import (
+    Charts,
+    Claim,
+    ReproduceResult,
+    headline,
+    rows,
+    summary,
+)
+from bco_gym.commands.stored import open_run, publish, report_figures
+from bco_gym.commands.view import View
 from bco_gym.errors import InputError
 from bco_gym.loading.setting import Setting, make_problem
 from bco_gym.problem import REGRETS
@@ -34,7 +42,7 @@ class ReproduceOptions(Stored):
     """Another implementation of Algorithm 1 to test the claims on."""
 
 
-@command(ReproduceOptions, summary)
+@command(ReproduceOptions, View(summary, headline, rows, report_figures))
 def reproduce(options: ReproduceOptions) -> ReproduceResult:
     """Check the paper's claims one by one."""
     learner = options.load("learner", options.learner, make_problem())
@@ -47,7 +55,7 @@ def reproduce(options: ReproduceOptions) -> ReproduceResult:
         claims = _claims(lab)
         result = ReproduceResult(learner.label, sizes.delta, sizes.episodes, claims)
         repeat = command_line("reproduce", changed_options(options))
-        return publish(runner.folder, result, Charts(repeat))
+        return publish(options, runner.folder, result, Charts(repeat))
 
 
 Ladder = tuple[str, str, Sequence[float], Callable[[Any], Setting]]

@@ -20,7 +20,8 @@ from bco_gym.report.drawing import BOUND, COLOURS, Gallery, legend_below
 from bco_gym.report.page import write_page
 
 
-def write(result: ReproduceResult, charts: Charts) -> None:
+def write(folder: Path, result: ReproduceResult, charts: Charts) -> None:
+    draw(figures := Gallery(folder / "figures"), result, charts)
     rows = [
         [str(row["dim"])]
         + [
@@ -30,15 +31,14 @@ def write(result: ReproduceResult, charts: Charts) -> None:
         for claim in result.claims
         for row in claim.figures.get("regrets", ())
     ]
-    shown = {"figures": _figures(result), "regrets": text.Grid(["d", *REGRETS, "pseudo"], rows)}
+    shown = {"figures": figures, "regrets": text.Grid(["d", *REGRETS, "pseudo"], rows)}
     measured = [row for claim in result.claims for row in claim.figures.get("regrets", ())]
     ranked_by = "mean" if all("attacks" in row for row in measured) else "quantile"
     shown |= {"attacks": ATTACKS_PLAYED, "meaning": MEANING, "ranked_by": ranked_by}
-    write_page(__name__, result.report, result=result, charts=charts, tally=tally(result), **shown)
+    write_page(__name__, folder, result=result, charts=charts, tally=tally(result), **shown)
 
 
-def _figures(result: ReproduceResult) -> Gallery:
-    gallery = Gallery(Path(result.out, "figures"))
+def draw(gallery: Gallery, result: ReproduceResult, charts: Charts) -> None:
     sweeps = [claim for claim in result.claims if "symbol" in claim.figures]
     for index, claim in enumerate(sweeps, start=1):
         with gallery.draw(f"growth-{index}", f"{claim.name}, at {claim.problem}") as axes:
@@ -52,7 +52,6 @@ def _figures(result: ReproduceResult) -> Gallery:
         axes.set(xlabel="allowed, less measured")
         axes.margins(x=0.12)
         axes.invert_yaxis()
-    return gallery
 
 
 def _growth(axes: Axes, sweep: Figures) -> None:

@@ -1,10 +1,13 @@
 """What `reproduce` returns and prints."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from bco_gym.analysis.laws import Fit
-from bco_gym.report import text
+from bco_gym.plumbing.brief import Brief
+from bco_gym.problem import REGRETS
+from bco_gym.report import frames, text
 from bco_gym.runs.results import Result
 
 ATTACKS_PLAYED = (
@@ -64,7 +67,7 @@ class Figures(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Claim:
+class Claim(Brief):
     name: str
     paper: str
     measured: str
@@ -84,8 +87,8 @@ class ReproduceResult(Result):
     delta: float
     episodes: int
     claims: list[Claim]
-    report: str = ""
-    out: str = ""
+    report: str | None = None
+    out: str | None = None
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,30 @@ def summary(result: ReproduceResult) -> text.Lines:
     yield f"{ATTACKS_PLAYED} Other quantiles are at δ = {result.delta:g}."
     yield MEANING
     yield text.SHARP_CAVEAT
-    yield f"Report: {result.report}"
+    yield text.report_line(result.report)
+
+
+def headline(result: ReproduceResult) -> str:
+    return f"For {text.clipped(result.learner)}, {tally(result).removesuffix('.')}"
+
+
+def rows(result: ReproduceResult) -> Iterator[frames.Row]:
+    """One for each claim. A claim has few of the columns with numbers."""
+    for claim in result.claims:
+        figures: dict[str, Any] = dict(claim.figures)
+        fits = {
+            f"{kind}_exponent": figures[kind]["exponent"] for kind in REGRETS if kind in figures
+        }
+        fits["ratio_exponent"] = figures.get("ratio_exponent")
+        row: frames.Row = {"claim": claim.name, "holds": claim.holds, "ours": claim.ours}
+        row |= {"paper": claim.paper, "measured": claim.measured, "problem": claim.problem}
+        for name, fit in fits.items():
+            row |= frames.flat({name: fit[0], f"{name}_ci": fit[1]}) if fit else {}
+        yield row | {name: x for name, x in figures.items() if _is_number(x)}
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def tally(result: ReproduceResult) -> str:

@@ -8,7 +8,7 @@ from bco_gym.analysis.statistics import Interval, figure_of, widened
 from bco_gym.commands.function import command
 from bco_gym.commands.options import changed_options, command_line
 from bco_gym.commands.run import RunOptions
-from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.stored import open_run, publish, report_figures
 from bco_gym.commands.stress import wording
 from bco_gym.commands.stress.cases import (
     Cases,
@@ -21,10 +21,11 @@ from bco_gym.commands.stress.charts import Charts
 from bco_gym.commands.stress.explaining import Explanation, explain
 from bco_gym.commands.stress.judging import Judgement, worst_run
 from bco_gym.commands.stress.options import Plan, StressOptions
-from bco_gym.commands.stress.result import StressResult, summary
+from bco_gym.commands.stress.result import StressResult, headline, rows, summary
 from bco_gym.commands.stress.standing_still import least_failing_horizon, would_pass
 from bco_gym.commands.stress.training import trained_attack
 from bco_gym.commands.stress.workload import workload
+from bco_gym.commands.view import View
 from bco_gym.errors import InputError
 from bco_gym.losses.kinds import names as loss_names
 from bco_gym.plumbing.progress import say
@@ -35,7 +36,7 @@ from bco_gym.search.claim import PSEUDO
 from bco_gym.search.worst_case import WorstCase
 
 
-@command(StressOptions, summary)
+@command(StressOptions, View(summary, headline, rows, report_figures))
 def stress(options: StressOptions) -> StressResult:
     """Attack one learner with the whole suite, give a verdict and write a report."""
     plan = Plan.of(options)
@@ -59,9 +60,8 @@ def stress(options: StressOptions) -> StressResult:
             judgement = replace(judgement, later={judgement.chief: explanation.written.outcome})
         result = _result(judgement, baselines, explanation, failing_horizon)
         repeat = command_line("stress", changed_options(options))
-        return publish(
-            runner.folder, result, Charts.of(judgement, baselines, explanation.written, repeat)
-        )
+        charts = Charts.of(judgement, baselines, explanation.written, repeat)
+        return publish(options, runner.folder, result, charts)
 
 
 def _held_to(plan: Plan, reference: Cases) -> tuple[Plan, Interval]:

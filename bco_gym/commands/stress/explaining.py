@@ -42,8 +42,8 @@ _MARGIN = 1.03
 
 @dataclass(frozen=True)
 class Counterexample:
-    path: str
-    """A Python file with the short-form class `Attack`."""
+    path: str | None
+    """A Python file with the short-form class `Attack`. None with `out=False`."""
     steps: list[str]
     regret: Summary
     """Of the result's `regret`, from playing that file on fresh episodes."""

@@ -36,15 +36,16 @@ from bco_gym.report.drawing import (
 from bco_gym.report.page import write_page
 
 
-def write(result: StressResult, charts: Charts) -> None:
+def write(folder: Path, result: StressResult, charts: Charts) -> None:
+    draw(figures := Gallery(folder / "figures"), result, charts)
     names = (run.adversary.partition(",")[0] for run in result.attacks)
     episode = ["--episode", str(charts.path.episode)] if result.regret != "hindsight" else []
     write_page(
         __name__,
-        result.report,
+        folder,
         result=result,
         charts=charts,
-        figures=_figures(result, charts),
+        figures=figures,
         short=short,
         counterexample_figure=counterexample_line(result),
         rivals=text.listed([baseline_name(name) for name in result.baselines if name != "idle"]),
@@ -55,7 +56,7 @@ def write(result: StressResult, charts: Charts) -> None:
         evidence=_evidence(result),
         attacks=_attacks(result),
         notes={name: about("adversary", name) for name in names if name in REGISTRY["adversary"]},
-        replay=shlex.join(["bco-gym", "replay", result.out, *episode]),
+        replay=shlex.join(["bco-gym", "replay", str(folder), *episode]),
     )
 
 
@@ -97,8 +98,7 @@ def _evidence(result: StressResult) -> text.Grid:
     return text.Grid(["regret", "verdict", "by", "attack", *columns], rows, 4)
 
 
-def _figures(result: StressResult, charts: Charts) -> Gallery:
-    gallery = Gallery(Path(result.out, "figures"))
+def draw(gallery: Gallery, result: StressResult, charts: Charts) -> None:
     labels = [literal(result.name), *(baseline_name(player.label) for player in charts.players[1:])]
     players = list(zip(charts.players, labels, COLOURS, strict=False))
     for kind in result.worst:
@@ -151,7 +151,6 @@ def _figures(result: StressResult, charts: Charts) -> Gallery:
     with gallery.draw("gap", "How far the learner is from the leader") as axes:
         axes.plot(path.times, path.gaps, color=COLOURS[0], lw=1)
         axes.set(xscale="log", xlabel="round", ylabel="distance", ylim=(0, None))
-    return gallery
 
 
 def _lost(axes: Axes, result: StressResult, charts: Charts) -> None:

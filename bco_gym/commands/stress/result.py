@@ -1,7 +1,9 @@
 """What `stress` returns and prints."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,11 +11,13 @@ from bco_gym.analysis.bounds import Bounds
 from bco_gym.analysis.statistics import figure_of
 from bco_gym.analysis.verdict import Evidence, Verdict
 from bco_gym.commands.options import command_line
-from bco_gym.commands.stress.explaining import Counterexample
+from bco_gym.commands.stress.explaining import FILE, Counterexample
 from bco_gym.commands.stress.wording import short
+from bco_gym.errors import InputError
 from bco_gym.explanation.diagnosis import Finding
+from bco_gym.loading.unsaved import UnsavedPlayer
 from bco_gym.problem import EXCESS, PerRegret, Regret
-from bco_gym.report import text
+from bco_gym.report import frames, text
 from bco_gym.runs.results import ProblemFacts, Result, RunResult
 from bco_gym.search.claim import Claim
 from bco_gym.search.worst_case import SearchReport
@@ -72,8 +76,8 @@ class StressResult(Result):
     """The point against which the worst fixed regret was counted, in the user's coordinates."""
     informative_from: int | None = None
     """Where it is not informative: the least horizon at which it would be, if one was found."""
-    report: str = ""
-    out: str = ""
+    report: str | None = None
+    out: str | None = None
 
     @property
     def statistic(self) -> str:
@@ -112,19 +116,38 @@ class StressResult(Result):
     def main_run(self) -> RunResult:
         return self.worst[self.regret]
 
-    def located(self, folder: Path) -> Self:
-        policies = {name: str(folder / name) for name in self.policies}
+    def main_figure(self) -> str:
+        return f"time-{self.regret}"
+
+    def player_folders(self) -> dict[Any, str]:
+        return dict(self.policies)
+
+    @property
+    def counterexample_code(self) -> str | None:
+        """The text of the counterexample's file, as the command wrote it."""
+        return str(self.stored_charts()["trick"]["code"]) if self.counterexample else None
+
+    def located(self, folder: Path | None) -> Self:
+        policies = {name: str(folder / name) for name in self.policies} if folder else {}
         found = self.counterexample
-        found = found and replace(found, path=str(folder / Path(found.path).name))
+        found = found and replace(found, path=str(folder / FILE) if folder else None)
         return replace(super().located(folder), policies=policies, counterexample=found)
 
     def counterexample_command(self) -> str:
         assert self.counterexample is not None
+        if self.counterexample.path is None:
+            raise InputError("With out=False there is no file. Its text is `counterexample_code`.")
         attack, episodes = f"{self.counterexample.path}:Attack", self.counterexample.episodes
         return command_line("run", self.worst_run | {"adversary": attack, "episodes": episodes})
 
+    @property
+    def worst_is_unsaved(self) -> bool:
+        return isinstance(self.players.get(self.worst_run.get("adversary")), UnsavedPlayer)
+
     def worst_command(self) -> str:
         attack = self.worst_run["adversary"]
+        if self.worst_is_unsaved:
+            raise InputError(f"With out=False no file holds that attack. Use players[{attack!r}].")
         return command_line(
             "run", self.worst_run | {"adversary": self.policies.get(attack, attack)}
         )
@@ -138,15 +161,37 @@ def summary(result: StressResult) -> text.Lines:
     yield scale_line(result)
     yield search_line(result)
     yield text.SHARP_CAVEAT if any("sharp" in result.bounds_on(k) for k in result.worst) else ""
-    yield f"To repeat the worst attack: {result.worst_command()}"
-    yield f"Report: {result.report}"
+    if result.worst_run and not result.worst_is_unsaved:  # Format 1 stored no such options.
+        yield f"To repeat the worst attack: {result.worst_command()}"
+    yield text.report_line(result.report)
     yield f"Verdict {result.sentence}"  # With its explanation, it is last, where the eye rests.
     if found := result.counterexample:
-        yield f"{result.counterexample_title}, in {found.path}:"
+        yield result.counterexample_title + (f", in {found.path}:" if found.path else ":")
         yield from (f"  {step}" for step in found.steps)
         yield counterexample_line(result)
     yield from (f"Diagnosis: {finding.text}" for finding in result.diagnosis)
     yield from (f"In your code: {suspect}" for suspect in (found.suspects if found else ()))
+
+
+def headline(result: StressResult) -> str:
+    verdict = f"Verdict {result.verdict}" if result.verdict else "No verdict"
+    if result.verdict not in (None, "exceeds") and not result.informative:
+        verdict += ", but the bound says little here"
+    line = f"{verdict}. {text.clipped(result.learner)} at {text.size(result.problem)}"
+    if (figure := result.figure(result.regret)) is None:
+        return f"{line}, with too few episodes for the {result.statistic_name}"
+    return (
+        f"{line} has a {result.statistic_name} of {text.number(figure)} in {result.regret} regret "
+        f"under {text.clipped(result.main_run().adversary)}, the worst attack found"
+    )
+
+
+def rows(result: StressResult) -> Iterator[frames.Row]:
+    """One for each attack, with what its episodes say of each bound that is judged."""
+    for run, trial in zip_longest(result.attacks, result.trials):
+        judged = {kind: found for kind, found in (trial or {}).items() if found}
+        verdicts = {f"{kind}_verdict": found.verdict for kind, found in judged.items()}
+        yield frames.run_row(run, result.bounds_on) | verdicts
 
 
 def counterexample_line(result: StressResult) -> str:
@@ -157,9 +202,9 @@ def counterexample_line(result: StressResult) -> str:
     quantiles = found.regret.quantile, worst.regret[result.regret].quantile
     if result.statistic == "quantile" and None not in quantiles:
         figure = f"a {text.quantile_name(worst.delta)} of {text.number(found.regret.quantile)}"
-    line = (
-        f"On {found.episodes:,} fresh episodes, that file forces {figure} in {result.regret} regret"
-    )
+    subject = "that file" if found.path else "it"
+    line = f"On {found.episodes:,} fresh episodes, {subject} forces {figure}"
+    line += f" in {result.regret} regret"
     line += (
         "."
         if found.share is None

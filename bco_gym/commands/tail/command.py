@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from bco_gym.commands.function import command
 from bco_gym.commands.options import budget, changed_options, command_line, several
 from bco_gym.commands.run import Pairing
-from bco_gym.commands.stored import open_run, publish
-from bco_gym.commands.tail.result import Charts, TailResult, summary
+from bco_gym.commands.stored import open_run, publish, report_figures
+from bco_gym.commands.tail.result import Charts, TailResult, headline, rows, summary
+from bco_gym.commands.view import View
 from bco_gym.errors import InputError, probability, real
 from bco_gym.optimum.ceiling import ceiling_seconds
 from bco_gym.report import text
@@ -38,7 +39,7 @@ class TailOptions(Pairing):
     """Draw the ceiling of ogd-two-point on a ball, which can take minutes to compute."""
 
 
-@command(TailOptions, summary)
+@command(TailOptions, View(summary, headline, rows, report_figures))
 def tail(options: TailOptions) -> TailResult:
     """Estimate P(regret > x) far into the tail, by particle splitting."""
     regret = options.regret_name
@@ -77,7 +78,7 @@ def tail(options: TailOptions) -> TailResult:
         repeat = command_line("tail", changed_options(options))
         ceiling = Survival.ceiling(job, regret, lowest / 10) if options.ceiling else None
         charts = Charts(Survival.split(estimator), limits, repeat, ceiling)
-        return publish(runner.folder, result, charts)
+        return publish(options, runner.folder, result, charts)
 
 
 def _workload(job: Job, levels: list[float], rounds: int, options: TailOptions) -> Workload:
@@ -95,7 +96,8 @@ def _notes(estimator: Tail, points: list[Point], unreached: list[float]) -> list
     if estimator.rounds_wanted:
         notes.append(
             f"It stopped at --max-rounds {estimator.max_rounds:,}. Going on would take about "
-            f"--max-rounds {estimator.rounds_wanted:.1e}, with this folder as --out."
+            f"--max-rounds {estimator.rounds_wanted:.1e}. Under the same --out, finished work is "
+            "kept."
         )
     elif unreached:
         notes.append(

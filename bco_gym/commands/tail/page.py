@@ -1,5 +1,7 @@
 """The page of `tail`."""
 
+from pathlib import Path
+
 from bco_gym.commands.tail.result import BLIND_SPOT, Charts, TailResult, estimates
 from bco_gym.report.drawing import (
     COLOURS,
@@ -12,15 +14,14 @@ from bco_gym.report.drawing import (
 from bco_gym.report.page import write_page
 
 
-def write(result: TailResult, charts: Charts) -> None:
-    shown = {"figures": _figures(result, charts), "estimates": estimates(result)}
-    write_page(
-        __name__, result.report, result=result, charts=charts, blind_spot=BLIND_SPOT, **shown
-    )
+def write(folder: Path, result: TailResult, charts: Charts) -> None:
+    draw(figures := Gallery(), result, charts)
+    shown = {"figures": figures, "estimates": estimates(result)}
+    write_page(__name__, folder, result=result, charts=charts, blind_spot=BLIND_SPOT, **shown)
 
 
-def _figures(result: TailResult, charts: Charts) -> Gallery:
-    gallery, kind = Gallery(), result.regret
+def draw(gallery: Gallery, result: TailResult, charts: Charts) -> None:
+    kind = result.regret
     points = [point for point in result.points if point.probability]
     titles, limits = {"close": f"The tail of {kind} regret"}, charts.bounds[kind]
     if limits:
@@ -40,4 +41,3 @@ def _figures(result: TailResult, charts: Charts) -> Gallery:
                 draw_bounds(axes, charts.bounds, kind, name == "paper", result.bounds.label)
             axes.set_ylim(min(charts.bounds.p), 1.5)
             legend_below(axes, 1 if name == "close" else 2)
-    return gallery

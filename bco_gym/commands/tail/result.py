@@ -1,10 +1,11 @@
 """What `tail` returns and prints."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bco_gym.analysis.bounds import Bounds
 from bco_gym.problem import Regret
-from bco_gym.report import text
+from bco_gym.report import frames, text
 from bco_gym.report.curves import BoundCurves, Survival
 from bco_gym.runs.results import ProblemFacts, Result
 from bco_gym.runs.tails import Point
@@ -23,8 +24,8 @@ class TailResult(Result):
     rounds_wanted: int | None
     """Where --max-rounds cut the work short: about what all of it would take."""
     notes: list[str]
-    report: str = ""
-    out: str = ""
+    report: str | None = None
+    out: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,24 @@ def summary(result: TailResult) -> text.Lines:
     yield estimates(result)
     yield from result.notes
     yield BLIND_SPOT
-    yield f"Report: {result.report}"
+    yield text.report_line(result.report)
+
+
+def headline(result: TailResult) -> str:
+    pair = f"{text.clipped(result.learner)} against {text.clipped(result.adversary)}"
+    line = f"{pair} at {text.size(result.problem)}"
+    if not (estimated := [point for point in result.points if point.status == "ok"]):
+        return f"{line}, with no estimate"
+    last = max(estimated, key=lambda point: point.threshold)
+    chance = f"P({result.regret} regret > {last.threshold:,.7g})"
+    return f"{line} has {chance} of about {_chance(last.probability)}"
+
+
+def rows(result: TailResult) -> Iterator[frames.Row]:
+    """One for each threshold."""
+    names = {"learner": result.learner, "adversary": result.adversary, "regret": result.regret}
+    for point in result.points:
+        yield names | frames.flat(vars(point)) | frames.problem_columns(result.problem)
 
 
 def estimates(result: TailResult) -> text.Grid:

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, replace
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from bco_gym.adversaries.gambler import Gambler
 from bco_gym.analysis.verdict import PLAIN_SAMPLING_DOWN_TO
 from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Stored, budget, changed_options, command_line, several
-from bco_gym.commands.stored import open_run, publish
+from bco_gym.commands.stored import open_run, publish, report_figures
 from bco_gym.commands.train.policy_map import policy_map
-from bco_gym.commands.train.result import Charts, TrainResult, summary
+from bco_gym.commands.train.result import TRAINED, Charts, TrainResult, headline, rows, summary
+from bco_gym.commands.view import View
 from bco_gym.errors import InputError, count, one_of
 from bco_gym.loading.assumptions import admitted
 from bco_gym.loading.players import Loaded, load_player
@@ -52,7 +52,7 @@ class TrainOptions(Stored, Bounded, RegretSetting):
     view: str | None = None
     """invariant, extended, full, gambling, gambling-fixed, raw or rows. For a learner, step or
     raw."""
-    start: str | Path | None = None
+    start: object = None
     """A saved policy, or learned, to start from."""
     hidden: int | None = None
     """Units in each hidden layer: 32 for ppo and sac. es is linear unless this is given."""
@@ -64,7 +64,7 @@ class TrainOptions(Stored, Bounded, RegretSetting):
     """Fresh episodes for the final evaluation."""
 
 
-@command(TrainOptions, summary)
+@command(TrainOptions, View(summary, headline, rows, report_figures))
 def train(options: TrainOptions) -> TrainResult:
     """Train a player, and save it in a folder that --adversary or --learner takes."""
     problem = options.problem()
@@ -114,6 +114,7 @@ def train(options: TrainOptions) -> TrainResult:
         repeat = command_line("train", changed_options(options))
         trained.policy.save(folder, repeat)
         saved = load_player(task.role, folder)
+        saved = replace(saved, label=TRAINED) if options.out is False else saved
         outcomes = runner.play("Evaluating", [job(saved, short), job(saved, problem)]) + beside
         runs = [outcome.result(options.yardstick) for outcome in outcomes]
         result = TrainResult(
@@ -136,7 +137,7 @@ def train(options: TrainOptions) -> TrainResult:
             if o.job.problem.horizon == short.horizon and not options.mix
         }
         shown = policy_map(replace(task, problems=(short,)), trained.policy)
-        return publish(folder, result, Charts(levels, shown, repeat))
+        return publish(options, folder, result, Charts(levels, shown, repeat))
 
 
 def _scripts(problem: Problem) -> list[object]:

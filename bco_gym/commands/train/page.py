@@ -1,5 +1,7 @@
 """The page of `train`."""
 
+from pathlib import Path
+
 import numpy as np
 
 from bco_gym.commands.train.result import (
@@ -15,14 +17,14 @@ from bco_gym.report.drawing import BOUND, COLOURS, Gallery, legend_below, litera
 from bco_gym.report.page import write_page
 
 
-def write(result: TrainResult, charts: Charts) -> None:
-    shown = {"figures": _figures(result, charts), "rivals": beside_rivals(result)}
+def write(folder: Path, result: TrainResult, charts: Charts) -> None:
+    draw(figures := Gallery(), result, charts)
+    shown = {"figures": figures, "rivals": beside_rivals(result)}
     words = {"sentence": sentence(result), "notes": notes(result), "option": option(result)}
-    write_page(__name__, result.report, result=result, charts=charts, **shown, **words)
+    write_page(__name__, folder, result=result, charts=charts, **shown, **words)
 
 
-def _figures(result: TrainResult, charts: Charts) -> Gallery:
-    gallery = Gallery()
+def draw(gallery: Gallery, result: TrainResult, charts: Charts) -> None:
     mixed = not charts.levels
     where = "of the mix" if mixed else f"of T = {result.train_horizon:,}"
     with gallery.draw("curve", f"Training, on held-out episodes {where}") as axes:
@@ -43,4 +45,3 @@ def _figures(result: TrainResult, charts: Charts) -> Gallery:
         axes.figure.colorbar(axes.pcolormesh(*edges, cells), ax=axes, label=shown.move)
         axes.set(xlabel="share of the episode played", ylabel=shown.state)
         axes.grid(False)
-    return gallery

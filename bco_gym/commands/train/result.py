@@ -1,13 +1,18 @@
 """What `train` returns and prints."""
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from bco_gym.commands.train.policy_map import PolicyMap
 from bco_gym.loading.spec import folder_text
+from bco_gym.loading.unsaved import UnsavedPlayer
 from bco_gym.problem import Regret
-from bco_gym.report import text
+from bco_gym.report import frames, text
 from bco_gym.runs.results import ProblemFacts, Result, RunResult
+
+TRAINED = "trained"
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,17 @@ class TrainResult(Result):
     """The saved policy on fresh episodes of the full horizon."""
     rivals: list[RunResult]
     """The scripts, or Algorithm 1 for a learner, at both horizons and on the same episodes."""
-    out: str = ""
-    report: str = ""
+    out: str | None = None
+    report: str | None = None
 
     def main_run(self) -> RunResult:
         return self.evaluation
+
+    def player_folders(self) -> dict[Any, str]:
+        return {TRAINED: folder_text(self.seat, self.out)} if self.out else {}
+
+    def as_player(self) -> str | UnsavedPlayer:
+        return self.players.get(TRAINED) or super().as_player()
 
 
 @dataclass(frozen=True)
@@ -48,8 +59,28 @@ def summary(result: TrainResult) -> text.Lines:
     for title, grid in beside_rivals(result).items():
         yield from (title, grid)
     yield from notes(result)
-    yield f"Play it with: {option(result)}"
-    yield f"Report: {result.report}"
+    if result.out:
+        yield f"Play it with: {option(result)}"
+    else:
+        yield f"No folder holds the policy. In Python, give this result as {result.seat}=."
+    yield text.report_line(result.report)
+
+
+def headline(result: TrainResult) -> str:
+    run, kind = result.evaluation, result.regret
+    opponent = text.clipped(run.learner if result.seat == "adversary" else run.adversary)
+    return (
+        f"The {result.seat} that {result.algorithm.upper()} trained has a mean {kind} regret of "
+        f"{text.with_error(run.regret[kind])} against {opponent} at {text.size(run.problem)}"
+    )
+
+
+def rows(result: TrainResult) -> Iterator[frames.Row]:
+    """One for the policy and for each rival, at each horizon."""
+    own = {run.problem.horizon: run for run in (result.at_train_horizon, result.evaluation)}
+    for run in own.values():
+        yield frames.run_row(run) | {result.seat: TRAINED}
+    yield from map(frames.run_row, result.rivals)
 
 
 def sentence(result: TrainResult) -> str:
@@ -71,7 +102,7 @@ def notes(result: TrainResult) -> list[str]:
 
 def option(result: TrainResult) -> str:
     """What plays the saved policy, as a shell takes it."""
-    return f"--{result.seat} {shlex.quote(folder_text(result.seat, result.out))}"
+    return f"--{result.seat} {shlex.quote(result.player_folders()[TRAINED])}"
 
 
 def curve_measure(result: TrainResult, mixed: bool) -> str:
@@ -93,6 +124,6 @@ def beside_rivals(result: TrainResult) -> dict[str, text.Grid]:
             if rival.problem == run.problem
         ]
         title = f"T = {run.problem.horizon:,}, {run.episodes:,} fresh episodes"
-        runs = [("trained", run), *named]
+        runs = [(TRAINED, run), *named]
         grids[title] = text.rivals("attack" if attacks else "learner", runs, result.regret)
     return grids

@@ -1,7 +1,6 @@
 import pytest
 
 from bco_gym.commands.stress import page
-from bco_gym.report.drawing import Gallery
 
 
 @pytest.fixture
@@ -12,7 +11,5 @@ def figures():
 @pytest.fixture(autouse=True)
 def _no_figures(request, monkeypatch):
     """Drawing them takes longer than the small games of most tests."""
-    first = [page._figures] if "figures" in request.fixturenames else []
-    monkeypatch.setattr(
-        page, "_figures", lambda *given: first.pop()(*given) if first else Gallery()
-    )
+    first = [page.draw] if "figures" in request.fixturenames else []
+    monkeypatch.setattr(page, "draw", lambda *given: first and first.pop()(*given))
