@@ -47,9 +47,11 @@ class Descent:
         center = np.zeros((episodes, problem.dim), order="F")
         return cls(problem, problem.with_margin(margin), radius, center)
 
-    def moved_to(self, points: Array) -> "Descent":
-        center = self.shrunk_domain.nearest(points)
-        return Descent(self.problem, self.shrunk_domain, self.radius, center)
+    def moved_to(self, points: Array, overwrite: bool = False) -> "Descent":
+        """With `overwrite`, the array `points` may be changed and become the centre."""
+        domain = self.shrunk_domain
+        center = domain.nearest_overwriting(points) if overwrite else domain.nearest(points)
+        return Descent(self.problem, domain, self.radius, center)
 
 
 def slope(probe: Pair, values: Array) -> Array:

@@ -43,7 +43,7 @@ class OgdTwoPoint(Learner[Descent]):
         # x_t - η_t·g_t, where g_t = d·slope·u_t is Eq. (3).
         factor = -self.step_size(state.problem, t) * state.problem.dim
         moved = add_scaled(state.center, factor, slope(probe, values), probe.direction)
-        return state.moved_to(moved)  # The projection onto (1 - ξ)K.
+        return state.moved_to(moved, overwrite=True)  # The projection onto (1 - ξ)K.
 
     def step_size(self, problem: Problem, t: int) -> float:
         return self.step_scale * 2 / (problem.mu * t) if self.step is None else float(self.step)

@@ -5,6 +5,7 @@ arrays. They use no `fastmath`: it could make an episode depend on its place in 
 """
 
 import functools
+import operator
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,25 +25,27 @@ class _Pending:
         functools.update_wrapper(self, function)
         self.function = function
         self.inline = inline
-        self.compiled: Callable[..., Any] | None = None
+        self.target: Callable[..., Any] = self._first_call
 
-    def __call__(self, *arguments: Any) -> Any:
-        if self.compiled is None:
-            # The whole module at once: Numba must find compiled callees among the globals.
-            scope = self.function.__globals__
-            with _LOCK:
-                pending = {
-                    name: value
-                    for name, value in scope.items()
-                    if isinstance(value, _Pending) and value.function.__globals__ is scope
-                }
-                if scope.get("fused") is fused:
-                    scope["fused"] = _fused_instruction()
-                scope.update({name: value.compile() for name, value in pending.items()})
-                for name, value in pending.items():
-                    value.compiled = scope[name]
-            assert self.compiled is not None
-        return self.compiled(*arguments)
+    # Other modules keep this object for good. Their calls reach the target with no Python between.
+    __call__ = property(operator.attrgetter("target"))
+
+    def _first_call(self, *arguments: Any) -> Any:
+        # The whole module at once: Numba must find compiled callees among the globals.
+        scope = self.function.__globals__
+        with _LOCK:
+            pending = {
+                name: value
+                for name, value in scope.items()
+                if isinstance(value, _Pending) and value.function.__globals__ is scope
+            }
+            if scope.get("fused") is fused:
+                scope["fused"] = _fused_instruction()
+            scope.update({name: value.compile() for name, value in pending.items()})
+            for name, value in pending.items():
+                value.target = scope[name]
+        assert self.target != self._first_call, "A kernel must be a global of its module."
+        return self.target(*arguments)
 
     def compile(self) -> Any:
         import numba

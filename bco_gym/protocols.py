@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Number
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -93,8 +93,10 @@ def as_center(given: Any) -> Array:
 def as_probe(given: Any) -> Probe:
     """A learner's queries as the game takes them. They may come as a bare tuple of arrays too."""
     paired = isinstance(given, Pair)
+    if paired and type(given.center) is type(given.direction) is np.ndarray:
+        return cast(Pair, given)
     parts = (given.center, given.direction) if paired else getattr(given, "points", given)
-    if isinstance(given, Probe) and all(type(part) is np.ndarray for part in parts):
+    if isinstance(given, Points) and all(type(part) is np.ndarray for part in parts):
         return given
     arrays = [to_numpy(part) for part in parts]
     tolerance = max(getattr(given, "tolerance", TOLERANCE), *map(tolerance_for, arrays))

@@ -18,6 +18,8 @@ _LOW = np.uint64(0xFFFFFFFF)
 _HALF = np.uint64(32)
 # The top byte of the counter's first word keeps apart the draws of one round.
 _UNIFORM, _NORMAL, _SPHERE = 0, 1, 2
+_WORTH_SHARING = 0.8
+"""Copying a direction costs up to a fifth of drawing it."""
 _LOG_SERIES = tuple(-4 / (2 * k + 1) for k in reversed(range(7)))
 _SINE_SERIES = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(8)))
 _COSINE_SERIES = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(8)))
@@ -36,7 +38,12 @@ class Stream:
 
     @classmethod
     def of(cls, seed: int, purpose: str, role: str, episodes: Indices) -> "Stream":
-        return cls(derive(seed, purpose, role), episodes)
+        key = derive(seed, purpose, role)
+        if len(episodes) > 1:
+            distinct, places = np.unique(episodes, return_inverse=True)
+            if len(distinct) <= _WORTH_SHARING * len(episodes):
+                return _RepeatingStream(key, episodes, Stream(key, distinct), places)
+        return cls(key, episodes)
 
     def __len__(self) -> int:
         return len(self.episodes)
@@ -62,6 +69,27 @@ class Stream:
     def generator(self, index: int, t: int = 0) -> np.random.Generator:
         """A NumPy generator for one episode of the batch. Each `t` gives a fresh one."""
         return np.random.default_rng([self.key, int(self.episodes[index]), t])
+
+
+@dataclass(frozen=True, eq=False)
+class _RepeatingStream(Stream):
+    """For a batch that holds episodes several times, as a race on common random numbers does.
+
+    It gives the same numbers as a plain stream, and draws each of them once.
+    """
+
+    distinct: Stream
+    places: Indices
+    """Where `distinct` has each of the batch's episodes."""
+
+    def uniform(self, t: int, width: int = 1, draw: int = 0) -> Array:
+        return _rows(self.distinct.uniform(t, width, draw), self.places)
+
+    def normal(self, t: int, width: int, draw: int = 0) -> Array:
+        return _rows(self.distinct.normal(t, width, draw), self.places)
+
+    def sphere(self, t: int, dim: int, draw: int = 0) -> Array:
+        return _rows(self.distinct.sphere(t, dim, draw), self.places)
 
 
 def derive(*names: object) -> int:
@@ -123,6 +151,22 @@ def _on_circle(squared_radius: Any, word: Any) -> tuple[Any, Any]:
     square, radius = angle * angle, np.sqrt(squared_radius)
     sine, cosine = angle * _series(_SINE_SERIES, square), _series(_COSINE_SERIES, square)
     return radius * sine, (-radius if word & 1 else radius) * cosine
+
+
+@kernel
+def _rows(numbers: Array, places: Indices) -> Array:
+    """numbers[places], which takes NumPy several times as long on a column-major array."""
+    width = numbers.shape[1]
+    rows, whole = np.empty((width, len(places))).T, width - width % 4
+    for j in range(0, whole, 4):
+        for i in range(len(places)):
+            place = np.uint64(places[i])  # An unsigned index needs no check for counting backwards.
+            for k in range(4):
+                rows[i, j + k] = numbers[place, j + k]
+    for j in range(whole, width):
+        for i in range(len(places)):
+            rows[i, j] = numbers[np.uint64(places[i]), j]
+    return rows
 
 
 @kernel

@@ -68,3 +68,19 @@ def test_seeds_roles_rounds_and_draws_share_nothing():
     samples = [base.uniform(1), base.uniform(2), base.uniform(1, draw=1)]
     samples += [Stream.of(*names, episodes).uniform(1) for names in others]
     assert len(np.unique(samples)) == 6000
+
+
+@pytest.mark.parametrize("width", [1, 4, 7])
+def test_episodes_that_repeat_share_one_draw_of_the_same_numbers(width, monkeypatch):
+    episodes = np.array([5, 2**40, 5, 0, 0, 5, 2**40, 0])
+    stream = Stream.of(0, "test", "role", episodes)
+    plain = Stream(stream.key, episodes)
+    for method in ("uniform", "normal", "sphere"):
+        shared, own = (getattr(s, method)(3, width, draw=1) for s in (stream, plain))
+        assert shared.flags.f_contiguous
+        assert (shared == own).all()
+    assert (stream.take(np.array([1, 3])).sphere(3, width) == plain.sphere(3, width)[[1, 3]]).all()
+    drawn = []
+    monkeypatch.setattr(streams, "_sphere", lambda _, asked, *rest: drawn.extend(asked) or own)
+    stream.sphere(3, width)
+    assert drawn == [0, 5, 2**40]

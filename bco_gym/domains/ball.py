@@ -1,6 +1,6 @@
 import numpy as np
 
-from bco_gym.arrays import Array, Mask, dot, norm
+from bco_gym.arrays import Array, Mask, batch, norm
 from bco_gym.domains.base import TOLERANCE, Domain, dimension, unit
 from bco_gym.errors import positive
 from bco_gym.kernels import kernel
@@ -14,7 +14,12 @@ class Ball(Domain):
         super().__init__(dimension(dim), self.radius, self.radius)
 
     def nearest(self, points: Array) -> Array:
-        return _project(points, dot(points, points), self.radius)
+        return self.nearest_overwriting(np.array(points, np.float64, order="F"))
+
+    def nearest_overwriting(self, points: Array) -> Array:
+        points = batch(points)
+        _project(points, self.radius)
+        return points
 
     def inside(self, points: Array, tolerance: float) -> Mask:
         return norm(points) <= self.radius * (1 + tolerance)
@@ -30,20 +35,21 @@ class Ball(Domain):
 
 
 @kernel
-def _project(points: Array, squares: Array, radius: float) -> Array:
+def _project(points: Array, radius: float) -> None:
     episodes, dim = points.shape
-    outside = 0
+    squares, outside = np.zeros(episodes), 0
+    for j in range(dim):
+        for i in range(episodes):
+            squares[i] += points[i, j] * points[i, j]
     for i in range(episodes):
         outside += not squares[i] <= radius * radius
     if not outside:  # As in most rounds, and a root is slow.
-        return points.T.copy().T
+        return
     for i in range(episodes):
         squares[i] = 1.0 if squares[i] <= radius * radius else radius / np.sqrt(squares[i])
-    projected = np.empty((dim, episodes)).T
     for j in range(dim):
         for i in range(episodes):
-            projected[i, j] = points[i, j] * squares[i]
-    return projected
+            points[i, j] *= squares[i]
 
 
 @kernel

@@ -46,6 +46,10 @@ class Domain(Shared, ABC):
     def nearest(self, points: Array) -> Array:
         """The Euclidean projection of each row of a batch."""
 
+    def nearest_overwriting(self, points: Array) -> Array:
+        """As `nearest`, for a batch that the caller has no more use for, which can save a copy."""
+        return self.nearest(points)
+
     def inside(self, points: Array, tolerance: float) -> Mask:
         """Whether each row of a batch is in K. A NaN is not."""
         return norm(points - self.nearest(points)) <= tolerance * self.outer_radius
@@ -123,7 +127,7 @@ class Scaled(Domain):
     def nearest(self, points: Array) -> Array:
         if self.factor == 0:
             return np.zeros_like(points)
-        return self.factor * self.whole.nearest(points / self.factor)
+        return self.factor * self.whole.nearest_overwriting(points / self.factor)
 
 
 def numbers(name: str, value: object, ndim: int = 1) -> Array:

@@ -44,8 +44,7 @@ class Ledger(Totals):
         if self.total is None:
             self.total = loss.new_total(len(self.fixed))
         at_comparator = self.total.add(loss)
-        _charge(self.fixed, self.carry, values, at_comparator)
-        self.comparator_loss += at_comparator
+        _charge(self.fixed, self.carry, self.comparator_loss, values, at_comparator)
         if self.variation:
             assert isinstance(loss, Tilt)
             self.variation.add(loss)
@@ -157,7 +156,9 @@ def best_for_the_mean(total: Total, shares: Array, fixed: Array) -> Array | None
 
 
 @kernel
-def _charge(fixed: Array, carry: Array, values: Array, at_comparator: Array) -> None:
+def _charge(
+    fixed: Array, carry: Array, comparator_loss: Array, values: Array, at_comparator: Array
+) -> None:
     """Add the mean of each episode's values, less the comparator's, by Kahan's summation."""
     episodes, queries = values.shape
     for k in range(queries):
@@ -168,3 +169,5 @@ def _charge(fixed: Array, carry: Array, values: Array, at_comparator: Array) -> 
         updated = fixed[i] + carry[i]
         carry[i] -= updated - fixed[i]
         fixed[i] = updated
+    for i in range(episodes):
+        comparator_loss[i] += at_comparator[i]

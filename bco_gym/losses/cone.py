@@ -3,7 +3,7 @@
 The tip p stays put for a whole episode, so the losses add up to a cone, with no history.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,12 +24,11 @@ class Cone(Raised):
     tips: Array
 
     def values(self, points: Array) -> Array:
-        return super().values(points) + _rise(self.slopes, self.tips, points, points, 0.0)
+        return super().values(points) + _rise(self.slopes, self.tips, points)
 
     def pair_values(self, centers: Array, directions: Array, radius: float) -> Array:
         values = super().pair_values(centers, directions, radius)
-        values[:, 0] += _rise(self.slopes, self.tips, centers, directions, radius)
-        values[:, 1] += _rise(self.slopes, self.tips, centers, directions, -radius)
+        _add_rises(values, self.slopes, self.tips, centers, directions, radius)
         return values
 
     def gradients(self, points: Array) -> Array:
@@ -41,12 +40,13 @@ class Cone(Raised):
     def fault(self, episodes: int, t: int) -> Fault | None:
         if fault := super().fault(episodes, t):
             return fault
-        if not np.isfinite(self.tips).all():
+        if self.slopes.shape != (episodes,) or self.tips.shape != self.tilts.shape:
+            return 0, "its cones need one slope and one tip for each episode."
+        if not _are_finite(self.tips):
             return int(np.isfinite(self.tips).all(axis=1).argmin()), "its cone's tip is not finite."
         room = self.problem.tilt_budget + self.tolerance * self.problem.lipschitz
-        legal = (self.slopes >= 0) & (self.slopes + norm(self.tilts) <= room)
-        if not legal.all():
-            return int(legal.argmin()), "its cone's slope must lie between 0 and β - |tilt|."
+        if (index := _first_too_steep(self.slopes, self.tilts, room)) >= 0:
+            return index, "its cone's slope must lie between 0 and β - |tilt|."
         return None
 
     def span(self, episodes: int) -> tuple[Array, Array]:
@@ -75,21 +75,27 @@ class OptionalCone(Cone):
 class ConeTotal(TiltTotal):
     slope_sum: Array
     tips: Array
+    _distances: Array = field(init=False, repr=False)
+    """From the tips to the fixed comparator."""
+
+    def __post_init__(self) -> None:
+        self._measure_tips()
 
     def add(self, loss: Loss) -> Array:
         assert isinstance(loss, Cone)
-        if not np.array_equal(loss.tips, self.tips):
+        if not _are_equal(loss.tips, self.tips):
             # A flat cone has no tip, so the first one with a slope puts it in its place.
             flat_so_far, sloped = self.slope_sum == 0, loss.slopes > 0
             self.tips[flat_so_far] = loss.tips[flat_so_far]
+            self._measure_tips()
             if not np.array_equal(loss.tips[sloped], self.tips[sloped]):
                 raise InputError("The tip of a cone must stay in one place for a whole episode.")
         self.slope_sum += loss.slopes
-        return super().add(loss) + self._at_comparator(loss.slopes)
+        return super().add(loss) + loss.slopes * self._distances
 
     def gain(self, points: Array) -> Array:
-        rise = _rise(self.slope_sum, self.tips, points, points, 0.0)
-        return super().gain(points) + self._at_comparator(self.slope_sum) - rise
+        rise = _rise(self.slope_sum, self.tips, points)
+        return super().gain(points) + self.slope_sum * self._distances - rise
 
     def minimise(self, fixed: Array) -> tuple[Array, Array]:
         at_tips = self.tilt_sum + self.rounds * self.problem.curvature * self.tips
@@ -117,9 +123,8 @@ class ConeTotal(TiltTotal):
         tips = repeat(tip, len(slopes))
         return cls(problem, problem.horizon, batch(summary[:, :dim]), slopes, tips)
 
-    def _at_comparator(self, slopes: Array) -> Array:
-        comparators = repeat(self.problem.comparator, len(slopes))
-        return _rise(slopes, self.tips, comparators, comparators, 0.0)
+    def _measure_tips(self) -> None:
+        self._distances = norm(batch(self.problem.comparator - self.tips))
 
     def _off_the_tips(self) -> Array:
         """|x - p| is the least of |x - p|²/2ρ + ρ/2 over ρ, and the whole is jointly convex.
@@ -144,13 +149,65 @@ class ConeTotal(TiltTotal):
 
 
 @kernel
-def _rise(slopes: Array, tips: Array, centers: Array, directions: Array, radius: float) -> Array:
-    """s·|x - p| at x = center + radius * direction."""
+def _rise(slopes: Array, tips: Array, points: Array) -> Array:
+    """s·|x - p|."""
     episodes, dim = tips.shape
     rise = np.zeros(episodes)
     for j in range(dim):
         for i in range(episodes):
-            rise[i] += (centers[i, j] + radius * directions[i, j] - tips[i, j]) ** 2
+            rise[i] += (points[i, j] - tips[i, j]) ** 2
     for i in range(episodes):
         rise[i] = slopes[i] * np.sqrt(rise[i])
     return rise
+
+
+@kernel
+def _add_rises(
+    values: Array, slopes: Array, tips: Array, centers: Array, directions: Array, radius: float
+) -> None:
+    """Add s·|x - p| at x = center ± radius * direction to the two columns of `values`."""
+    episodes, dim = tips.shape
+    plus, minus = np.zeros(episodes), np.zeros(episodes)
+    for j in range(dim):
+        for i in range(episodes):
+            offset = radius * directions[i, j]
+            plus[i] += (centers[i, j] + offset - tips[i, j]) ** 2
+            minus[i] += (centers[i, j] - offset - tips[i, j]) ** 2
+    for i in range(episodes):
+        values[i, 0] += slopes[i] * np.sqrt(plus[i])
+    for i in range(episodes):
+        values[i, 1] += slopes[i] * np.sqrt(minus[i])
+
+
+@kernel
+def _first_too_steep(slopes: Array, tilts: Array, room: float) -> int:
+    """The first cone whose slope is not between 0 and room - |tilt|, or -1."""
+    episodes, dim = tilts.shape
+    squares, legal = np.zeros(episodes), np.empty(episodes, np.bool_)
+    for j in range(dim):
+        for i in range(episodes):
+            squares[i] += tilts[i, j] * tilts[i, j]
+    for i in range(episodes):
+        legal[i] = (slopes[i] >= 0) & (slopes[i] + np.sqrt(squares[i]) <= room)
+    for i in range(episodes):
+        if not legal[i]:
+            return i
+    return -1
+
+
+@kernel
+def _are_finite(tips: Array) -> bool:
+    finite = 0
+    for j in range(tips.shape[1]):
+        for i in range(tips.shape[0]):
+            finite += abs(tips[i, j]) < np.inf
+    return bool(finite == tips.size)
+
+
+@kernel
+def _are_equal(tips: Array, others: Array) -> bool:
+    equal = 0
+    for j in range(tips.shape[1]):
+        for i in range(tips.shape[0]):
+            equal += tips[i, j] == others[i, j]
+    return bool(equal == tips.size)

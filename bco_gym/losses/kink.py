@@ -129,13 +129,14 @@ class KinkTotal(Total):
     def rough_gain(self) -> Array:
         """The gain of a good point, by conditional gradient steps on the dual of each sum."""
         values_and_slopes, episodes = self._values_and_slopes, len(self.history)
-        linear = replace(self.slopes, tilt_sum=self.slopes.tilt_sum.copy(order="F"))
+        linear = self.slopes
         least = at_comparator = values_and_slopes(repeat(self.problem.comparator, episodes))[0]
         mean = linear.leader()
         for step in range(1, _ROUGH_STEPS + 1):
             point, share = linear.leader(), 2 / (step + 2)
             values, slopes = values_and_slopes(point)
-            linear.tilt_sum += share * (slopes - linear.tilt_sum)
+            tilt_sum = batch(linear.tilt_sum + share * (slopes - linear.tilt_sum))
+            linear = replace(linear, tilt_sum=tilt_sum)
             mean, least = mean + share * (point - mean), np.minimum(least, values)
         return np.asarray(at_comparator - np.minimum(least, values_and_slopes(mean)[0]))
 

@@ -1,6 +1,6 @@
 """Tilted quadratics: ℓ(x) = ½·Σ h_j·x_j² + ⟨b, x⟩ with |b| ≤ β, where h is μ by default."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -80,6 +80,9 @@ def tilt_fault(problem: Problem, tilts: Array, episodes: int, tolerance: float) 
 @dataclass(eq=False)
 class TiltTotal(Total):
     tilt_sum: Array
+    """It may change only together with `rounds`."""
+    _known_leader: tuple[int, Array] | None = field(default=None, init=False, repr=False)
+    """With the `rounds` at which it was found. Views and accounts ask several times a round."""
 
     def add(self, loss: Loss) -> Array:
         """The comparator pays each level too, so no regret depends on them."""
@@ -91,13 +94,20 @@ class TiltTotal(Total):
 
     def leader(self) -> Array:
         """The free minimiser, projected: the minimiser over K, unless curvature is uneven."""
-        if not self.problem.mu:
-            return self.problem.domain.lowest(self.tilt_sum)
-        free = _free_minimiser(self.tilt_sum, max(self.rounds, 1), self.problem.curvature)
-        return self.problem.domain.nearest(free)
+        return self._leader().copy(order="K")
 
     def leader_gain(self) -> Array:
-        return self.gain(self.leader())
+        return self.gain(self._leader())
+
+    def _leader(self) -> Array:
+        if self._known_leader is None or self._known_leader[0] != self.rounds:
+            problem = self.problem
+            if problem.mu:
+                free = _free_minimiser(self.tilt_sum, max(self.rounds, 1), problem.curvature)
+                self._known_leader = self.rounds, problem.domain.nearest_overwriting(free)
+            else:
+                self._known_leader = self.rounds, problem.domain.lowest(self.tilt_sum)
+        return self._known_leader[1]
 
     def minimise(self, fixed: Array) -> tuple[Array, Array]:
         leader = self.leader()

@@ -1,10 +1,10 @@
 """Tilted quadratics with a constant added: ℓ(x) + c, which changes no regret."""
 
+import sys
 from dataclasses import dataclass
 
-import numpy as np
-
 from bco_gym.arrays import Array
+from bco_gym.kernels import kernel
 from bco_gym.losses.base import Fault
 from bco_gym.losses.quadratic import Tilt
 from bco_gym.problem import Problem
@@ -21,14 +21,14 @@ def highest_level(problem: Problem, feedback: str = "two-point") -> float:
     A learner with one query assumes bounded losses, so its levels stay within GD, unless the
     problem states the bound. No level past M + 4GD leaves a loss within that.
     """
-    resolved = 1e-4 * problem.lipschitz * 2 * problem.probe_radius / np.finfo(np.float64).eps
+    resolved = 1e-4 * problem.lipschitz * 2 * problem.probe_radius / sys.float_info.epsilon
     if problem.loss_bound:
         return min(problem.loss_bound + 4 * level_unit(problem), max(level_unit(problem), resolved))
     return level_unit(problem) if feedback == "one-point" else max(level_unit(problem), resolved)
 
 
 def level_fault(levels: Array, episodes: int, most: float) -> Fault | None:
-    if levels.shape != (episodes,) or not np.abs(levels).max() <= most:
+    if levels.shape != (episodes,) or not _are_within(levels, most):
         return 0, f"its levels must be one number for each episode, of size at most {most:.10g}."
     return None
 
@@ -41,7 +41,9 @@ class Raised(Tilt):
         return super().values(points) + self.levels
 
     def pair_values(self, centers: Array, directions: Array, radius: float) -> Array:
-        return super().pair_values(centers, directions, radius) + self.levels[:, None]
+        values = super().pair_values(centers, directions, radius)
+        _add_levels(values, self.levels)
+        return values
 
     def span(self, episodes: int) -> tuple[Array, Array]:
         low, high = super().span(episodes)
@@ -50,3 +52,19 @@ class Raised(Tilt):
     def fault(self, episodes: int, t: int) -> Fault | None:
         most = highest_level(self.problem)
         return level_fault(self.levels, episodes, most) or super().fault(episodes, t)
+
+
+@kernel
+def _are_within(levels: Array, most: float) -> bool:
+    """A NaN is not."""
+    within = 0
+    for i in range(len(levels)):
+        within += abs(levels[i]) <= most
+    return bool(within == len(levels))
+
+
+@kernel
+def _add_levels(values: Array, levels: Array) -> None:
+    for k in range(values.shape[1]):
+        for i in range(len(levels)):
+            values[i, k] += levels[i]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bco_gym.arrays import Mask
+from bco_gym.arrays import Indices, Mask
 
 
 class Move(NamedTuple):
@@ -185,6 +185,10 @@ class Vocabulary:
     @cached_property
     def part_mask(self) -> Mask:
         return np.array([name in self.parts for name in PARTS])
+
+    @cached_property
+    def part_places(self) -> Indices:
+        return np.flatnonzero(self.part_mask)
 
     @cached_property
     def direction_mask(self) -> Mask:

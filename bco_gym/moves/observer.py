@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.arrays import Array, Indices, Mask, Shared, along, dot, norm, row_sums, zeros
+from bco_gym.arrays import Array, Indices, Mask, Shared, along, dot, zeros
 from bco_gym.kernels import kernel
 from bco_gym.losses import Loss
 from bco_gym.losses.quadratic import TiltTotal
@@ -21,6 +21,7 @@ CENTER, LEADER, CHASE, AIM, SIDE, STEP, DRIFT, MEAN_TILT, LAST_TILT, TURN, QUERY
 NOISE, CORNER, BLIND_AXIS = range(11, len(DIRECTIONS))
 SURGE, STRIDE, DRIFT_SIZE, STILL_FOR, CALM_FOR = range(5)
 PLACES = {name: place for place, name in enumerate(SIGNALS)}
+VALUE, RISE, SLOPE = (PLACES[name] for name in ("value", "rise", "slope"))
 _JUMP = 3.0
 """A move counts as a jump if it is so many times as long as the recent ones."""
 _GEOMETRY = np.array(
@@ -117,7 +118,8 @@ class Observer:
             self.directions[:, :, NOISE] = self.setup.stream.sphere(t, problem.dim)
         if "corner" in needed:
             far = 8 * problem.domain.outer_radius * self.directions[:, :, CENTER]
-            _set(self.directions, self.lengths, CORNER, problem.domain.nearest(far), 1.0, center)
+            corner = problem.domain.nearest_overwriting(far)
+            _set(self.directions, self.lengths, CORNER, corner, 1.0, center)
         if "blind_axis" in needed:
             self.directions[:, :, BLIND_AXIS] = blind_axis(self.attention, center)
         if wanted:
@@ -133,8 +135,7 @@ class Observer:
         needed, wanted, predictor = vocabulary.directions, vocabulary.signals, self.setup.predictor
         if "value" in wanted or "rise" in wanted:
             unit = values.shape[1] * problem.lipschitz * problem.domain.outer_radius
-            mean, before = row_sums(values) / unit, self.signals[:, PLACES["value"]]
-            self.signals[:, PLACES["rise"]], self.signals[:, PLACES["value"]] = mean - before, mean
+            _note_values(self.signals, values, unit)
         if not (predictor or "query" in needed or "blind_axis" in needed or "slope" in wanted):
             return
         offsets = offsets_of(probe, self.center)
@@ -142,11 +143,11 @@ class Observer:
             self.older_query[:] = self.directions[:, :, QUERY]
             _set(self.directions, self.lengths, QUERY, offsets, 0.0, offsets)
         if "blind_axis" in needed:
-            self.attention += offsets * offsets
+            _add_squares(self.attention, offsets)
         if "slope" in wanted:
-            apart = norm(offsets) * (2 if isinstance(probe, Pair) else 1) + 1e-300
-            difference = np.abs(values[:, 0] - values[:, -1]) * (len(probe.points) > 1)
-            self.signals[:, PLACES["slope"]] = difference / apart / problem.lipschitz
+            apart = 2.0 if isinstance(probe, Pair) else 1.0
+            two = bool(isinstance(probe, Pair) or len(probe.points) > 1)
+            _note_slope(self.signals, values, dot(offsets, offsets), apart, two, problem.lipschitz)
         if predictor:
             predictor.observe(self.predicting, Round(t, self.center, loss, offsets, values))
 
@@ -194,6 +195,36 @@ def blind_axis(attention: Array, center: Array) -> Array:
             neglect = 1 - dim * least[i] / (total[i] + 1e-300)
             axes[i, j] = np.copysign(neglect, center[i, j]) if attention[i, j] == least[i] else 0.0
     return axes
+
+
+@kernel
+def _add_squares(attention: Array, offsets: Array) -> None:
+    for j in range(offsets.shape[1]):
+        for i in range(offsets.shape[0]):
+            attention[i, j] += offsets[i, j] * offsets[i, j]
+
+
+@kernel
+def _note_values(signals: Array, values: Array, unit: float) -> None:
+    episodes, queries = values.shape
+    sums = np.zeros(episodes)
+    for k in range(queries):
+        for i in range(episodes):
+            sums[i] += values[i, k]
+    for i in range(episodes):
+        mean = sums[i] / unit
+        signals[i, RISE], signals[i, VALUE] = mean - signals[i, VALUE], mean
+
+
+@kernel
+def _note_slope(
+    signals: Array, values: Array, squares: Array, apart: float, two: bool, lipschitz: float
+) -> None:
+    """The first and the last query lie `apart` offsets apart, whose lengths have these squares."""
+    last = values.shape[1] - 1
+    for i in range(len(signals)):
+        difference = abs(values[i, 0] - values[i, last]) * two
+        signals[i, SLOPE] = difference / (np.sqrt(squares[i]) * apart + 1e-300) / lipschitz
 
 
 @kernel

@@ -16,6 +16,8 @@ from bco_gym.plumbing import files
 
 _OUTPUTS = ("linear", "clip", "tanh")
 _VIEW = "view_"
+_SHORTEST_VECTOR = 8
+"""A loop over fewer episodes costs more to start than vector instructions save."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +55,7 @@ class Policy:
     def __call__(self, observations: Array, width: int) -> Array:
         actions = zeros(len(observations), width)
         for network in self.networks:
-            outputs = network(observations)[:, :width]
-            actions[:, : outputs.shape[1]] += outputs
+            _add_outputs(actions, network(observations))
         return actions
 
     @property
@@ -112,6 +113,14 @@ class Policy:
 
 
 @kernel
+def _add_outputs(actions: Array, outputs: Array) -> None:
+    """A network may have fewer outputs than there are actions, or more."""
+    for k in range(min(actions.shape[1], outputs.shape[1])):
+        for i in range(len(actions)):
+            actions[i, k] += outputs[i, k]
+
+
+@kernel
 def _dense(signals: Array, layer: Array) -> Array:
     variants, inputs, width = layer.shape[0], layer.shape[1] - 1, layer.shape[2]
     run, whole = len(signals) // variants, inputs - inputs % 4
@@ -119,17 +128,29 @@ def _dense(signals: Array, layer: Array) -> Array:
     for variant in range(variants):
         weights, first = layer[variant], np.uint64(variant * run)
         places = range(first, first + np.uint64(run))  # Unsigned, or the loops do not vectorise.
+        if run < _SHORTEST_VECTOR:  # The same sums in the same order, one episode at a time.
+            for i in places:
+                for k in range(width):
+                    total = weights[inputs, k]
+                    for j in range(0, whole, 4):
+                        total += _four_terms(signals, weights, i, j, k)
+                    for j in range(whole, inputs):
+                        total += weights[j, k] * signals[i, j]
+                    sums[i, k] = total
+            continue
         for k in range(width):
             for i in places:
                 sums[i, k] = weights[inputs, k]
             for j in range(0, whole, 4):
-                a, b, c, d = weights[j, k], weights[j + 1, k], weights[j + 2, k], weights[j + 3, k]
                 for i in places:
-                    sums[i, k] += (a * signals[i, j] + b * signals[i, j + 1]) + (
-                        c * signals[i, j + 2] + d * signals[i, j + 3]
-                    )
+                    sums[i, k] += _four_terms(signals, weights, i, j, k)
             for j in range(whole, inputs):
-                a = weights[j, k]
                 for i in places:
-                    sums[i, k] += a * signals[i, j]
+                    sums[i, k] += weights[j, k] * signals[i, j]
     return sums
+
+
+@kernel
+def _four_terms(signals: Array, weights: Array, i: Any, j: int, k: int) -> Any:
+    first = weights[j, k] * signals[i, j] + weights[j + 1, k] * signals[i, j + 1]
+    return first + (weights[j + 2, k] * signals[i, j + 2] + weights[j + 3, k] * signals[i, j + 3])

@@ -118,3 +118,26 @@ def test_a_large_polytope_gets_the_same_anchor_and_radii_by_the_quicker_method(s
     if not slides:  # Where the inner ball can slide, any of its places is a right anchor.
         assert quick.anchor == pytest.approx(direct.anchor, abs=1e-7)
         assert quick.outer_radius == pytest.approx(direct.outer_radius)
+
+
+@pytest.mark.parametrize("spec", DOMAINS)
+def test_a_projection_is_the_same_in_any_batch_and_leaves_its_input_alone(spec):
+    domain, rng = make_domain(spec, 3), np.random.default_rng(0)
+    points = np.asfortranarray(rng.normal(size=(70, domain.dim)) * np.logspace(-2, 3, 70)[:, None])
+    given = points.copy(order="F")
+    together = domain.nearest(points)
+    assert (points == given).all()
+    assert (together == [domain.project(point) for point in points]).all()
+    assert (together == domain.nearest_overwriting(given)).all()
+
+
+@pytest.mark.parametrize("spec", DOMAINS)
+def test_a_pair_is_held_exactly_when_both_of_its_queries_are_inside(spec):
+    domain, rng, answers = make_domain(spec, 3), np.random.default_rng(0), set()
+    for center, direction in rng.normal(size=(300, 2, 1, domain.dim)) * domain.inner_radius / 2:
+        inside = all(domain.contains(center + side * 0.7 * direction)[0] for side in (1, -1))
+        assert domain.holds_pairs(center, direction, 0.7) == inside
+        answers.add(inside)
+    assert answers == {True, False}
+    assert not domain.holds_pairs(np.nan * center, direction, 0.0)
+    assert not domain.holds_pairs(0 * center, np.nan * direction, 0.1)

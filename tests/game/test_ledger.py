@@ -53,5 +53,14 @@ def test_a_constant_in_every_loss_changes_nothing():
 def test_small_charges_are_not_lost_beside_a_large_sum():
     fixed, carry = np.array([1e9]), np.zeros(1)
     for _ in range(1000):
-        _charge(fixed, carry, np.array([[1e-8]]), np.zeros(1))
+        _charge(fixed, carry, np.zeros(1), np.array([[1e-8]]), np.zeros(1))
     assert fixed[0] == math.fsum([1e9, *[1e-8] * 1000])
+
+
+def test_the_leader_follows_each_round_and_each_copy_whatever_is_done_to_an_earlier_one():
+    game = match(adversary="random", episodes=4, dim=3)
+    for t in (1, 2, 3):
+        game.play(t).game.ledger.total.leader()[:] = np.nan
+        game.resample(np.array([3, 0, 0, 1]))
+        total = game.game.ledger.total
+        assert total.leader() == pytest.approx(game.problem.domain.project(-total.tilt_sum / t))

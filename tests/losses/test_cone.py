@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cvxpy
 import numpy as np
 import pytest
@@ -57,3 +59,11 @@ def test_levels_change_no_regret_but_mislead_a_learner_with_one_point():
 def test_a_tilted_cone_on_uneven_curvature_is_refused():
     with pytest.raises(InputError, match="must have no tilt"):
         regrets(adversary="phases,push=1,cone=0.1", loss="ill-conditioned,condition=2")
+
+
+def test_a_cone_with_a_bad_tip_or_the_wrong_shape_is_refused():
+    loss = match(adversary=MIXED.format(1), episodes=4, dim=3).play(1).loss
+    assert "one slope and one tip" in replace(loss, slopes=loss.slopes[:1]).fault(4, 1)[1]
+    assert "one slope and one tip" in replace(loss, tips=loss.tips[:1]).fault(4, 1)[1]
+    loss.tips[2, 1] = np.nan
+    assert loss.fault(4, 1) == (2, "its cone's tip is not finite.")

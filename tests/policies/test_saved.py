@@ -33,3 +33,14 @@ def test_a_policy_for_the_other_seat_is_refused():
     POLICY.save(Path("saved"), "test")
     with pytest.raises(InputError, match="adversary's seat"):
         Policy.load(Path("saved"), "learner")
+
+
+@pytest.mark.parametrize("run", [1, 2, 8, 21])
+def test_variants_that_share_a_batch_act_to_the_last_bit_as_each_does_alone(run):
+    rng = np.random.default_rng(0)
+    layer, seen = rng.normal(size=(3, 11, 5)), np.asfortranarray(rng.normal(size=(3 * run, 10)))
+    together = Network((layer,))(seen)
+    for variant in range(3):
+        alone = Network((layer[variant : variant + 1],))(np.asfortranarray(np.tile(seen, (3, 1))))
+        own = slice(variant * run, (variant + 1) * run)
+        assert (together[own] == alone[own]).all()

@@ -106,7 +106,7 @@ class FullView(MoveAdversary, AdversaryView):
             aims = observer.directions[:, :, AIM]
             state.maker = LossMaker.start(problem, state.maker.highest_level, aims, actions[:, -1])
         reach = level_reach(state.maker.highest_level / level_unit(problem))
-        moves = _moves(actions, np.flatnonzero(vocabulary.part_mask), reach)
+        moves = _moves(actions, vocabulary.part_places, reach)
         loss: Loss = state.maker.play(observer, moves, situation.t)
         return loss
 
