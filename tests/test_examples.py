@@ -60,7 +60,8 @@ def test_the_flawed_learners_are_legal_and_worse_than_their_sound_base(name):
 
 
 def test_the_sweep_and_the_domain_run():
-    sweep = bco_gym.compare(config=EXAMPLES / "sweep.toml", episodes=2, tune_rounds=0, **HERE)
+    small = {"adversary": "greedy", "episodes": 2, "tune_rounds": 0, **HERE}
+    sweep = bco_gym.compare(config=EXAMPLES / "sweep.toml", **small)
     assert len(sweep.leaderboard) == 15
     run = bco_gym.run(domain=f"{EXAMPLES}/my_domain.py:Cylinder", horizon=16, episodes=2, **HERE)
     assert run.problem.dim == 3

@@ -44,17 +44,37 @@ def test_a_wheel_from_the_sdist_is_whole_and_runs_with_no_cache_and_no_extras():
     assert packed == expected
 
     # A file where each cache folder would go blocks even root, as permissions would not.
-    for package in Path("site").rglob("__init__.py"):
-        package.with_name("__pycache__").touch()
-    blocked = str(Path("site/bco_gym/__pycache__").resolve())
+    caches = [package.with_name("__pycache__") for package in Path("site").rglob("__init__.py")]
+    for cache in (home := Path("home"), *caches):
+        cache.touch()
+    blocked = str(home.resolve())
     environment = os.environ | {"PYTHONPATH": "site", "HOME": blocked, "XDG_CACHE_HOME": blocked}
 
     def command(*words):
         line = [sys.executable, "-c", WITHOUT_EXTRAS, *words, "--horizon", "16", "--workers", "1"]
         return subprocess.run(line, env=environment, capture_output=True, text=True)
 
+    done = command("run", "--learner", MY_LEARNER, "--episodes", "8", "--json")
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["vectorised"]
+
+    for cache in caches:
+        lend_kernels(cache)
     done = command("stress", "--learner", MY_LEARNER, "--tune-rounds", "2000", "--json")
     assert done.returncode == 0, done.stderr
     assert Path(json.loads(done.stdout)["report"]).is_file()
     refused = command("train")
     assert (refused.returncode, 'pip install ".[rl]"' in refused.stderr) == (2, True)
+
+
+def lend_kernels(cache):
+    """Give a package of the wheel the kernels that other tests compiled from the same files."""
+    cache.unlink()
+    cache.mkdir()
+    ours = ROOT / cache.parent.relative_to("site")
+    for compiled in ours.glob("__pycache__/*.nb[ic]"):
+        name = f"{compiled.name.partition('.')[0]}.py"
+        if (ours / name).exists():
+            assert (cache.parent / name).read_bytes() == (ours / name).read_bytes()
+            shutil.copystat(ours / name, cache.parent / name)  # Numba goes by the file's time.
+            shutil.copy(compiled, cache)

@@ -45,6 +45,7 @@ def test_its_regret_grows_like_a_root(follow):
     assert ours["power"] == pytest.approx(0.5, abs=0.1)
 
 
+@pytest.mark.usefixtures("figures")
 def test_the_papers_files_are_made(follow):
     [compared] = follow(
         "compare", "--horizon 48 --episodes 8 --tune-rounds 1000 --adversary leader"

@@ -9,7 +9,7 @@ _DEEPEST = 2
 
 
 class Brief:
-    """A dataclass that shows six digits, and only the fields that are not at their default."""
+    """A dataclass that shows seven digits, and only the fields that are not at their default."""
 
     def __init_subclass__(cls) -> None:
         # `dataclass` writes its own `repr` unless the class itself has one, inherited or not.
@@ -31,7 +31,7 @@ def _fields(value: Any, depth: int) -> str:
 
 def _shown(value: Any, depth: int) -> str:
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return f"{value:.7g}"
     if isinstance(value, Brief) and type(value).__repr__ is not Brief.__repr__:
         return repr(value)
     if dataclasses.is_dataclass(value):

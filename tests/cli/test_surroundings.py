@@ -28,6 +28,7 @@ def test_what_a_player_writes_below_python_stays_out_of_the_json():
     assert "a\nbb" in done.stderr
 
 
+@pytest.mark.usefixtures("figures")
 def test_a_users_matplotlib_settings_do_not_reach_the_page():
     report = Path(bco_gym.tail(horizon=8, down_to=0.1, ceiling=False, **HERE).report)
     before = report.read_bytes()

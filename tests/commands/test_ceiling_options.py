@@ -33,6 +33,7 @@ def test_quiet_silences_the_solver_too(capsys):
     assert capsys.readouterr().err == ""
 
 
+@pytest.mark.usefixtures("figures")
 def test_tail_draws_the_ceiling():
     result = bco_gym.tail(horizon=16, regret="fixed", down_to=0.1, **HERE)
     assert "The ceiling is an upper limit on the tail" in Path(result.report).read_text()

@@ -35,6 +35,7 @@ def test_stress_judges_it_against_a_bound_in_its_symbol(regret, limit, symbol):
     assert again.regret[regret] == result.worst[regret].regret[regret]
 
 
+@pytest.mark.usefixtures("figures")
 def test_a_bound_has_its_name_on_the_page_and_may_use_the_variation():
     claim = {"regret": "switching", "switches": 2, "bound": "400+sqrt(S*V),label=Theorem 7"}
     result = bco_gym.stress(learner="pbgd", delta=0.3, **claim, **GAME, **SMALL | {"episodes": 32})
@@ -54,6 +55,7 @@ def test_the_search_alone_forces_more_than_stretches():
     assert row.score > 1.1 * regrets("shamir", "stretches", 64, kind="switching", **game).mean()
 
 
+@pytest.mark.usefixtures("figures")
 def test_compare_draws_one_sequence_the_loss_and_each_learners_bound():
     game = {"regret": "dynamic", "path_length": 6, **GAME, "horizon": 300}
     bounds = ["T,label=Everyone's", "P*sqrt(T),learner=pbgd,label=Zhao's"]

@@ -85,6 +85,7 @@ def test_train_scores_and_names_its_own_policy_whatever_the_folder_is_called(out
     assert played.regret == result.evaluation.regret == plain.evaluation.regret
 
 
+@pytest.mark.usefixtures("figures")
 def test_train_shows_the_quantile_that_it_aimed_at():
     aim = {"regret": "fixed", "objective": "tail", "delta": 0.25}
     result = bco_gym.train(algorithm="es", steps=20_000, dim=2, **aim, **SMALL)

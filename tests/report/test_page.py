@@ -20,10 +20,20 @@ MEASURE = """<iframe src="report.html" style="width:{width}px;height:600px;borde
   document.title = [root.scrollWidth - root.clientWidth, drawn, fetched].join(' ')"></iframe>"""
 
 
-@pytest.fixture
-def report():
+@pytest.fixture(scope="module")
+def home(tmp_path_factory, _less_waiting):
+    """A working folder with one result, whose figures are rendered."""
     options = {"horizon": 48, "dim": 2, "comparator": [-0.5, 0], "episodes": 128, "tune_rounds": 0}
-    return Path(bco_gym.stress(learner="shamir", out="my results", **options, **HERE).report)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("page"))
+        patch.setattr("bco_gym.report.drawing.Gallery.keep", _less_waiting)
+        bco_gym.stress(learner="shamir", out="my results", **options, **HERE)
+    return folder
+
+
+@pytest.fixture
+def report(home):
+    return Path(shutil.copytree(home / "my results", "my results"), "report.html")
 
 
 def test_the_page_needs_no_network_and_its_commands_work(report, capsys):

@@ -7,14 +7,17 @@ from support import HERE
 import bco_gym
 from bco_gym import InputError
 from bco_gym.policies.saved import Policy
+from bco_gym.training import recipes
 from bco_gym.training.deep import Deep
 from bco_gym.training.search import Search
 
 
 @pytest.fixture
 def _few_checks(monkeypatch):
-    """Every fifth of the usual checks. Training is the same, and has fewer chances to look good."""
+    """Every fifth of the usual checks, on a quarter of the episodes. Training is the same."""
+    usual = recipes.held_out
     monkeypatch.setattr("bco_gym.training.loop.CHECKS", 4)
+    monkeypatch.setattr(recipes, "held_out", lambda task: usual(task) // 4)
 
 
 def lead_over_rivals(result):
@@ -36,7 +39,7 @@ def test_the_policy_search_reaches_99_percent_of_the_optimum():
 
 @pytest.mark.usefixtures("_few_checks")
 def test_ppo_beats_the_best_script_and_its_saved_policy_plays_alike():
-    result = bco_gym.train(horizon=256, steps=900_000, **HERE)
+    result = bco_gym.train(horizon=256, steps=600_000, **HERE)
     assert lead_over_rivals(result) > 5
     again = bco_gym.run(adversary=result.out, horizon=256, episodes=1024, **HERE)
     assert again.regret == result.evaluation.regret
@@ -45,12 +48,12 @@ def test_ppo_beats_the_best_script_and_its_saved_policy_plays_alike():
 @pytest.mark.usefixtures("_few_checks")
 @pytest.mark.parametrize(
     ("seat", "algorithm", "steps"),
-    [("adversary", "sac", 150_000), ("learner", "ppo", 400_000), ("learner", "sac", 150_000)],
+    [("adversary", "sac", 50_000), ("learner", "ppo", 400_000), ("learner", "sac", 150_000)],
 )
 def test_each_algorithm_improves_in_each_seat(seat, algorithm, steps):
     result = bco_gym.train(seat=seat, algorithm=algorithm, horizon=32, steps=steps, **HERE)
     scores = np.array([score for _, score in result.curve]) * (1 if seat == "adversary" else -1)
-    assert scores[1:].max() > scores[0] + 0.01 * abs(scores[0])
+    assert scores[1:].max() > scores[0] + 0.015 * abs(scores[0])
 
 
 @pytest.mark.usefixtures("_few_checks")

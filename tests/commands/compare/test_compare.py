@@ -135,6 +135,7 @@ def test_another_config_or_a_changed_file_is_refused():
         bco_gym.compare(**options)
 
 
+@pytest.mark.usefixtures("figures")
 def test_the_folder_opens_in_pandas_and_gives_its_report_again():
     result = bco_gym.compare(
         learner=["adx", "idle"], dim=[2, 3], out="out", **SMALL | {"horizon": [16, 32]}
@@ -155,6 +156,7 @@ def test_the_folder_opens_in_pandas_and_gives_its_report_again():
     assert len(made) == 3 + 3 * 4 + 4 + 4
 
 
+@pytest.mark.usefixtures("figures")
 def test_a_users_name_stays_text():
     name = "=<b>&$x_1$%"
     bco_gym.compare(

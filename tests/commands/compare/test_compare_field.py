@@ -53,6 +53,7 @@ def test_without_mu_the_suites_learners_sit_out_and_a_named_one_is_refused():
         bco_gym.compare(mu=0, learner=["shamir", "ogd-two-point"], **SMALL)
 
 
+@pytest.mark.usefixtures("figures")
 def test_the_curves_end_at_the_scores_and_the_table_has_learners_by_problems():
     learners = ["idle", "shamir,label=[Ours] η", "ogd"]
     options = {"adversary": "constant", "dim": [2, 3], "out": "out", **SMALL}
@@ -78,8 +79,10 @@ def test_help_says_that_adversaries_replace_the_suites(capsys):
 @pytest.mark.usefixtures("_no_page")
 @pytest.mark.parametrize("problem", [{"domain": "box"}, TABLE])
 def test_the_search_finds_more_than_the_named_attacks(problem):
-    options = {"learner": "ogd-two-point", "horizon": 64, "episodes": 4096, **problem, **HERE}
-    named, found = (
-        bco_gym.compare(tune_rounds=rounds, **options).leaderboard[0] for rounds in (0, 400_000)
-    )
-    assert found.score - named.score > 3 * math.hypot(found.se, named.se)
+    options = {"learner": "ogd-two-point", "horizon": 64, **problem, **HERE}
+    named = [run.adversary for run in bco_gym.compare(tune_rounds=0, episodes=2, **options).runs]
+    result = bco_gym.compare(tune_rounds=400_000, episodes=4096, **options)
+    [found], screened = result.leaderboard, {run.adversary: run for run in result.runs}
+    for name in named:
+        rival = screened[name].regret.hindsight
+        assert found.score - rival.mean > 3 * math.hypot(found.se, rival.se), name

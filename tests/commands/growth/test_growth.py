@@ -11,6 +11,7 @@ from bco_gym import InputError
 SMALL = {"adversary": "leader", "episodes": 32, "tune_rounds": 0, **HERE}
 
 
+@pytest.mark.usefixtures("figures")
 def test_a_logarithm_is_told_from_a_power():
     learners = ["ogd-two-point", "shamir,label=$a_1$", "idle"]
     options = SMALL | {"adversary": ["leader", "constant"], "dim": 2, "bound": "G*D*sqrt(T)"}
@@ -63,6 +64,7 @@ def test_each_quantile_meets_a_gambler_that_aims_at_it():
     )
 
 
+@pytest.mark.usefixtures("figures")
 def test_a_crash_or_negative_regret_gives_no_law_and_the_rest_goes_on():
     class Late(Plain):
         def tell(self, values):

@@ -86,6 +86,7 @@ def test_a_clear_gain_on_one_problem_is_none_overall_where_another_may_undo_it(h
         assert ("no clear gain" in sentence(both)) != clear
 
 
+@pytest.mark.usefixtures("figures")
 def test_values_at_which_a_class_fails_are_passed_over():
     code = (EXAMPLES / "my_learner.py").read_text().replace("gain=1.5):", "gain, wait=1):")
     code = code.replace("self.t += 1", "self.t += 1\n        assert self.gain < 3, '<b>'")

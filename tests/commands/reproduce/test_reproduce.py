@@ -2,16 +2,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas
+import pytest
 from support import HERE, numbers
 
 import bco_gym
-from bco_gym.commands.reproduce import command
+from bco_gym.commands import stored
+from bco_gym.commands.reproduce import assumptions, command, lab
 from bco_gym.commands.reproduce.growth import Series, logarithmic
 from bco_gym.problem import REGRETS
 from bco_gym.runs import chunks
 from bco_gym.sweeps.readings import Reading
 
 
+@pytest.mark.usefixtures("figures")
 def test_every_claim_holds_for_algorithm_one_and_a_rerun_plays_only_what_is_missing(monkeypatch):
     result = bco_gym.reproduce(quick=True, out="out", **HERE)
     assert [claim.name for claim in result.claims if not claim.holds] == []
@@ -23,14 +26,20 @@ def test_every_claim_holds_for_algorithm_one_and_a_rerun_plays_only_what_is_miss
 
     next(Path("out/episodes").iterdir()).unlink()
     play, calls = chunks._play, []
+    monkeypatch.setattr(stored, "make_page", Path)
     monkeypatch.setattr(chunks, "_play", lambda *given: calls.append(1) or play(*given))
     assert numbers(bco_gym.reproduce(quick=True, out="out", **HERE)) == numbers(result)
     assert len(calls) == 1
 
 
 def test_claims_fail_for_a_wrong_algorithm_one(monkeypatch):
-    # Small δ takes the most episodes, and none of the claims below rests on it.
+    # The claims below keep their sizes. None of them rests on δ, G, μ or the assumptions.
     monkeypatch.setattr(command, "QUICK", replace(command.QUICK, deltas=(0.3, 0.2, 0.1)))
+    monkeypatch.setattr(assumptions, "_HORIZON", 64)
+    brief, ladders = replace(command.QUICK, sweep_horizon=64), command._ladders
+    monkeypatch.setattr(command, "_ladders", lambda sizes: ladders(sizes)[:2] + ladders(brief)[2:])
+    # With fewer attacks, a wrong learner is only harder to catch.
+    monkeypatch.setattr(lab, "ATTACKS", ("greedy", "leader"))
     result = bco_gym.reproduce(quick=True, learner="ogd-two-point,step_scale=0.05", **HERE)
     failed = {claim.name for claim in result.claims if not claim.holds}
     named = {run.learner for run in pandas.read_parquet(Path(result.out, "episodes")).itertuples()}

@@ -3,13 +3,8 @@ import pytest
 from bco_gym.commands.stress import page
 
 
-@pytest.fixture
-def figures():
-    """Asks for the figures of the test's first page to be drawn."""
-
-
 @pytest.fixture(autouse=True)
 def _no_figures(request, monkeypatch):
-    """Drawing them takes longer than the small games of most tests."""
+    """Even drawing them is a large part of a small game. `figures` gets the first page's."""
     first = [page.draw] if "figures" in request.fixturenames else []
     monkeypatch.setattr(page, "draw", lambda *given: first and first.pop()(*given))

@@ -205,7 +205,7 @@ def test_a_small_delta_is_likely_by_splitting_until_the_episodes_reach_it():
 
 def test_out_of_rounds_says_what_going_on_costs_and_check_exits_one():
     words = "--dim 2 --horizon 40 --bound 200 --tune-rounds 0 --delta 1e-6 --max-rounds 1000"
-    done = shell("stress", *words.split(), "--check", "--workers", 1)
+    done = shell("stress", *words.split(), "--check", "--workers", 1, "--no-out")
     assert done.returncode == 1
     assert done.stdout.splitlines()[-1].startswith("Verdict inconclusive")
     assert "--max-rounds" in done.stdout

@@ -63,11 +63,14 @@ def test_it_agrees_with_plain_sampling(kind):
         assert errors_from(point, count / 10**6, count**-0.5) < 4
 
 
-def test_a_short_form_learner_has_the_built_in_ones_tail():
-    options = {"horizon": 12, "dim": 3, "adversary": "constant", "threshold": 29, **HERE}
-    [own], [built_in] = (
-        bco_gym.tail(learner=x, **options).points for x in (Plain, "ogd-two-point")
-    )
+def test_a_short_form_learner_has_the_built_in_ones_tail(monkeypatch):
+    def estimate(learner, repeats):
+        monkeypatch.setattr("bco_gym.runs.tails._REPEATS", repeats)
+        options = {"horizon": 12, "dim": 3, "adversary": "constant", "threshold": 29, **HERE}
+        return bco_gym.tail(learner=learner, **options).points[0]
+
+    # The gap is as precise as with the usual 24 repeats of each, and the built-in's are cheap.
+    own, built_in = estimate(Plain, 13), estimate("ogd-two-point", 160)
     assert built_in.probability < 1e-3
     assert errors_from(own, built_in.probability, log_error(built_in)) < 4
 
