@@ -71,6 +71,8 @@ def growth(work, small, large, most):
 
 
 def reading():
+    """The system's share is the cost of fresh pages. A virtual machine may take ten times as long
+    for those that it has not used lately, and only the larger table needs any of those."""
     for form in ("csv", "libsvm", "parquet"):
         warm_up, *tables = (save(rows, form) for rows in (100, 50_000, 500_000))
         figures = (measure("make_problem", warm_up, table) for table in tables)

@@ -21,7 +21,7 @@ _SPACED = re.compile(r"(?:^|\t) *[-+]?[\d.,]*[\d.] +(?!\d{3}\b)[-+]?[\d.,]+(?!\S
 def from_delimited(text: bytes, options: TableOptions) -> Sheet:
     separator = SEPARATORS[options.separator] if options.separator else _separator(text)
     lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")
-    return Grid.of(_rows(lines, separator)).sheet(options, separator)
+    return Grid.of(_rows(lines, separator), len(text)).sheet(options, separator)
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -46,7 +46,22 @@ def _separator(text: bytes) -> str:
     first, last = _lines(text[:_SAMPLED_BYTES])[:5], _lines(text[-_SAMPLED_BYTES:])[-20:]
     sample = "\n".join(first + last)
     dialect = Detector().detect(sample, delimiters=list(_MARKS), method="consistency")
-    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
+    separator = str(dialect.delimiter) if dialect and dialect.delimiter else ","
+    if separator == ",":
+        _check_commas([line for line in first + last if "," in line])
+    return separator
+
+
+def _check_commas(lines: list[str]) -> None:
+    """Rows such as `Rome, IT;4,1` line up at their commas too, which would cut a number in two."""
+    for name in ("semicolon", "tab", "bar"):
+        rows = [line.split(SEPARATORS[name]) for line in lines]
+        numbers = [cell for row in rows for cell in row if _WITH_COMMA.fullmatch(cell.strip())]
+        if numbers and len(set(map(len, rows))) == 1 and len(rows[0]) > 1:
+            raise InputError(
+                f"Its columns could be separated by commas or by {name}s, so {numbers[0]!r} may be "
+                f"one number or two. Give --separator {name} or --separator comma."
+            )
 
 
 def _lines(text: bytes) -> list[str]:

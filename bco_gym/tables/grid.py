@@ -1,5 +1,6 @@
 """Rows of text as a file or a workbook has them, and the table that lies among them."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ from bco_gym.tables.options import TableOptions
 from bco_gym.tables.sheet import Sheet
 
 _BLOCK_CELLS = 100_000
+_NARROW_BYTES = 2**30
+"""Text of this size fits offsets of 32 bits, with room for it to grow in lower case."""
 _TOP_ROWS = 100
 _SAMPLED_ROWS = 40
 _NAMED_ROWS = 10
@@ -33,10 +36,13 @@ class Grid:
     lines: Indices
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[int, list[str]]]) -> "Grid":
+    def of(cls, rows: Iterable[tuple[int, list[str]]], size: float = math.inf) -> "Grid":
+        """`size` is the most bytes that the cells can hold, if that is known."""
         texts, measures = [], []
+        # Most cells are shorter than their offsets, so the narrow kind saves much of the memory.
+        kind = pa.string() if size < _NARROW_BYTES else pa.large_string()
         for lines, block in _blocks(rows):
-            lists = pa.array(block, pa.large_list(pa.large_string()))
+            lists = pa.array(block, pa.large_list(kind))
             texts.append(pc.utf8_trim_whitespace(lists.flatten()))
             offsets = np.asarray(lists.offsets)
             ends = np.arange(1, offsets[-1] + 1) * (np.asarray(pc.binary_length(texts[-1])) > 0)

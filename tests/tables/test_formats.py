@@ -179,6 +179,16 @@ def test_decimal_commas_do_not_pass_for_separators_in_a_narrow_table(read, separ
         assert read(head + rows, "last").target[:2].tolist() == [0.25, 1.25]
 
 
+@pytest.mark.parametrize(("mark", "name"), [(";", "semicolon"), ("\t", "tab"), ("|", "bar")])
+def test_rows_that_line_up_at_their_commas_too_are_not_guessed_at(read, mark, name):
+    places = ["Rome, IT", "Paris, FR", "Bonn, DE"] * 10
+    rows = "".join(f"{place}{mark}{row % 7},{row % 4 + 1}\n" for row, place in enumerate(places))
+    with pytest.raises(InputError, match=f"Give --separator {name} or --separator comma"):
+        read(rows, "last")
+    assert read(rows, "last", separator=name).target[:2].tolist() == [0.1, 1.2]
+    assert read(f"city,code,y\n{rows}", "last").target[:2].tolist() == [1, 2]
+
+
 def test_commas_in_many_titles_do_not_count(read):
     rows = "".join(f"{row},5;{row % 3};{row % 7},25\n" for row in range(30))
     titles = "One title, of many, above\n" * 9
