@@ -30,14 +30,14 @@ def match(episodes, learner="ogd-two-point", adversary="greedy", **options):
     return Match(bco_gym.make_problem(**options), *players, 0, np.arange(episodes))
 
 
-def seconds(*works, repeats=3):
+def seconds(*works, repeats=3, clock=time.perf_counter):
     """The least time of each. They take turns, so that a busy spell slows them all."""
     best = [math.inf] * len(works)
     for _ in range(repeats):
         for index, work in enumerate(works):
-            began = time.perf_counter()
+            began = clock()
             work()
-            best[index] = min(best[index], time.perf_counter() - began)
+            best[index] = min(best[index], clock() - began)
     return best
 
 

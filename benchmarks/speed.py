@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
+from random import Random
 
 # Before NumPy and JAX are imported, so that each side has one thread.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -17,7 +19,21 @@ import numpy as np
 from measuring import EXAMPLES, TABLE, call, main, match, row, scratch, seconds
 from vectorising import vectorised
 
+from bco_gym.game.match import Match
+from bco_gym.moves.language import Move
+from bco_gym.moves.program import Phase, Program
+from bco_gym.search.arena import Arena, Tryout
+from bco_gym.search.discovery import allowed_moves
+from bco_gym.search.drawing import Drawing, axis
+from bco_gym.search.linear import LinearPolicies
+from bco_gym.search.programs import tryout_of
+from bco_gym.streams import Stream
+
 RNG = np.random.default_rng(0)
+RACED = 12
+"""The episodes on which each candidate of a race plays."""
+GENERATION = 1536
+"""The episodes of the largest generation of the search, in both of its halves together."""
 
 
 @contextmanager
@@ -40,9 +56,9 @@ def batch_size(**options):
 
 
 def per_round(horizon, sides):
-    """Nanoseconds a round for each side, at whichever of its batch sizes is fastest."""
+    """Nanoseconds of processor time a round for each side, at its fastest batch size."""
     works = [(name, size, make(size)) for name, (make, sizes) in sides.items() for size in sizes]
-    times = seconds(*(work for *_, work in works))
+    times = seconds(*(work for *_, work in works), repeats=5, clock=time.process_time)
     costs = [
         (name, 1e9 * s / (size * horizon)) for (name, size, _), s in zip(works, times, strict=True)
     ]
@@ -62,6 +78,18 @@ def check_same_regret(dim):
         np.testing.assert_allclose(theirs, ours, rtol=1e-6)
 
 
+def numpy_sizes(dim):
+    return [8192 // dim, 32_768 // dim]
+
+
+def in_numpy(dim, horizon, dots=baselines.dots):
+    def sized(n):
+        draw = baselines.sphere(RNG, n, dim)
+        return lambda: baselines.numpy_greedy(n, dim, horizon, draw, dots)
+
+    return sized
+
+
 def engine():
     with one_core():
         for dim in (8, 64):
@@ -70,7 +98,7 @@ def engine():
 
 
 def _engine(dim, horizon):
-    own, others = [batch_size(dim=dim)], [4096 // dim, 16_384 // dim]
+    own, others = [batch_size(dim=dim)], numpy_sizes(dim)
 
     def drawing(n):
         stream = match(n).learner_stream
@@ -79,21 +107,14 @@ def _engine(dim, horizon):
     def attack(name):
         return lambda n: lambda: hindsight(n, adversary=name, dim=dim, horizon=horizon)
 
-    def in_numpy(dots):
-        def sized(n):
-            draw = baselines.sphere(RNG, n, dim)
-            return lambda: baselines.numpy_greedy(n, dim, horizon, draw, dots)
-
-        return sized
-
     cost = per_round(
         horizon,
         {
             "greedy": (attack("greedy"), own),
             "learned": (attack("learned"), own),
             "drawing": (drawing, own),
-            "plain NumPy": (in_numpy(baselines.plain_dots), others),
-            "NumPy with einsum": (in_numpy(baselines.dots), others),
+            "plain NumPy": (in_numpy(dim, horizon, baselines.plain_dots), others),
+            "NumPy with einsum": (in_numpy(dim, horizon), others),
             "JAX": (lambda n: baselines.jax_greedy(n, dim, horizon), others),
         },
     )
@@ -112,6 +133,80 @@ def _engine(dim, horizon):
     row("the same, against drawing the directions", f"{ratio:.2f}× the time", "2.5×", ratio <= 2.5)
     ratio = cost["learned"] / ours
     row(f"`learned` against `greedy`, d = {dim}", f"{ratio:.1f}× the time", "4×", ratio <= 4)
+
+
+def search():
+    for dim in (8, 64):
+        _search(dim, 512)
+
+
+def _search(dim, horizon):
+    """The game against `greedy` as the search plays it. NumPy draws for each episode, as ever."""
+    _check_the_race(dim)
+    arena = _arena(dim, horizon)
+    problem, allowed, named = arena.problem, arena.allowed, match(1).adversary
+
+    def on_shared_draws(n):
+        game = partial(Match, problem, arena.learner, named, 0, np.arange(n) % RACED)
+        return lambda: game().play().game.ledger.regrets()
+
+    def racing(form):
+        return lambda n: partial(_played, arena, [_greedy_tryouts(arena)[form]] * (n // RACED))
+
+    def newcomers(n):
+        drawing = Drawing(problem, allowed, Random(0))
+        tryouts = [tryout_of(drawing.program(), allowed, np.array([k])) for k in range(n)]
+        return partial(_played, arena, tryouts)
+
+    sides = {
+        "`greedy` itself on shared draws": (on_shared_draws, [batch_size(dim=dim)]),
+        "`greedy` as a program in a race": (racing("program"), [GENERATION]),
+        "`greedy` as a policy in a race": (racing("policy"), [GENERATION]),
+    }
+    others = {
+        "NumPy": (in_numpy(dim, horizon), numpy_sizes(dim)),
+        "newcomers": (newcomers, [GENERATION // 2]),
+    }
+    cost = per_round(horizon, sides | others)
+    for name in sides:
+        ratio = cost["NumPy"] / cost[name]
+        shown = f"{ratio:.1f}× as fast ({cost[name]:.0f} against {cost['NumPy']:.0f} ns a round)"
+        row(f"{name}, d = {dim}, against NumPy with einsum", shown, "7×", ratio >= 7)
+    shown = f"{cost['newcomers']:.0f} ns a round"
+    print(f"| random programs, each on its own draws, d = {dim} | {shown} | none | |", flush=True)
+
+
+def _arena(dim, horizon):
+    game = match(1, dim=dim, horizon=horizon)
+    return Arena(game.problem, game.learner, allowed_moves(game.problem, game.learner), 0, "", 0)
+
+
+def _greedy_tryouts(arena):
+    program = Program((Phase(1, Move(center=1.0)),), axis(arena.problem.dim, 0))
+    policies, episodes = LinearPolicies.of(arena.problem, None), np.arange(RACED)
+    return {
+        "program": tryout_of(program, arena.allowed, episodes),
+        "policy": Tryout(policies.line_up(RACED), policies.usual("fixed"), episodes),
+    }
+
+
+def _played(arena, tryouts):
+    """Each tryout's regrets, with this process standing in for the workers."""
+    steps = arena.play(tryouts)
+    try:
+        steps.send([computation.work() for computation in next(steps)])
+    except StopIteration as end:
+        return end.value
+    raise AssertionError("The arena asked for games a second time.")
+
+
+def _check_the_race(dim):
+    arena = _arena(dim, 32)
+    stream = Stream.of(arena.seed, arena.purpose, "learner", np.arange(RACED))
+    theirs = baselines.numpy_greedy(RACED, dim, 32, lambda t: stream.sphere(t, dim))
+    for tryout in _greedy_tryouts(arena).values():
+        for regrets in _played(arena, [tryout] * 3):
+            np.testing.assert_allclose(theirs, regrets["hindsight"], rtol=1e-6)
 
 
 def table():
@@ -245,4 +340,5 @@ def start_up():
 
 
 if __name__ == "__main__":
-    main([workers, start_up, table, one_episode, short_form, vectorised, ppo, environments, engine])
+    parts = [workers, start_up, table, one_episode, short_form, vectorised, ppo, environments]
+    main([*parts, search, engine])

@@ -25,7 +25,7 @@ class Ball(Domain):
         return norm(points) <= self.radius * (1 + tolerance)
 
     def holds_pairs(self, centers: Array, directions: Array, radius: float) -> bool:
-        return _holds_pairs(centers, directions, radius, self.radius * (1 + TOLERANCE))
+        return pairs_within(centers, directions, radius, self.radius * (1 + TOLERANCE))
 
     def lowest(self, slopes: Array) -> Array:
         return -self.radius * unit(slopes)
@@ -53,7 +53,8 @@ def _project(points: Array, radius: float) -> None:
 
 
 @kernel
-def _holds_pairs(centers: Array, directions: Array, radius: float, limit: float) -> bool:
+def pairs_within(centers: Array, directions: Array, radius: float, limit: float) -> bool:
+    """Whether no center ± radius * direction is longer than `limit`, or holds a NaN."""
     episodes, dim = centers.shape
     plus, minus, whole = np.zeros(episodes), np.zeros(episodes), dim - dim % 4
     for j in range(0, whole, 4):  # Four terms a pass, as in `dot`.

@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from bco_gym.arrays import Array, Mask, multiply
-from bco_gym.domains.base import Domain, dimension, numbers
+from bco_gym.arrays import Array, Indices, Mask, multiply
+from bco_gym.domains.ball import pairs_within
+from bco_gym.domains.base import TOLERANCE, Domain, dimension, numbers
 from bco_gym.errors import InputError
 from bco_gym.kernels import kernel
 
@@ -52,6 +53,12 @@ class Polytope(Domain):
     def inside(self, points: Array, tolerance: float) -> Mask:
         limits = self.distances + tolerance * self.outer_radius
         return np.asarray((multiply(points, self.normals.T) <= limits).all(axis=1))
+
+    def holds_pairs(self, centers: Array, directions: Array, radius: float) -> bool:
+        if pairs_within(centers, directions, radius, self.inner_radius):
+            return True
+        heights, spans = (multiply(vectors, self.normals.T) for vectors in (centers, directions))
+        return _are_below(heights, spans, radius, self.distances + TOLERANCE * self.outer_radius)
 
 
 def _maximise(objective: Array, normals: Array, limits: Array) -> Array:
@@ -104,33 +111,62 @@ def _outer_radius(normals: Array, distances: Array) -> float:
 
 
 @kernel
-def _split(normal: Array, normals: Array, active: Array, size: int) -> tuple[Array, Array]:
-    """`normal` as a combination of the active normals, and the part of it across them all."""
-    basis, triangle = np.empty((size + 1, len(normal))), np.zeros((size + 1, size + 1))
-    for k in range(size + 1):
-        basis[k] = normals[int(active[k])] if k < size else normal
-        for earlier in range(k):
-            triangle[earlier, k] = (basis[earlier] * basis[k]).sum()
-            basis[k] -= triangle[earlier, k] * basis[earlier]
-        if k < size:
-            triangle[k, k] = np.sqrt((basis[k] ** 2).sum())
-            basis[k] /= triangle[k, k]
-    shares = triangle[:size, size].copy()
-    for k in range(size - 1, -1, -1):
-        shares[k] = (shares[k] - (triangle[k, k + 1 : size] * shares[k + 1 :]).sum()) / triangle[
-            k, k
-        ]
-    return shares, basis[size]
+def _are_below(heights: Array, spans: Array, radius: float, limits: Array) -> bool:
+    """Whether every height ± radius * span is at most its face's limit."""
+    below = 0
+    for face in range(len(limits)):
+        for i in range(len(heights)):
+            below += heights[i, face] + abs(radius * spans[i, face]) <= limits[face]
+    return bool(below == heights.size)
 
 
 @kernel
-def _furthest_face(x: Array, normals: Array, distances: Array) -> tuple[int, float]:
-    """The face that `x` overshoots most, and the factor by which it does."""
+def _orthogonalise(
+    basis: Array, triangle: Array, normals: Array, faces: Indices, start: int, size: int
+) -> None:
+    """Gram and Schmidt's method on the normals of faces[: size + 1], done so far up to `start`.
+
+    The last keeps its length, so that it is the part of its normal across all the others.
+    """
+    dim = normals.shape[1]
+    for k in range(start, size + 1):
+        for j in range(dim):
+            basis[k, j] = normals[faces[k], j]
+        for earlier in range(k):
+            triangle[earlier, k] = share = _product(basis, earlier, basis, k)
+            for j in range(dim):
+                basis[k, j] -= share * basis[earlier, j]
+        if k < size:
+            triangle[k, k] = length = np.sqrt(_product(basis, k, basis, k))
+            for j in range(dim):
+                basis[k, j] /= length
+
+
+@kernel
+def _solve(shares: Array, triangle: Array, size: int) -> None:
+    """The shares with which the other normals make up the last, but for its part across them."""
+    for k in range(size - 1, -1, -1):
+        known = 0.0
+        for later in range(k + 1, size):
+            known += triangle[k, later] * shares[later]
+        shares[k] = (triangle[k, size] - known) / triangle[k, k]
+
+
+@kernel
+def _product(left: Array, i: int, right: Array, k: int) -> float:
+    """Of row i of `left` and row k of `right`."""
+    product = 0.0
+    for j in range(left.shape[1]):
+        product += left[i, j] * right[k, j]
+    return product
+
+
+@kernel
+def _furthest_face(points: Array, i: int, normals: Array, distances: Array) -> tuple[int, float]:
+    """The face that point i overshoots most, and the factor by which it does."""
     worst, gauge = 0, 0.0
     for face in range(len(distances)):
-        height = 0.0
-        for j in range(len(x)):
-            height += normals[face, j] * x[j]
+        height = _product(normals, face, points, i)
         if height > gauge * distances[face]:
             worst, gauge = face, height / distances[face]
     return worst, gauge
@@ -140,33 +176,43 @@ def _furthest_face(x: Array, normals: Array, distances: Array) -> tuple[int, flo
 def _project(points: Array, normals: Array, distances: Array) -> Array:
     """The dual active-set method of Goldfarb and Idnani, which ends at the exact projection."""
     episodes, dim = points.shape
-    projected = np.empty((dim, episodes)).T
-    x, active, multipliers = np.empty(dim), np.empty(dim + 1), np.empty(dim + 1)
+    x, surely_inside = points.copy(), (1 - 1e-9) * distances.min() ** 2
+    faces, multipliers, shares = np.empty(dim + 1, np.int64), np.empty(dim), np.empty(dim)
+    basis, triangle = np.empty((dim + 1, dim)), np.empty((dim + 1, dim + 1))
     for i in range(episodes):
-        x[:], size = points[i], 0
+        if _product(x, i, x, i) < surely_inside:
+            continue
+        size = unchanged = 0  # The first `size` of `faces` are active.
+        face, gauge = _furthest_face(x, i, normals, distances)
         for _ in range(100 * (dim + len(distances))):
-            face, gauge = _furthest_face(x, normals, distances)
             if gauge <= 1 + 1e-11:
                 break
             multiplier = 0.0
             while True:  # Raise this face's multiplier, and drop faces whose own reaches 0.
-                shares, across = _split(normals[face], normals, active, size)
-                room = (across**2).sum()
-                overshoot = (normals[face] * x).sum() - distances[face]
+                faces[size] = face
+                _orthogonalise(basis, triangle, normals, faces, unchanged, size)
+                _solve(shares, triangle, size)
+                room, unchanged = _product(basis, size, basis, size), size
+                overshoot = _product(normals, face, x, i) - distances[face]
                 step, loose = overshoot / room if room > 1e-20 and size < dim else np.inf, -1
                 for k in range(size):
                     if shares[k] > 0 and multipliers[k] < step * shares[k]:
                         step, loose = multipliers[k] / shares[k], k
                 if not np.isfinite(step):
                     break
-                x -= step * across
-                multipliers[:size] -= step * shares
+                for j in range(dim):
+                    x[i, j] -= step * basis[size, j]
+                for k in range(size):
+                    multipliers[k] -= step * shares[k]
                 multiplier += step
                 if loose < 0:
-                    active[size], multipliers[size] = face, multiplier
+                    multipliers[size] = multiplier
                     size += 1
                     break
-                size -= 1
-                active[loose], multipliers[loose] = active[size], multipliers[size]
-        projected[i] = x / max(1.0, _furthest_face(x, normals, distances)[1])
-    return projected
+                size, unchanged = size - 1, loose
+                faces[loose], multipliers[loose] = faces[size], multipliers[size]
+            face, gauge = _furthest_face(x, i, normals, distances)
+        if gauge > 1:
+            for j in range(dim):
+                x[i, j] /= gauge
+    return x.T.copy().T

@@ -7,9 +7,10 @@ import numpy as np
 from bco_gym.arrays import Array, batch, dot, repeat
 from bco_gym.domains.base import TOLERANCE
 from bco_gym.errors import InputError
+from bco_gym.kernels import kernel
 from bco_gym.losses.base import Fault, Loss, Total
 from bco_gym.losses.quadratic import Tilt, TiltTotal, highest_value, lowest_value, tilt_fault
-from bco_gym.losses.raised import highest_level, level_fault
+from bco_gym.losses.raised import add_levels, highest_level, level_fault
 from bco_gym.losses.solvers import minimise_kinked
 from bco_gym.problem import Family, Problem
 
@@ -51,9 +52,14 @@ class Kink(Loss):
         return cls(problem, tilts, dot(tilts, centers) - gaps * problem.tilt_budget)
 
     def values(self, points: Array) -> Array:
-        bowl = self.problem.mu / 2 * dot(points, points)
-        values = bowl + np.abs(dot(self.tilts, points) - self.offsets)
-        return values if self.levels is None else values + self.levels
+        return self.pair_values(points, points, 0.0)[:, 0]
+
+    def pair_values(self, centers: Array, directions: Array, radius: float) -> Array:
+        parts = self.tilts, self.offsets, self.problem.mu
+        values = _pair_values(*parts, centers, directions, radius)
+        if self.levels is not None:
+            add_levels(values, self.levels)
+        return values
 
     def gradients(self, points: Array) -> Array:
         sides = np.sign(dot(self.tilts, points) - self.offsets)
@@ -100,8 +106,8 @@ class KinkTotal(Total):
         self.history[:, :-1, self.rounds] = loss.tilts
         self.history[:, -1, self.rounds] = loss.offsets
         self.rounds += 1
-        sides = np.where(dot(loss.tilts, self.slopes.leader()) < loss.offsets, -1.0, 1.0)
-        self.slopes.tilt_sum += sides[:, None] * loss.tilts
+        heights = dot(loss.tilts, self.slopes.leader())
+        _add_pieces(self.slopes.tilt_sum, loss.tilts, heights, loss.offsets)
         self.slopes.rounds += 1
         return loss.values(repeat(self.problem.comparator, episodes))
 
@@ -156,3 +162,30 @@ class KinkTotal(Total):
         ]
         points, gains = zip(*solutions, strict=True)
         return np.asfortranarray(points), np.array(gains)
+
+
+@kernel
+def _pair_values(
+    tilts: Array, offsets: Array, mu: float, centers: Array, directions: Array, radius: float
+) -> Array:
+    episodes, dim = centers.shape
+    values, squares = np.zeros((2, episodes)), np.zeros((2, episodes))
+    for side in range(2):
+        reach = -radius if side else radius
+        for j in range(dim):
+            for i in range(episodes):
+                x = centers[i, j] + reach * directions[i, j]
+                values[side, i] += tilts[i, j] * x
+                squares[side, i] += x * x
+        for i in range(episodes):
+            values[side, i] = mu / 2 * squares[side, i] + abs(values[side, i] - offsets[i])
+    return values.T
+
+
+@kernel
+def _add_pieces(tilt_sum: Array, tilts: Array, heights: Array, offsets: Array) -> None:
+    """Add each tilt, or its opposite where the height ⟨b, x⟩ is below the kink's offset."""
+    for j in range(tilts.shape[1]):
+        for i in range(len(tilts)):
+            tilt = tilts[i, j]
+            tilt_sum[i, j] += -tilt if heights[i] < offsets[i] else tilt

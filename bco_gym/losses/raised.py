@@ -42,7 +42,7 @@ class Raised(Tilt):
 
     def pair_values(self, centers: Array, directions: Array, radius: float) -> Array:
         values = super().pair_values(centers, directions, radius)
-        _add_levels(values, self.levels)
+        add_levels(values, self.levels)
         return values
 
     def span(self, episodes: int) -> tuple[Array, Array]:
@@ -64,7 +64,7 @@ def _are_within(levels: Array, most: float) -> bool:
 
 
 @kernel
-def _add_levels(values: Array, levels: Array) -> None:
+def add_levels(values: Array, levels: Array) -> None:
     for k in range(values.shape[1]):
         for i in range(len(levels)):
             values[i, k] += levels[i]

@@ -125,18 +125,22 @@ def _dense(signals: Array, layer: Array) -> Array:
     variants, inputs, width = layer.shape[0], layer.shape[1] - 1, layer.shape[2]
     run, whole = len(signals) // variants, inputs - inputs % 4
     sums = np.empty((width, len(signals))).T
+    row = np.empty(width)
     for variant in range(variants):
         weights, first = layer[variant], np.uint64(variant * run)
         places = range(first, first + np.uint64(run))  # Unsigned, or the loops do not vectorise.
-        if run < _SHORTEST_VECTOR:  # The same sums in the same order, one episode at a time.
+        if run < _SHORTEST_VECTOR:  # The same sums in the same order, with the outputs innermost.
             for i in places:
                 for k in range(width):
-                    total = weights[inputs, k]
-                    for j in range(0, whole, 4):
-                        total += _four_terms(signals, weights, i, j, k)
-                    for j in range(whole, inputs):
-                        total += weights[j, k] * signals[i, j]
-                    sums[i, k] = total
+                    row[k] = weights[inputs, k]
+                for j in range(0, whole, 4):
+                    for k in range(width):
+                        row[k] += _four_terms(signals, weights, i, j, k)
+                for j in range(whole, inputs):
+                    for k in range(width):
+                        row[k] += weights[j, k] * signals[i, j]
+                for k in range(width):
+                    sums[i, k] = row[k]
             continue
         for k in range(width):
             for i in places:
