@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bco_gym.arrays import Array, Indices, Mask, multiply
+from bco_gym.arrays import Array, Indices, Mask, batch, multiply
 from bco_gym.domains.ball import pairs_within
 from bco_gym.domains.base import TOLERANCE, Domain, dimension, numbers
 from bco_gym.errors import InputError
@@ -48,7 +48,9 @@ class Polytope(Domain):
         super().__init__(dim, self.distances.min(), outer, anchor)
 
     def nearest(self, points: Array) -> Array:
-        return _project(points, self.normals, self.distances)
+        rows = np.array(points, np.float64, order="C")  # It works on one point at a time.
+        _project(rows, self.normals, self.distances)
+        return batch(rows)
 
     def inside(self, points: Array, tolerance: float) -> Mask:
         limits = self.distances + tolerance * self.outer_radius
@@ -173,10 +175,10 @@ def _furthest_face(points: Array, i: int, normals: Array, distances: Array) -> t
 
 
 @kernel
-def _project(points: Array, normals: Array, distances: Array) -> Array:
+def _project(x: Array, normals: Array, distances: Array) -> None:
     """The dual active-set method of Goldfarb and Idnani, which ends at the exact projection."""
-    episodes, dim = points.shape
-    x, surely_inside = points.copy(), (1 - 1e-9) * distances.min() ** 2
+    episodes, dim = x.shape
+    surely_inside = (1 - 1e-9) * distances.min() ** 2
     faces, multipliers, shares = np.empty(dim + 1, np.int64), np.empty(dim), np.empty(dim)
     basis, triangle = np.empty((dim + 1, dim)), np.empty((dim + 1, dim + 1))
     for i in range(episodes):
@@ -215,4 +217,3 @@ def _project(points: Array, normals: Array, distances: Array) -> Array:
         if gauge > 1:
             for j in range(dim):
                 x[i, j] /= gauge
-    return x.T.copy().T
