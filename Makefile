@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 LOWEST := .venv/lowest
 
-.PHONY: run test suite lint format lowest
+.PHONY: run test suite lint format docs lowest
 
 run: .venv/run-ready
 	$(BIN)/bco-gym stress --train ppo
@@ -22,6 +22,10 @@ lint: .venv/dev-ready
 format: .venv/dev-ready
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+# The parts of docs/reference that come from the code.
+docs: .venv/dev-ready
+	$(BIN)/python docs/generate.py
 
 # The main job, on the lowest release of each dependency that the base package allows.
 lowest: export NUMBA_CACHE_DIR := $(CURDIR)/$(LOWEST)/kernels

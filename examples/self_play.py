@@ -44,7 +44,7 @@ for generation in range(1, generations + 1):
 
 
 def worst_case(snapshot):
-    """Over the whole suite and every adversary of the self-play."""
+    """Over the attacks of `stress` and every adversary of the self-play."""
     options = {"horizon": horizon, "tune_rounds": 0, "workers": 1, "quiet": True}
     worst = bco_gym.stress(learner=snapshot, adversary=attacks, **options).worst.hindsight
     return f"{worst.regret.hindsight.mean:.1f} (against {worst.adversary})"

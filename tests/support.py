@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import shlex
 import subprocess
 import sys
 import textwrap
@@ -44,6 +45,13 @@ def regrets(*arguments, kind="hindsight", **options):
 def standard_errors_from(sample, expected, its_error=0.0):
     error = math.hypot(np.std(sample, ddof=1) / math.sqrt(len(sample)), its_error)
     return abs(np.mean(sample) - expected) / error
+
+
+def commands_in(page):
+    """The words of each line of a page that starts with `bco-gym`, from the command's name on."""
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text().replace("\\\n", ""), re.DOTALL)
+    lines = re.findall(r"^bco-gym (.*)", "".join(blocks), re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
 
 
 def write(name, text):

@@ -12,6 +12,7 @@ from support import EXAMPLES, ROOT, regrets
 import bco_gym
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+BESIDE = [ROOT / "CHANGELOG.md", EXAMPLES / "README.md"]
 BLOCKS = {
     f"{page.stem}-{index}": code
     for page in PAGES
@@ -37,12 +38,12 @@ def stored_run():
 
 @checks("README-0")
 def _a_run_and_an_environment(left, printed):
-    expected = regrets(adversary="learned", horizon=256, episodes=1000)
-    assert float(re.search(r"mean=([\d.]+)", printed)[1]) == pytest.approx(expected.mean())
+    expected = regrets(adversary="learned", horizon=256, episodes=256)
+    assert float(printed) == pytest.approx(expected.mean())
     assert left.env.unwrapped.problem.dim == 2
 
 
-@checks("ceilings-0")
+@checks("environments-0")
 def _a_gamble_is_rewarded_with_fixed_regret(left, printed):
     left.env.reset(seed=0)
     steps = [left.env.step(np.ones(3)) for _ in range(256)]
@@ -50,23 +51,15 @@ def _a_gamble_is_rewarded_with_fixed_regret(left, printed):
     assert left.view.aim(left.env.unwrapped.problem).target == 340
 
 
-@checks("commands-0")
+@checks("python-0")
 def _a_result_has_attributes_and_json(left, printed):
     mean, bounds = printed.split(" ", 1)
-    expected = regrets(adversary="leader,weight=0.5", horizon=256, episodes=512)
+    expected = regrets(adversary="leader,weight=0.5", horizon=256, episodes=128)
     assert float(mean) == pytest.approx(expected.mean())
     assert ast.literal_eval(bounds)["sharp"]["hindsight"] > expected.max()
 
 
-@checks("environments-0", "learner-environment-0")
-def _one_round_is_played(left, printed):
-    assert left.observation in left.env.observation_space
-    assert left.observation[0] == pytest.approx(1 / 256)  # Both views begin with the clock.
-    assert (left.terminated, left.truncated) == (False, False)
-    assert left.info.keys() == {"regret_fixed", "regret_hindsight"}
-
-
-@checks("environments-1")
+@checks("use-an-rl-library-1")
 def _options_override_the_drawn_problem(left, printed):
     assert int(printed) in (2, 32)
     env = left.env.unwrapped
@@ -106,7 +99,7 @@ def _a_function_is_played(left, printed):
     assert left.result.learner == "nelder_mead"
 
 
-@checks("write-a-batched-learner-0")
+@checks("speed-up-a-learner-0")
 def _a_torch_optimiser_learns(left, printed):
     idle = regrets("idle", "constant", 1, dim=2, horizon=200)[0]
     assert 0 < left.result.regret.hindsight.mean < 0.2 * idle
@@ -126,17 +119,47 @@ def _sound_components_pass_in_silence(left, printed):
     assert [path.name for path in Path().iterdir()] == ["examples"]
 
 
-@checks("files-0")
+@checks("work-with-results-0")
 def _the_episodes_are_those_of_the_result(left, printed):
-    result = stored_run()
+    result = left.result
     assert left.episodes.episode.tolist() == list(range(result.episodes))
     assert left.episodes.regret_hindsight.mean() == pytest.approx(result.regret.hindsight.mean)
 
 
-@checks("tables-0")
+@checks("use-a-table-0")
 def _arrays_make_a_problem(left, printed):
     assert left.problem.family.table.features.shape == (200, left.problem.dim)
     assert left.problem.family.targets.tolist() == np.sign(left.X[:, 0] - left.X[:, 1]).tolist()
+
+
+@checks("train-an-adversary-0")
+def _the_return_is_the_regret(left, printed):
+    total, regret = map(float, printed.split())
+    assert total == pytest.approx(regret)
+    assert regret > 0
+    assert (left.observation.shape, left.env.action_space.shape) == ((10,), (2,))
+
+
+@checks("train-an-adversary-1")
+def _the_model_is_scored_beside_the_scripts(left, printed):
+    """`tests/test_examples.py` trains for longer with these settings, and beats `greedy`."""
+    scores = {name: float(score) for name, score in map(str.split, printed.splitlines())}
+    assert scores["greedy"] == pytest.approx(regrets(episodes=256).mean())
+    assert scores["PPO"] == left.result.regret.hindsight.mean
+    assert "under VecNormalize" in " ".join(left.result.models.values())
+
+
+@checks("write-a-learner-0")
+def _the_learner_is_about_algorithm_one(left, printed):
+    expected = regrets(dim=2, horizon=200, episodes=64).mean()
+    assert left.result.regret.hindsight.mean == pytest.approx(expected, rel=0.2)
+
+
+@checks("write-an-adversary-0")
+def _the_adversary_turns(left, printed):
+    pushing = regrets(adversary="constant", dim=2, horizon=200, episodes=16).mean()
+    assert left.result.regret.hindsight.mean != pytest.approx(pushing, rel=0.1)
+    assert left.result.certified
 
 
 def test_each_block_has_a_check():
@@ -147,11 +170,11 @@ def test_each_block_has_a_check():
 def test_the_python_in_the_docs_does_what_it_says(block, capsys):
     Path("examples").symlink_to(EXAMPLES)
     names = {"__name__": "__main__"}
-    exec(BLOCKS[block], names)
+    exec(BLOCKS[block].replace("learn(200_000)", "learn(1)"), names)
     CHECKS[block](SimpleNamespace(**names), capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*PAGES, *BESIDE], ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     for path, heading in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
         target = page.parent / path if path else page
@@ -159,3 +182,25 @@ def test_links_lead_somewhere(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+
+def test_the_index_lists_every_page():
+    docs = ROOT / "docs"
+    listed = set(re.findall(r"\]\(([^)#]*)", (docs / "README.md").read_text()))
+    assert {page.relative_to(docs).as_posix() for page in docs.glob("*/*.md")} <= listed
+
+
+def test_the_pages_that_the_code_names_exist():
+    sources = [*ROOT.glob("bco_gym/**/*.py"), *EXAMPLES.rglob("*.py"), *EXAMPLES.rglob("*.toml")]
+    named = {name for path in sources for name in re.findall(r"docs/\S+\.md", path.read_text())}
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "example"),
+    [("README.md", "early_stopping"), ("docs/tutorials/test-a-learner.md", "adaptive_learner")],
+)
+def test_quoted_code_is_that_of_the_example(page, example):
+    [quoted] = re.findall(r"```py\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert quoted in (EXAMPLES / f"{example}.py").read_text()

@@ -18,16 +18,18 @@ _EVERY_RESTART_UP_TO = 1 << 16
 @dataclass(frozen=True)
 class Bounds(Brief):
     paper: PerRegret[float] | None
+    """The paper's bounds. None where μ = 0, as they need strong convexity."""
     sharp: PerRegret[float] | None
-    """Both are None where μ = 0, as they need strong convexity."""
+    """The project's sharp bounds. None where μ = 0."""
     own: float | None = None
-    """The user's own."""
+    """The value of your own bound."""
     constant: float | None = None
     """The C_abs in `paper`. Below 9, that bound is not proved."""
     per_episode: bool = False
-    """Whether the user's own depends on V. It is then no one number, and holds `excess` to 0."""
+    """Whether your own bound depends on V. Each episode then has its own value, and the regret
+    `excess` is held to 0."""
     label: str | None = None
-    """The name that the user gave their own."""
+    """The name that you gave your own bound."""
 
     def on(self, kind: Regret) -> dict[str, float]:
         """The bounds that there are on this regret, by name. The first is the one to judge."""

@@ -19,17 +19,18 @@ LEAST_POINTS = 3
 @dataclass(frozen=True)
 class Laws(Brief):
     slope: Fit
-    """b."""
+    """The slope b of the law a + b·log x."""
     offset: float
-    """a."""
+    """The offset a of that law."""
     power: Fit
-    """p."""
+    """The power p of the law c·x^p."""
     factor: float
-    """c."""
+    """The factor c of that law."""
     misfits: dict[Shape, float]
-    """The root mean square of what each law leaves, as a share of y."""
+    """The root mean square of each law's relative residuals."""
     clear: bool
-    """Whether the worse law misses by twice as much as the better, and twice y's own error."""
+    """Whether the worse law misses by twice as much as the better, and by twice the points' own
+    error."""
 
     @classmethod
     def fit(cls, x: Array, y: Array, errors: Array) -> "Laws | None":

@@ -29,13 +29,14 @@ _ERRORS = 2.0
 @dataclass(frozen=True)
 class Rate:
     verdict: RateVerdict
+    """The verdict on the rate."""
     offset: float
-    """a, in a + b·bound."""
+    """The offset a of the line a + b·bound."""
     factor: float
-    """b."""
+    """The factor b of that line."""
     slopes: tuple[float, float]
-    """Against the bound, in the lower half of the range and in the upper. They are 0 where the
-    bound does not rise in the upper half."""
+    """The slopes of regret against the bound, in the lower and the upper half of the range. They
+    are 0 where the bound does not rise in the upper half."""
 
     @classmethod
     def fit(cls, x: Array, bounds: Array, y: Array, errors: Array) -> "Rate | None":

@@ -17,18 +17,25 @@ Interval = tuple[float | None, float | None]
 @dataclass(frozen=True)
 class Mean(Brief):
     mean: float | None
+    """The mean over the episodes."""
     se: float | None
+    """The standard error of that mean."""
 
 
 @dataclass(frozen=True)
 class Summary(Brief):
     mean: float
+    """The mean over the episodes."""
     se: float | None
+    """The standard error of that mean."""
     quantile: float | None
     """The (1 - δ)-quantile, or None where the sample is too small to give it."""
     quantile_ci: Interval
+    """The quantile's 95% interval, which assumes nothing about the distribution."""
     max: float
+    """The highest regret of any episode."""
     worst_episode: int
+    """The number of that episode, which `replay --episode` takes."""
 
 
 def standard_error(sample: Array) -> float | None:

@@ -26,18 +26,23 @@ class Evidence(Brief):
     """What one attack's episodes say about one regret."""
 
     verdict: Verdict
+    """The verdict under this attack alone."""
     above: int
+    """How many episodes ended above the bound."""
     episodes: int
     limits: tuple[float, float]
-    """On the probability of exceeding the bound, or else on the mean. Each is one-sided, at the
-    plan's level."""
+    """One-sided confidence limits on the probability of exceeding the bound, or on the mean if the
+    claim is about the mean."""
     episodes_needed: int | None = None
     """Where it is inconclusive: the size of a run that would decide at the observed rate."""
     method: str = "sampling"
+    """How the limits were found, as by sampling or by splitting."""
     note: str = ""
+    """Any further remark on the evidence."""
     attack: str = ""
+    """The attack's label."""
     mean: float | None = None
-    """Of the episodes, where the claim is on the mean."""
+    """The mean regret of the episodes, where the claim is about the mean."""
 
     @property
     def gravity(self) -> tuple[int, float]:

@@ -17,7 +17,7 @@ from bco_gym.cli.output import spell_out_what_cannot_be_encoded, stdout_to_stder
 from bco_gym.commands import COMMANDS
 from bco_gym.errors import InputError, unknown
 
-_NOT_FLAGS = {"problems"}
+NOT_FLAGS = {"problems"}
 _MAY_START_WITH_A_HYPHEN = {
     "comparator",
     "judge_at",
@@ -101,13 +101,13 @@ def _flagged(name: str) -> Callable[..., None]:
         if getattr(result, "check_passed", None) is False:
             raise SystemExit(1)
 
-    helps = _field_docs(function.options)
+    helps = field_docs(function.options)
     if name != "replay":  # There they only pick among stored runs, and `folder` has the warning.
         helps |= {key: f"{helps[key]} {_TRUST[key]}" for key in helps.keys() & _TRUST.keys()}
     parameters = [
         parameter.replace(annotation=_annotation(name, parameter, helps.get(key, "")))
         for key, parameter in inspect.signature(function).parameters.items()
-        if key not in _NOT_FLAGS
+        if key not in NOT_FLAGS
     ]
     if "out" in helps:
         parameters.append(_switch("no_out", "Leave no folder: no report, and nothing to resume."))
@@ -154,7 +154,7 @@ def _number(name: str, text: str) -> int | float:
     raise InputError(f"--{name.replace('_', '-')} must be a number, not {text!r}.")
 
 
-def _field_docs(schema: type) -> dict[str, str]:
+def field_docs(schema: type) -> dict[str, str]:
     from docstring_parser import parse_from_object
 
     return {

@@ -4,7 +4,7 @@
 """
 
 COMMANDS = {
-    "stress": "Attack one learner with the whole suite, give a verdict and write a report.",
+    "stress": "Search for attacks on one learner, give a verdict and write a report.",
     "run": "Play one learner against one adversary.",
     "train": "Train an adversary or a learner, and save it.",
     "compare": "Rank learners against adversaries over a grid of problems.",

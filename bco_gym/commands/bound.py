@@ -32,8 +32,9 @@ class BoundResult(Result):
     expectation: PerRegret[float] | None
     """The sharp bound on the mean. Its `fixed` also bounds pseudo-regret."""
     trivial: float
-    """γT, which no learner can exceed."""
+    """The trivial bound γT, which no learner can exceed."""
     optimum: PerRegret[float | None] | None
+    """With `optimal`: the highest mean regret that tilts can force."""
     ceiling: PerRegret[float | None] | None = None
     """The most that the (1 - δ)-quantile can be under any tilts, where that can be computed."""
 

@@ -21,7 +21,9 @@ class ListOptions:
 @dataclass(frozen=True)
 class Component:
     name: str
+    """The name by which options take it."""
     about: str
+    """What it is."""
     options: dict[str, str]
     """Each option with its default."""
 
@@ -29,9 +31,13 @@ class Component:
 @dataclass(frozen=True)
 class ListResult(Result):
     learners: builtins.list[Component]
+    """The built-in learners."""
     adversaries: builtins.list[Component]
+    """The built-in adversaries."""
     domains: builtins.list[Component]
+    """The built-in domains."""
     losses: builtins.list[Component]
+    """The built-in families of losses."""
 
 
 def summary(result: ListResult) -> Lines:

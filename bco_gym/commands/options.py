@@ -23,7 +23,8 @@ class Bounded(Setting):
     delta: float = 0.01
     """The risk δ: bounds and quantiles hold with probability 1 - δ."""
     constant: float = PROVED_CONSTANT
-    """The paper's C_abs, which it leaves open. 9 is proved to be enough."""
+    """The constant C_abs of the paper's bounds, which the paper leaves open. 9 is proved to be
+    enough."""
     bound: object = None
     """Your own bound: a formula in d, T, G, mu, D, r, delta, the noise sigma, the loss bound M,
     the gradient variation V and the comparator's S, P or B, as in 3*G*D*sqrt(d*T). Add
@@ -53,7 +54,7 @@ class Stored(Configurable):
     seed: int = 0
     """The seed of all randomness."""
     workers: int | None = None
-    """Processes to use, all cores by default. It never changes a result."""
+    """The number of processes, by default one for each core. It never changes a result."""
     scheduler: str | None = None
     """The address of a Dask scheduler to run on instead."""
     out: str | Path | Literal[False] | None = None
@@ -61,7 +62,8 @@ class Stored(Configurable):
     quiet: bool = False
     """Show no progress."""
     vectorise: bool = True
-    """Play a short-form class as one batch. Without it, each episode gets a plain object."""
+    """Play a short-form class as one batch. Without it, each episode gets its own object, and the
+    default budgets are smaller."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", count("seed", self.seed, least=0))

@@ -58,12 +58,17 @@ class ReplayResult(Result):
     learner: str
     adversary: str
     run: str
+    """The run's key, as in the `run` column of the folder's episodes."""
     episode: int
+    """The episode's number."""
     regret: PerRegret[float]
+    """The regrets of the episode as it was played again."""
     drift: str | None
-    """Says so where the episode ends at another regret than the stored one."""
+    """Where and by how much the episode departs from the stored one, if it does."""
     rounds: list[ReplayedRound]
+    """The listed rounds, each with its centre, its loss and the regrets so far."""
     gif: str | None
+    """The path of the animation, if one was written."""
     stored_regret: PerRegret[float] | None = None
     """What the run stored for this episode. None where that piece of the folder is lost."""
     feedback: str = "two-point"

@@ -23,10 +23,11 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Pairing(Stored, Bounded, RegretSetting):
     learner: object = "ogd-two-point"
-    """A name, file.py:Class, module:Class, a saved policy or model.zip, then ,key=value options."""
+    """The learner: a name, file.py:Class, module:Class, a saved policy or model.zip, then
+    ,key=value options."""
     adversary: object = None
-    """Named as a learner is. greedy by default, data-hardest for a table, and their random
-    kin with --oblivious."""
+    """The adversary, named as a learner is. The default is greedy, or data-hardest for a table.
+    With --oblivious it is random or data-shuffle."""
 
     def job(self, episodes: int | None) -> Job:
         problem = self.problem()
@@ -42,7 +43,7 @@ class Pairing(Stored, Bounded, RegretSetting):
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(Pairing):
     episodes: int | None = None
-    """1,000 by default, and 128 where a player runs plain Python for each episode."""
+    """The number of episodes: 1,000 by default, or 128 if a player plays one episode at a time."""
 
     def problem(self) -> Problem:
         return self.yardstick.by_episode(super().problem(), self.regret_name)

@@ -30,7 +30,9 @@ _NEEDED = 1.5
 @dataclass(frozen=True)
 class Finding:
     kind: str
+    """The name of the weakness, such as noisy-steps."""
     text: str
+    """The weakness and its measurement, in words."""
 
 
 @dataclass(frozen=True)

@@ -32,27 +32,29 @@ class Setting(TableOptions):
     """The options that describe a problem."""
 
     dim: int | None = None
-    """The dimension d. 8, unless the table or the domain's options set it."""
+    """The dimension d. It is 8, unless the table or the domain's options set it."""
     horizon: int = 10_000
     """The number of rounds T."""
     lipschitz: float | None = None
-    """The Lipschitz constant G. 4, unless the table or the loss sets it."""
+    """The Lipschitz constant G. It is 4, unless the table or the loss sets it."""
     mu: float = 1.0
-    """The strong convexity μ. 0 for losses that are merely convex."""
+    """The strong convexity μ. Give 0 for losses that are merely convex."""
     domain: Any = "ball"
     """The set K, as in ball,radius=1 or box,half_width=0.5."""
     comparator: str | Sequence[float] | None = None
-    """The fixed comparator's coordinates, as in -0.5,0,0. The domain's anchor by default."""
+    """The fixed comparator's coordinates, as in -0.5,0,0. By default it is the domain's anchor, or
+    the worst point that is found where a command searches for attacks on fixed regret."""
     loss: str | None = None
-    """The family of losses. quadratic by default, and logistic or ridge for a table."""
+    """The family of losses. It is quadratic by default, and logistic or ridge for a table."""
     noise: float = 0.0
-    """The deviation of Gaussian noise on the values that the learner sees. Outside the theorem."""
+    """The standard deviation of Gaussian noise on the values that the learner sees. The built-in
+    bounds do not cover noise."""
     oblivious: bool = False
     """The adversary may know the algorithm, but sees nothing of the episode that it plays."""
     smooth_only: bool = False
     """The adversary plays only smooth losses."""
     loss_bound: float | None = None
-    """M: the adversary keeps every loss between -M and M on K."""
+    """The bound M: the adversary keeps every loss between -M and M on K."""
     variation_bound: float | None = None
     """The most gradient variation V that the adversary may spend in an episode."""
     judge_at: str | Sequence[float] | None = None
@@ -180,13 +182,14 @@ class RegretSetting(Setting):
     """A problem's options, for a command or an environment that can keep any registered regret."""
 
     regret: str = "hindsight"
-    """hindsight, fixed, switching, dynamic or interval. The first two are always measured."""
+    """The regret: hindsight, fixed, switching, dynamic or interval. The first two are always
+    measured."""
     switches: int | None = None
-    """S: how often the comparator of switching regret may change."""
+    """The limit S on how often the comparator of switching regret may change."""
     path_length: float | None = None
-    """P: how far the comparator of dynamic regret may travel in all."""
+    """The limit P on how far the comparator of dynamic regret may travel in all."""
     window: int | None = None
-    """B: the longest run of rounds that interval regret looks at. T by default."""
+    """The length B of the longest interval that interval regret looks at. It is T by default."""
 
     @property
     def regret_name(self) -> Regret:

@@ -114,21 +114,35 @@ class ProblemFacts(Brief):
     dim: int
     horizon: int
     lipschitz: float
+    """The Lipschitz constant G."""
     mu: float
+    """The strong convexity μ."""
     inner_radius: float
+    """The radius r of a ball inside K."""
     outer_radius: float
+    """The radius D of a ball around K."""
     domain: str
+    """The domain's name."""
     loss: str
+    """The name of the family of losses."""
     noise: float
+    """The standard deviation σ of the noise on each value."""
     table: TableFacts | None
+    """How the table was read, if there is one."""
     switches: int | None = None
-    """S, P and B. The one that is set says which moving comparator the run was held to."""
+    """The limit S, if the run was held to switching regret."""
     path_length: float | None = None
+    """The limit P, if the run was held to dynamic regret."""
     window: int | None = None
+    """The limit B, if the run was held to interval regret."""
     oblivious: bool = False
+    """Whether the adversary was oblivious."""
     smooth_only: bool = False
+    """Whether the adversary played only smooth losses."""
     loss_bound: float | None = None
+    """The bound M on the losses, if there is one."""
     variation_bound: float | None = None
+    """The bound on the gradient variation V, if there is one."""
 
     @property
     def moving_regret(self) -> Regret | None:
@@ -160,7 +174,8 @@ class Pseudo(Mean):
     """Its `mean` reads high on average, as its point is fitted to the episodes that it judges."""
 
     held_out: float | None = None
-    """With a point that is fitted to other episodes, which reads low on average."""
+    """A second estimate, against a point that is fitted to other episodes. It is too low on
+    average, whereas `mean` is too high."""
 
 
 class Regrets(PerRegret[Summary]):
@@ -195,15 +210,19 @@ class Liberties:
     """What it took to play a function in callback form, over all episodes of a run."""
 
     rounds: int
+    """The rounds of all episodes."""
     queries: int
+    """The queries of all episodes."""
     projected_queries: int
-    """Those that lay outside K, and were answered at its nearest point."""
+    """The queries that lay outside K by more than 1e-6·D, and were answered at its nearest
+    point."""
     stale_centers: int
     """The rounds for which no callback gave a centre. The mean of the last queries stood in."""
     rounds_after_return: int
     """The rounds that began after the function had returned, and stayed at its last point."""
     lagging: bool
-    """Whether the points that it gives its callback trail its queries, by a few rounds at most."""
+    """Whether the points that the function gives its callback trail its queries, by fewer than five
+    rounds. A longer lag is refused."""
 
 
 @dataclass(frozen=True)
@@ -213,16 +232,19 @@ class RunResult(Result):
     adversary: str
     episodes: int
     seed: int
+    """The seed of all randomness."""
     delta: float
     certified: bool
-    """Whether G and μ hold by construction. False for a user's own loss."""
+    """Whether G and μ hold by construction. It is False for a loss of your own."""
     within_theorem: bool
     """Whether the bounds are theorems here: Algorithm 1, certified losses and no noise."""
     feedback: str
     queries_per_round: int
     bounds: Bounds
     rounds_per_second: float
+    """The speed at which the run was played."""
     regret: Regrets
+    """A summary of each regret that was measured, and the pseudo-regret as `pseudo`."""
     optimum: float | None = None
     """The dynamic program's own value, where the adversary is `optimal`."""
     vectorised: bool = False
@@ -233,7 +255,7 @@ class RunResult(Result):
     checked_plainly: int = 0
     """How many episodes of a vectorised player were also played by plain objects."""
     from_minimize: Liberties | None = None
-    """None unless the learner was made by `from_minimize`."""
+    """How the function was played, for a learner that `from_minimize` made."""
     comparator: list[float] | None = None
     """The point of the fixed regret, unless that is the anchor. Formats 1 and 2 do not store it."""
     variation: Mean | None = None

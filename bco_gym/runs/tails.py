@@ -39,11 +39,15 @@ Population = dict[str, Array]
 @dataclass(frozen=True)
 class Point(Brief):
     threshold: float
+    """The regret x."""
     probability: float | None
+    """The estimate of P(regret > x), where there is one."""
     ci: Interval
+    """Its 95% interval."""
     status: str
     """`ok`, `impossible` (above γT), `unreached`, `degenerate` or `out of rounds`."""
     repeats: int = 0
+    """The number of independent repeats behind the estimate."""
 
 
 @dataclass

@@ -19,19 +19,23 @@ is `fitted` to the screening. Where it is `sought`, the search for attacks aims 
 @dataclass(frozen=True)
 class Claim:
     assumptions: dict[str, Any]
-    """Of the adversary, by the names of their options. The problem holds it to them."""
+    """The assumptions on the adversary, by the names of their options."""
     regret: Regret | None
-    """None where the user named neither a regret nor a bound, so that every bound is judged."""
+    """The regret that the claim is about. None where neither a regret nor a bound was given, so
+    that both fixed and hindsight regret are judged."""
     statistic: Literal["mean", "quantile"]
+    """What the claim bounds."""
     delta: float | None
-    """For a quantile."""
+    """The risk δ, where the statistic is a quantile."""
     bound: str | None
-    """The user's own, in words."""
+    """Your own bound, in words."""
     limits: dict[Regret, float]
-    """What the statistic of each judged regret must not pass. There may be none."""
+    """The value that the statistic of each judged regret must not exceed."""
     comparator: Comparator
+    """Whether the fixed comparator was given, was fitted to each attack's episodes, or was also
+    sought by the search."""
     against: str | None = None
-    """The learner whose worst case the bound was made from, if it was."""
+    """The learner whose worst case is the bound, if there is one."""
 
     @classmethod
     def of(

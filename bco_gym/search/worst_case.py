@@ -45,10 +45,11 @@ SEARCHING = "Searching for attacks, until none gains or the budget ends"
 @dataclass(frozen=True)
 class SearchReport:
     rounds: int
+    """The rounds that the search played."""
     settled: bool
-    """Whether independent searches agreed, and had stopped rising."""
+    """Whether its two independent halves agreed, and had stopped rising."""
     spread: float | None
-    """The gap between them, as a share of the best. None where nothing was searched."""
+    """The gap between the two halves, as a share of the better. None where nothing was searched."""
 
     @property
     def unsettled(self) -> bool:

@@ -10,7 +10,9 @@ _SHOWN = 60
 @dataclass(frozen=True)
 class RowsLeftOut:
     reason: str
+    """Why these rows are not played."""
     count: int
+    """How many there are."""
     lines: list[int]
     """Where the first 20 stand: a line of a text file, or else a row, counted from 1."""
 
@@ -22,20 +24,23 @@ class RowsLeftOut:
 @dataclass(frozen=True)
 class TableFacts:
     rows: int
+    """The number of rows that are played."""
     columns: list[str]
     """The features, in the order of the game's coordinates."""
     left_out: dict[str, str]
     """The reason for each column that is not used."""
     target: str
+    """The name of the target column."""
     classes: tuple[str, str] | None
     """What stands for -1 and for +1, where the target has two classes."""
     header: bool = True
     """False where the table names no columns."""
     filled: dict[str, int] = field(default_factory=dict)
-    """How many gaps of each column got its mean."""
+    """For each column, how many missing values were filled with its mean."""
     encoded: dict[str, list[str]] = field(default_factory=dict)
     """For each column of text, the values that became a feature of 0 and 1."""
     rows_left_out: list[RowsLeftOut] = field(default_factory=list)
+    """The rows that are not played, grouped by the reason."""
     merged: dict[str, list[list[str]]] = field(default_factory=dict)
     """For each column of text, the groups of spellings that were read as one value."""
 

@@ -35,7 +35,7 @@ class TableOptions:
     keep_counter: bool = False
     """Use a first column that counts the rows."""
     missing: Sequence[str | float] = ()
-    """More ways in which the table writes a gap, such as -999."""
+    """More ways in which the table writes a missing value, such as -999."""
     case: str | None = None
     """For values that differ only in letter case and may not be one word: separate or merge."""
     decimal: str | None = None

@@ -34,28 +34,30 @@ class FieldOptions(SweepOptions):
     """What `compare` and `harden` share."""
 
     learner: object = ()
-    """May be given several times. Yours join the suite's, unless you also name a built-in one.
-    Add ,label=NAME to name one in the tables and figures."""
+    """A learner, named as in `stress`. May be given several times. Yours join the suite's, unless
+    you also name a built-in one. Add ,label=NAME to name one in the tables and figures."""
     adversary: object = ()
-    """May be given several times. These replace the suite's attacks, where in `stress` they add
-    to them. The search for more stays, unless --tune-rounds is 0."""
+    """Attacks that replace the suite's, where in `stress` they are added. May be given several
+    times. The search for more still runs, unless --tune-rounds is 0."""
     dim: Sequence[int] | int | None = None  # type: ignore[assignment]
-    """May be given several times. With no dim and no horizon, the suite's problems are played."""
+    """The dimension d. May be given several times. With no dim and no horizon, the suite's problems
+    are played."""
     horizon: Sequence[int] | int | None = None  # type: ignore[assignment]
-    """May be given several times."""
+    """The number of rounds T. May be given several times."""
     mu: float | None = None  # type: ignore[assignment]
-    """The strong convexity μ, by default the suite's. At 0, its learners that need μ sit out."""
+    """The strong convexity μ, by default the suite's. At 0, its learners that need μ are left
+    out."""
     noise: float | None = None  # type: ignore[assignment]
     """The deviation of Gaussian noise on the values that a learner sees, by default the suite's."""
     domain: Any = None
     """The set K, as in ball,radius=1 or box,half_width=0.5, by default the suite's."""
     problems: Sequence[dict[str, Any]] = ()
-    """In a config file or in Python: a list of problems, each a table of the options above."""
+    """In a config file or in Python: a list of problems, each a table of problem options."""
     suite: str | Path = "standard-v2"
-    """What fills in all that is not given: standard-v2, convex-v1, noisy-v1, drifting-v1,
-    gradual-v1, standard-v1, or your own TOML file."""
+    """The suite, which fills in all that is not given: standard-v2, convex-v1, noisy-v1,
+    drifting-v1, gradual-v1, standard-v1, or your own TOML file."""
     episodes: int | None = None
-    """For each learner, attack and problem."""
+    """The episodes for each learner, attack and problem. The suite sets the default."""
     tune_rounds: int | None = None
     """The most rounds that the search for attacks may play, for each learner and problem: the
     suite's on its own problems, and else as many as in `stress`. 0 turns it off."""

@@ -41,26 +41,33 @@ class Standing(Brief):
     feedback: str
     queries_per_round: int
     rank: int | None = None
+    """Its rank among the learners with the same feedback."""
     score: float | None = None
     """The mean regret under its worst attack, on fresh episodes."""
     se: float | None = None
-    """With `ci`: of the episodes and of the search's luck together."""
+    """The score's standard error, which includes the luck of the search."""
     ci: Interval = (None, None)
+    """The score's 95% interval."""
     worst_attack: str | None = None
+    """The label of its worst attack."""
     behind_best: float | None = None
+    """How far its score lies above the best score of a learner with the same feedback."""
     behind_best_ci: Interval = (None, None)
-    """Paired, as all learners meet the same episodes, and widened by the luck of both searches."""
+    """The 95% interval of that gap. It is paired, as all learners meet the same episodes, and
+    includes the luck of both searches."""
     error: str | None = None
+    """The learner's error, if it failed."""
     attack_folder: str | None = None
     """Where the worst attack is saved, if the search found it."""
     search: SearchReport | None = None
-    """Formats 1 and 2 have none, and their errors are those of the episodes alone."""
+    """How the search went. Formats 1 and 2 have none, and their errors leave the search out."""
     search_failure: str | None = None
     """How the learner failed under levels above GD, which the search then left out."""
     comparator: list[float] | None = None
     """Where the score is fixed regret: the point that it is against."""
     stale_center: bool = False
-    """Whether it is a function whose centres were mostly stale, which can flatter it."""
+    """Whether it is a `from_minimize` function whose centres were mostly stale, which can flatter
+    it."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,7 @@ class CompareResult(Result):
     """The suite's name, where its problems, attacks and budgets were all kept."""
     regret: Regret
     leaderboard: list[Standing]
+    """One row for each learner and problem."""
     runs: list[RunResult]
     """Every learner against every attack."""
     finals: list[RunResult]

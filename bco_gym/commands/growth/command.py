@@ -45,25 +45,28 @@ from bco_gym.sweeps.sweep import Sweep
 @dataclass(frozen=True, kw_only=True)
 class GrowthOptions(SweepOptions):
     learner: object = ()
-    """May be given several times, each with ,label=NAME if you like. ogd-two-point by default,
-    and shamir where μ = 0."""
+    """A learner, named as in `stress`. May be given several times. The default is ogd-two-point, or
+    shamir where μ = 0."""
     vary: str = "horizon"
-    """horizon, dim, lipschitz, mu, delta, noise, loss-bound, variation-bound, switches,
-    path-length or window, each also by its symbol, or option:NAME for an option of the learner."""
+    """What to vary: horizon, dim, lipschitz, mu, delta, noise, loss-bound, variation-bound,
+    switches, path-length or window, each also by its symbol, or option:NAME for an option of the
+    learner."""
     values: str | Sequence[float] = ()
     """Its values, as in 256,1024,4096. By default five: T/16 to T, d = 2 to 32, G to 4G, μ/4 to μ,
     δ = 0.001 to 0.1, σ/16 to σ, S = 4 to 64, P = 8D to 128D, or B/16 to B."""
     adversary: object = ()
-    """May be given several times. These replace the usual attacks, as in `compare`."""
+    """Attacks that replace the usual ones, as in `compare`. May be given several times."""
     regret: str | None = None  # type: ignore[assignment]
-    """hindsight, switching, dynamic or interval, or fixed or pseudo, which are against the worst
-    comparator unless you give one. It is hindsight by default, unless S, P or B is varied."""
+    """The regret: hindsight, switching, dynamic or interval, or fixed or pseudo, which are against
+    the worst comparator unless you give one. It is hindsight by default, unless S, P or B is
+    varied."""
     bound: object = ()
     """A rate to judge, whose constants do not matter: a formula as in `stress`, such as log(T). It
     may also use the name of an option that is varied. Add ,label=NAME to name it. With
     ,learner=LABEL it is for that learner alone, and may be given once for each."""
     statistic: str | None = None
-    """mean, or quantile for the (1 - δ)-quantile. The mean by default, unless δ is varied."""
+    """What to measure: mean, or quantile for the (1 - δ)-quantile. It is the mean by default,
+    unless δ is varied."""
     episodes: int | None = None
     """Fresh episodes at each value: 256 by default, and enough for δ where it is a quantile."""
     tune_rounds: int | None = None

@@ -32,18 +32,20 @@ class Point(Brief):
     x: float
     """The value of what is varied."""
     regret: float
+    """The mean or the quantile of regret under the worst attack."""
     ci: tuple[float, float]
-    """Of the episodes and of the search's luck together."""
+    """Its 95% interval, which includes the luck of the search."""
     attack: str
+    """The label of the worst attack."""
     bound: float | None
-    """The user's own."""
+    """The value of your own bound."""
     idle: float | None = None
     """The worst mean regret of the learner that never moves, under the usual attacks. It is the
     hindsight regret where the law is about fixed regret."""
     attack_folder: str | None = None
     """Where the attack is saved, if the search found it."""
     search: SearchReport | None = None
-    """Formats 1 and 2 have none, and their intervals are those of the episodes alone."""
+    """How the search went. Formats 1 and 2 have none, and their intervals leave the search out."""
     search_failure: str | None = None
     """How the learner failed under levels above GD, which the search then left out."""
     comparator: list[float] | None = None
@@ -60,27 +62,32 @@ class Law(Brief):
 
     learner: str
     varied: str
+    """The name of what was varied."""
     regret: Regret
     power: float | None
-    """p, in regret = c·x^p."""
+    """The fitted power p, where regret is c·x^p."""
     power_ci: Interval
+    """The power's 95% interval."""
     best_fit: Shape | None
+    """The law that fits better."""
     points: list[Point]
+    """The worst case at each value."""
     fits: Laws | None
-    """Both laws in full."""
+    """Both fitted laws in full."""
     error: str | None = None
+    """Why there is no law, if there is none."""
     saturated: bool = False
     """Whether regret is so near that of `idle` that the law is not the learner's rate."""
     unreached: list[float] = field(default_factory=list)
     """The values that have no point, as splitting did not reach their quantile."""
     verdict: RateVerdict | None = None
-    """Whether it grows no faster than the user's bound, whatever the constants."""
+    """Whether regret grows no faster than your bound, whatever the constants."""
     rate: Rate | None = None
-    """Its line against that bound."""
+    """The straight line that was fitted against that bound."""
     bound: str | None = None
     """That bound, in words."""
     bound_label: str | None = None
-    """The name that the user gave it."""
+    """The name that you gave the bound."""
 
     @property
     def bound_name(self) -> str:
@@ -95,17 +102,18 @@ class Law(Brief):
 @dataclass(frozen=True)
 class GrowthResult(Result):
     statistic: str
-    """mean or quantile."""
+    """What each point measures: mean or quantile."""
     delta: float
     held: str
     """The options of the problem that do not vary."""
     laws: list[Law]
+    """The fitted law of each learner."""
     problems: list[ProblemFacts] = field(default_factory=list)
-    """At each value. Format 2 has none."""
+    """The problem at each value. Format 2 has none."""
     certified: bool = True
     """Whether G and μ hold by construction under every worst attack."""
     bound: str | None = None
-    """The user's own for all learners, in words."""
+    """Your own bound for all learners, in words."""
     from_minimize: list[str] = field(default_factory=list)
     """For each learner that is a function, what it took to play it under the worst attacks."""
     report: str | None = None

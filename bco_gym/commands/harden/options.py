@@ -37,14 +37,15 @@ class HardenOptions(FieldOptions):
     objective: str = "mean"
     """What to lower: the mean regret, or tail for its (1 - δ)-quantile."""
     regret: str | None = None
-    """hindsight, fixed, switching, dynamic or interval. By default the suite's, or hindsight."""
+    """The regret: hindsight, fixed, switching, dynamic or interval. It is the suite's by default,
+    or else hindsight."""
     bound: object = None
     """A formula as in `stress`, which the results are shown beside."""
     adversary: object = ()
-    """May be given several times. These replace the usual attacks. The search for more stays,
-    unless --tune-rounds is 0."""
+    """Attacks that replace the usual ones. May be given several times. The search for more still
+    runs, unless --tune-rounds is 0."""
     dim: Sequence[int] | int | None = None
-    """May be given several times. The suite's by default, or else 8."""
+    """The dimension d. May be given several times. It is the suite's by default, or else 8."""
     mu: float | None = None
     """The strong convexity μ. The suite's by default, or else 1."""
     suite: str | Path | None = None  # type: ignore[assignment]

@@ -18,10 +18,15 @@ _FORM = "NAME=LOW:HIGH, as in gain=0.1:10, with :linear or :int after it if you 
 @dataclass(frozen=True)
 class Range:
     name: str
+    """The option's name."""
     low: float
+    """The lower end of its range."""
     high: float
+    """The upper end of its range."""
     log: bool
+    """Whether it is searched on a log scale."""
     whole: bool
+    """Whether it takes whole numbers only."""
 
     def value(self, place: float) -> float:
         """Rounded to the digits that matter, so that it is short to paste."""

@@ -26,6 +26,7 @@ class Searched:
     """How the search for one worst case went."""
 
     search: SearchReport
+    """How the search went."""
     search_failure: str | None
     """How the learner failed under levels above GD, which the search then left out."""
 
@@ -36,14 +37,17 @@ class Change(Brief):
 
     problem: str
     before: RunResult
+    """The given learner under its own worst attack, on fresh episodes."""
     after: RunResult
+    """The hardened learner under its own worst attack, on fresh episodes."""
     worst_before: float
-    """The mean or the quantile, as the objective has it."""
+    """The mean or the quantile of `before`, as the objective has it."""
     worst_after: float
+    """The same of `after`."""
     saving_ci: Interval
-    """The 95% interval of before less after, which includes the luck of both searches."""
+    """The 95% interval of the saving, which includes the luck of both searches."""
     searches: list[Searched] = field(default_factory=list)
-    """Before and after. Format 2 has none."""
+    """How the searches before and after went. Format 2 has none."""
 
 
 @dataclass(frozen=True)
@@ -52,18 +56,21 @@ class Rejected(Brief):
 
     learner: str
     options: dict[str, int | float]
+    """The values of the varied options."""
     worst: float
+    """Their worst case, over all problems."""
     problems: list[Change]
+    """Their change on each problem."""
 
 
 @dataclass(frozen=True)
 class Cycle:
     options: dict[str, int | float]
-    """The best that the search found."""
+    """The best values that this cycle found."""
     expected: float
-    """Its worst case under the attacks known until then."""
+    """Their worst case under the attacks that were known until then."""
     found: float | None
-    """The same, with the attacks that were then found for it. None if it failed on them."""
+    """The same, with the attacks that were then found for them. None if the learner failed."""
 
 
 @dataclass(frozen=True)
@@ -71,11 +78,13 @@ class Profile(Brief):
     """The worst case under the attacks found, along one option, with the rest at their best."""
 
     range: Range
+    """The option and its range."""
     values: list[float]
+    """The values that were tried."""
     worst: list[float | None]
-    """None where the learner failed."""
+    """The worst case at each value, or None where the learner failed."""
     edge: str | None
-    """lower or upper, if the best value lies at that end of the range."""
+    """Says lower or upper, if the best value lies at that end of the range."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,21 +92,28 @@ class HardenResult(Result):
     learner: str
     """The hardened learner's string, or the given learner's if the best values were `rejected`."""
     options: dict[str, int | float]
-    """The varied ones."""
+    """The values of the varied options."""
     objective: str
+    """What was lowered: mean or tail."""
     regret: Regret
     before: RunResult
-    """With `after`: those of the first problem."""
+    """The given learner under its worst attack, on the first problem."""
     after: RunResult
+    """The hardened learner under its worst attack, on the first problem."""
     worst_before: float
-    """With `worst_after`: over several problems, the geometric mean."""
+    """The given learner's worst case. Over several problems, it is the geometric mean."""
     worst_after: float
+    """The same for the hardened learner."""
     problems: list[Change]
+    """The change on each problem."""
     cycles: list[Cycle]
+    """The best candidate of each cycle."""
     profiles: list[Profile]
+    """The worst case along the range of each option."""
     failures: dict[str, str]
     """The values that the search had to pass over, each with the learner's error."""
     rejected: Rejected | None = None
+    """The best values that were found, if they did worse than the given learner."""
     report: str | None = None
     out: str | None = None
 

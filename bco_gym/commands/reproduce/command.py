@@ -37,7 +37,7 @@ from bco_gym.search.gamblers import unaimed
 @dataclass(frozen=True, kw_only=True)
 class ReproduceOptions(Stored):
     quick: bool = False
-    """Smaller problems and fewer episodes: under a minute instead of about five."""
+    """Play smaller problems and fewer episodes, in about a fifth of the time."""
     learner: object = "ogd-two-point"
     """Another implementation of Algorithm 1 to test the claims on."""
 

@@ -69,11 +69,16 @@ class Figures(TypedDict, total=False):
 @dataclass(frozen=True)
 class Claim(Brief):
     name: str
+    """The claim's name."""
     paper: str
+    """What is claimed."""
     measured: str
+    """What was measured, in words."""
     holds: bool
+    """Whether the measurement agrees with the claim."""
     problem: str
     figures: Figures
+    """The numbers behind `measured`."""
 
     @property
     def ours(self) -> bool:
@@ -87,6 +92,7 @@ class ReproduceResult(Result):
     delta: float
     episodes: int
     claims: list[Claim]
+    """One entry for each claim that was tested."""
     report: str | None = None
     out: str | None = None
 

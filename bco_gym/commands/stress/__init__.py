@@ -1,1 +1,1 @@
-"""`stress`: attack one learner with the whole suite, and give a verdict."""
+"""`stress`: search for attacks on one learner, and give a verdict."""

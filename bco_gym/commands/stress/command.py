@@ -38,7 +38,7 @@ from bco_gym.search.worst_case import WorstCase
 
 @command(StressOptions, View(summary, headline, rows, report_figures))
 def stress(options: StressOptions) -> StressResult:
-    """Attack one learner with the whole suite, give a verdict and write a report."""
+    """Search for attacks on one learner, give a verdict and write a report."""
     plan = Plan.of(options)
     with open_run("stress", options, plan.config()) as runner:
         runner.announce(workload(plan))

@@ -45,15 +45,17 @@ class Counterexample:
     path: str | None
     """A Python file with the short-form class `Attack`. None with `out=False`."""
     steps: list[str]
+    """The attack in words, with one entry for each phase."""
     regret: Summary
-    """Of the result's `regret`, from playing that file on fresh episodes."""
+    """The regret that this file forces on fresh episodes."""
     episodes: int
     above: int | None
-    """How many of them ended above the bound, if there is one."""
+    """How many of those episodes ended above the bound, if there is one."""
     share: float | None
-    """Its figure over the worst attack's. That is the mean where either has no quantile."""
+    """Its figure divided by the worst attack's. The means are compared if either has no
+    quantile."""
     suspects: list[str]
-    """The attributes and lines of a user's class that behave most differently under it."""
+    """The attributes and lines of your class that behave most differently under it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,31 +25,33 @@ _USUAL_MARGIN = 1.25
 @dataclass(frozen=True, kw_only=True)
 class StressOptions(Stored, Bounded, ClaimSetting):
     learner: object = "ogd-two-point"
-    """A name, file.py:Class, package.module:Class or a saved policy, then ,key=value options."""
+    """The learner to test: a name, file.py:Class, package.module:Class or a saved policy, then
+    ,key=value options."""
     adversary: object = ()
-    """Adds an attack, such as a model.zip, to the suite, which is still played in full. May be
-    given several times."""
+    """Adds an attack, such as a model.zip, to the built-in ones. May be given several times."""
     regret: str | None = None  # type: ignore[assignment]
     """The regret that the claim is about: hindsight, fixed, pseudo, switching, dynamic or interval.
     By default it is hindsight for a bound of your own, and both fixed and hindsight for the sharp
     bound."""
     statistic: str | None = None
-    """What the claim bounds: quantile, for the (1 - δ)-quantile, or mean. quantile by default."""
+    """What the claim bounds: quantile, for the (1 - δ)-quantile, or mean. The default is
+    quantile."""
     against: object = None
     """Another learner. The bound is then its worst case, times --margin."""
     margin: float | None = None
-    """How many times the worst case of --against is allowed. 1.25 by default."""
+    """The factor on the worst case of --against. It is 1.25 by default."""
     comparator: str | Sequence[float] | None = None
     """The fixed comparator's coordinates, as in -0.5,0,0. By default, the worst that is found."""
     episodes: int | None = None
-    """Episodes for each attack, at least ⌈3.5/δ⌉ by default. An undecided one may get more."""
+    """The episodes for each attack, at least ⌈3.5/δ⌉ by default. An undecided attack may get
+    more."""
     tune_rounds: int | None = None
-    """The most rounds that the search for attacks may play. With 0, only the named attacks are
-    judged."""
+    """The most rounds that the search for attacks may play. The default depends on the problem and
+    the learner's speed, and is at most 1e8. With 0, only the named attacks are judged."""
     train: str | None = None
     """Also train an attack from scratch, with ppo, sac or es."""
     steps: int | None = None
-    """Rounds for that training."""
+    """The rounds of that training."""
     max_rounds: int | None = None
     """Below δ = 0.001, the most rounds that each estimate of a tail may play."""
     ceiling: bool | None = None

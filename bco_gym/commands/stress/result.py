@@ -33,49 +33,58 @@ class StressResult(Result):
     learner: str
     bounds: Bounds
     attacks: list[RunResult]
-    """Every attack, on the largest of its runs."""
+    """One run for each attack. Where an attack played several, it is the largest."""
     worst: PerRegret[RunResult]
     """For each regret, the attack that is worst by the claim's statistic, on fresh episodes."""
     verdict: Verdict | None
-    """None where there is no bound to judge."""
+    """The verdict on the claim, or None where there is no bound to judge."""
     informative: bool
-    """False where even the idle learner stays under the bound."""
+    """False where even a learner that never moves stays under the bound."""
     check_passed: bool | None
     """With `check`: whether the verdict is within or likely, and informative."""
     sentence: str
+    """The verdict and its reasons, as they are printed."""
     evidence: PerRegret[Evidence | None]
-    """The gravest under any attack, or None for a regret that is not judged."""
+    """The evidence under the attack that did most, or None for a regret that is not judged."""
     ratios: dict[str, PerRegret[float | None]]
-    """The worst figure over each bound."""
+    """For each bound, the worst figure divided by that bound."""
     baselines: dict[str, PerRegret[RunResult]]
+    """The same as `worst`, for each baseline learner."""
     policies: dict[str, str]
     """The folders of the attacks that were found or trained for this learner."""
     worst_mean: PerRegret[RunResult] | None = None
-    """The attacks with the highest mean, on fresh episodes. Formats 1 and 2 have none."""
+    """For each regret, the attack with the highest mean, on fresh episodes. Formats 1 and 2 have
+    none."""
     baselines_worst_mean: dict[str, PerRegret[RunResult]] = field(default_factory=dict)
+    """The same as `worst_mean`, for each baseline learner."""
     search: SearchReport | None = None
-    """Of the search on `regret`. Formats 1 and 2 have none."""
+    """How the search went, for the regret that `regret` names. Formats 1 and 2 have none."""
     trials: list[PerRegret[Evidence | None]] = field(default_factory=list)
     """The evidence under each of `attacks`. Format version 1 judged only the worst two."""
     losses_tried: list[str] = field(default_factory=list)
+    """The kinds of loss that the attacks played."""
     sampled_delta: float | None = None
     """Where the verdict is likely: the δ that direct sampling did show."""
     bound_scale: float | None = None
-    """The upper end of the worst quantile's 95% interval, or the highest upper limit on an attack's
-    mean, over the user's own bound."""
+    """The smallest factor by which your own bound could be scaled and still hold. It is the upper
+    end of the worst quantile's 95% interval, or the highest upper limit on an attack's mean,
+    divided by the bound. A quantile needs 3.7/δ episodes for it."""
     diagnosis: list[Finding] = field(default_factory=list)
+    """The weaknesses that the counterexample exploits."""
     counterexample: Counterexample | None = None
-    """For a learner that exceeds, or does clearly worse than its baseline."""
+    """A simple attack on a learner that exceeds, or that does clearly worse than its baseline."""
     regret: Regret = "hindsight"
     """The regret that the verdict, the diagnosis and `worst_run` are chiefly about."""
     worst_run: dict[str, Any] = field(default_factory=dict)
     """The options of `run` that repeat the worst attack. `policies` has a found one's folder."""
     claim: Claim | None = None
-    """Formats 1 and 2 have none. They judged the quantile, against the problem's own comparator."""
+    """The claim that was judged. Formats 1 and 2 have none, and judged the quantile against the
+    problem's own comparator."""
     comparator: list[float] | None = None
-    """The point against which the worst fixed regret was counted, in the user's coordinates."""
+    """The point against which the worst fixed regret was counted, in your coordinates."""
     informative_from: int | None = None
-    """Where it is not informative: the least horizon at which it would be, if one was found."""
+    """Where the test is not informative: the least horizon at which it would be, if one was
+    found."""
     report: str | None = None
     out: str | None = None
 

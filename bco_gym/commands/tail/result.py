@@ -20,10 +20,13 @@ class TailResult(Result):
     delta: float
     bounds: Bounds
     points: list[Point]
+    """One estimate for each threshold."""
     rounds: int
+    """The rounds that were played."""
     rounds_wanted: int | None
     """Where --max-rounds cut the work short: about what all of it would take."""
     notes: list[str]
+    """Remarks on the estimates, such as what it would cost to go on."""
     report: str | None = None
     out: str | None = None
 

@@ -40,18 +40,20 @@ class TrainOptions(Stored, Bounded, RegretSetting):
     adversary: object = ()
     """With --seat learner, the pool of attacks to train against: the scripts by default."""
     algorithm: str = "ppo"
-    """ppo or sac, which need the rl extra, or es, a policy search that does not."""
+    """The algorithm: ppo or sac, which need the rl extra, or es, an evolution strategy."""
     steps: int | None = None
-    """Rounds of training: by default 2e6 for ppo, 3e5 for sac and 8e7 for es."""
+    """The rounds of training. The default is 2e6 for ppo and 3e5 for sac. For es it is 8e7, or 6e8
+    for a tail or a mix, or 1e7 where rounds are costly."""
     train_horizon: int | None = None
     """The horizon of training episodes, min(T, 256) by default. Both horizons are evaluated."""
     regret: str = "hindsight"
     """The regret to aim at: hindsight, fixed, switching, dynamic or interval."""
     objective: str = "mean"
-    """mean, or tail for the (1 - δ)-quantile."""
+    """What to aim at: mean, or tail for the (1 - δ)-quantile."""
     view: str | None = None
-    """invariant, extended, full, gambling, gambling-fixed, raw or rows. For a learner, step or
-    raw."""
+    """What the policy sees and does: invariant, extended, steering, full, gambling, gambling-fixed,
+    raw, rows or sampled-rows. By default it is invariant against ogd-two-point on a ball, rows or
+    sampled-rows for a table, and extended otherwise. A learner has step, the default, or raw."""
     start: object = None
     """A saved policy, or learned, to start from."""
     hidden: int | None = None
@@ -61,7 +63,8 @@ class TrainOptions(Stored, Bounded, RegretSetting):
     optimal: bool = False
     """Also compute the tilts with the highest mean on the training problem, to compare with."""
     episodes: int | None = None
-    """Fresh episodes for the final evaluation."""
+    """The fresh episodes of the final evaluation: 1,024 by default, or 128 where they are
+    costly."""
 
 
 @command(TrainOptions, View(summary, headline, rows, report_figures))

@@ -19,15 +19,22 @@ TRAINED = "trained"
 class TrainResult(Result):
     problem: ProblemFacts
     seat: str
+    """Which player was trained: adversary or learner."""
     algorithm: str
+    """The training algorithm."""
     view: str
+    """The view that the policy plays in."""
     regret: Regret
     objective: str
+    """What training aimed at: mean or tail."""
     steps: int
+    """The rounds of training."""
     train_horizon: int
+    """The horizon of the training episodes."""
     curve: list[tuple[int, float]]
-    """Rounds of training, and the objective on held-out episodes."""
+    """The learning curve, as the rounds of training and the objective on held-out episodes."""
     at_train_horizon: RunResult
+    """The saved policy on fresh episodes of the training horizon."""
     evaluation: RunResult
     """The saved policy on fresh episodes of the full horizon."""
     rivals: list[RunResult]
