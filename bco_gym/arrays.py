@@ -47,7 +47,7 @@ def take(state: T, indices: Indices, memo: tensors.Memo | None = None) -> T:
         taken = state.T.take(indices, axis=-1).T
     elif tensors.is_foreign(state):  # Their own `take` would flatten them.
         taken = tensors.take_rows(state, indices, memo)
-    elif hasattr(state, "take"):
+    elif hasattr(state, "take") and not isinstance(state, np.generic):  # A scalar is shared.
         taken = state.take(indices)
     elif isinstance(state, list):
         taken = [copy.deepcopy(state[index]) for index in indices]

@@ -34,3 +34,7 @@ def test_take_makes_independent_copies():
     taken.objects[0].append(2)
     assert taken.points.tolist() == [[0, 1], [0, 1]]
     assert (taken.objects, taken.constant) == ([[1, 2], [1]], 7.0)
+
+
+def test_take_shares_a_numpy_scalar_as_it_does_any_number():
+    assert arrays.take({"level": np.float64(7)}, np.array([2, 1])) == {"level": 7}

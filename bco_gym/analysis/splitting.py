@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bco_gym.arrays import Array, Indices, dot, multiply, norm, repeat
+from bco_gym.arrays import Array, Indices, dot, multiply, norm, repeat, take
 from bco_gym.game.match import Match, checkpoint_rounds
 from bco_gym.losses import Kink, Tilt
 from bco_gym.problem import Problem, Regret
@@ -128,7 +128,7 @@ def _fit_guide(history: list[_Stage], regrets: Array, pressure: float) -> Array:
     """
     guide, later = [], regrets
     for running, features, parents in reversed(history):
-        seen, target = features[parents], later - running[parents]
+        seen, target = take(features, parents), later - running[parents]
         mean, spread = seen.mean(axis=0), seen.std(axis=0)
         varies = spread > 1e-9 * np.abs(mean) + 1e-100
         scale = np.where(varies, 1 / np.where(varies, spread, 1), 0)

@@ -53,6 +53,11 @@ class Piece:
     fitted_for: float | None = None
     """The δ for which each batch fits a comparator, if it does."""
 
+    @property
+    def at_once(self) -> int:
+        """The episodes of its largest batch against one adversary."""
+        return min(self.batch, len(self.episodes))
+
     def play(self, tolerant: bool) -> list[Chunk | InputError]:
         """A chunk for each adversary. With `tolerant`, one that fails gives its error."""
         played = or_error(partial(_play, self)) if tolerant else _play(self)
@@ -68,14 +73,11 @@ def lockstep_groups(pieces: Sequence[Piece], workers: int) -> list[list[int]]:
     alike: dict[object, list[int]] = {}
     for place, piece in enumerate(pieces):
         game = id(piece.problem), id(piece.learner), piece.seed, piece.purpose
-        key = game, piece.episodes, piece.batch, piece.times, piece.fitted_for
+        key = game, piece.episodes, piece.at_once, piece.times, piece.fitted_for
         alike.setdefault(key if is_vectorised(piece.learner) else place, []).append(place)
     groups = []
     for places in alike.values():
-        first = pieces[places[0]]
-        most = min(pieces[place].largest_batch for place in places) // min(
-            first.batch, len(first.episodes)
-        )
+        most = min(pieces[place].largest_batch for place in places) // pieces[places[0]].at_once
         share = math.ceil(workers * len(places) / len(pieces))
         count = min(len(places), share * math.ceil(len(places) / (most * share)))
         groups += [places[start::count] for start in range(count)]

@@ -128,6 +128,9 @@ class Job:
         if roomy if match.batched else (not self.screens and self.episodes < 2 * size):
             least = min(size // 2, 128) if slow else size // 2
             size = min(size, max(least, -(-self.episodes // 8)))
+            # A few episodes that are left over would cost nearly as much as a whole batch.
+            parts = max(round(self.episodes / size), -(-self.episodes // largest))
+            size = -(-self.episodes // parts) if parts <= 8 else size
         batches = _CHUNK_WORK // (size * problem.horizon * max(problem.dim, 8))
         length = size * (1 if slow else max(1, min(batches, self.episodes // (8 * size))))
         times = tuple(self.times.tolist() if self.traced else ())

@@ -57,6 +57,8 @@ class Rung:
     selection: Selection
     pilot: Population
     repeats: list[Population] = field(default_factory=list)
+    _suitabilities: dict[float, float] = field(default_factory=dict)
+    """Each new rung has the same thresholds asked about again."""
 
     @property
     def center(self) -> float:
@@ -68,8 +70,10 @@ class Rung:
 
     def suitability(self, threshold: float) -> float:
         """The effective number of the pilot's particles beyond the threshold."""
-        weights = self.pilot["weights"][self.pilot["regrets"] > threshold]
-        return _effective_size(weights)
+        if threshold not in self._suitabilities:
+            weights = self.pilot["weights"][self.pilot["regrets"] > threshold]
+            self._suitabilities[threshold] = _effective_size(weights)
+        return self._suitabilities[threshold]
 
     def suffices(self, threshold: float) -> bool:
         return self.suitability(threshold) >= max(24, len(self.pilot["weights"]) / 50)
@@ -265,10 +269,10 @@ class Tail:
 
     def _index(self, threshold: float) -> int:
         """The gentlest rung that suffices, as too weak a push is safe and too hard a one is not."""
-        enough = [index for index, rung in enumerate(self.rungs) if rung.suffices(threshold)]
-        return (
-            enough[0] if enough else int(np.argmax([r.suitability(threshold) for r in self.rungs]))
-        )
+        for index, rung in enumerate(self.rungs):
+            if rung.suffices(threshold):
+                return index
+        return int(np.argmax([rung.suitability(threshold) for rung in self.rungs]))
 
     def _rung(self, threshold: float) -> Rung | None:
         rung = self.rungs[self._index(threshold)] if self.rungs else None

@@ -18,7 +18,7 @@ from bco_gym.runs.estimate import Chores, Games, Workload
 from bco_gym.runs.tails import splitting_games
 from bco_gym.search.arena import Allowed
 from bco_gym.search.drawing import Drawing
-from bco_gym.search.idle import SHORT_HORIZON
+from bco_gym.search.idle import SHORT_HORIZON, has_one_pace
 from bco_gym.search.islands import Effort
 from bco_gym.search.objective import MEAN
 
@@ -62,9 +62,9 @@ def worst_case_games(
 def idle_games(problem: Problem, attacks: Sequence[Loaded[Attack]], figures: int = 1) -> Workload:
     """For the learner that never moves. Only its worst attacks play the whole horizon."""
     budget, short = Budget.of(problem, _IDLE).for_idle(), min(1, SHORT_HORIZON / problem.horizon)
-    short = 1 if problem.moving_regret else short
+    short = short if has_one_pace(problem) else 1
     yield Games(problem, _IDLE, _timeable(problem, attacks), budget.screening, effort=short)
-    yield Games(problem, _IDLE, [typical_attack(problem)] * 2 * figures, budget.fresh)
+    yield Games(problem, _IDLE, [typical_attack(problem)] * 3 * figures, budget.fresh)
 
 
 def job_chores(problem: Problem, jobs: int) -> Chores:

@@ -122,10 +122,11 @@ def _cases(
     judged = yield from each(scenario, objective, judged_budget)
     if objective.statistic == MEAN:
         return Cases(judged, judged)
+    attacks = [attack for attack in scenario.attacks if attack.label not in plan.tail_attacks]
     for_the_mean = replace(
         scenario,
-        attacks=[attack for attack in scenario.attacks if attack.label not in plan.tail_attacks],
+        attacks=attacks or scenario.attacks,
         traced=False,
-        screened=scenario.screened or judged[plan.problem.main_regret].trials,
+        screened=judged[plan.problem.main_regret].trials,
     )
     return Cases(judged, (yield from each(for_the_mean, Objective(statistic=MEAN), mean_budget)))
