@@ -12,6 +12,7 @@ from markupsafe import Markup
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from bco_gym.plumbing import files
 from bco_gym.problem import Regret
@@ -22,6 +23,7 @@ from bco_gym.report.text import bound_name
 COLOURS = ("#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#d55e00", "#555555", "#b8a800")
 BOUND = "#b3261e"
 BOUND_LINES = {"own": "-.", "sharp": "--", "paper": ":"}
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _STYLE: Any = {
     "font.size": 9.5,
     "axes.spines.top": False,
@@ -75,6 +77,7 @@ class Gallery(dict[str, Markup]):
         with _our_style():
             figure = NotebookFigure(figsize=size, layout="constrained")
             yield figure.add_subplot(title=title)
+            _label_log_axes(figure)
             self.keep(name, title, figure)
 
     def keep(self, name: str, title: str, figure: Figure) -> None:
@@ -84,7 +87,7 @@ class Gallery(dict[str, Markup]):
         )
         if self.pdf_folder:
             pdf = io.BytesIO()
-            figure.set_layout_engine("none")  # It is laid out already, which takes longest.
+            figure.set_layout_engine(None)  # It is laid out already, which takes longest.
             figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
             files.write(self.pdf_folder / f"{name}.pdf", pdf.getvalue())
         # Inside HTML the namespaces are implied, and without them the page names no address.
@@ -109,6 +112,19 @@ def settled(figure: Figure) -> Figure:
     with _our_style():
         figure.draw_without_rendering()
     return figure
+
+
+def _label_log_axes(figure: Figure) -> None:
+    """In plain text, as setting 10ⁿ as mathematics takes a fifth of a report's time."""
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), LogFormatter):
+            axis.set_major_formatter(lambda x, _: power_of_ten(x))
+
+
+def power_of_ten(x: float) -> str:
+    """Any other number is written out."""
+    digits, _, exponent = f"{x:.6e}".partition("e")
+    return "10" + str(int(exponent)).translate(_RAISED) if float(digits) == 1 else f"{x:g}"
 
 
 def legend_below(axes: Axes, columns: int = 2) -> None:

@@ -5,7 +5,7 @@ Every threshold then gets the rung that suits it, and independent repeats there 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -142,15 +142,21 @@ class Tail:
         """Where `max_rounds` cut the work short: about how many rounds it would take in all."""
 
     def estimate(
-        self, thresholds: Sequence[float] = (), levels: Sequence[float] = ()
+        self,
+        thresholds: Sequence[float] = (),
+        levels: Sequence[float] = (),
+        enough: Callable[[], bool] = lambda: False,
     ) -> list[float]:
-        """Work towards these thresholds and probabilities. Returns thresholds for the latter."""
+        """Work towards these thresholds and probabilities. Returns thresholds for the latter.
+
+        Repeats are added until each probability is known to a tenth, or the caller has `enough`.
+        """
         thresholds = [x for x in thresholds if not self._impossible(x)]
         self._climb(max(thresholds, default=-math.inf), min(levels, default=1.0))
         found = [x for level in levels if (x := self._locate(level)) is not None]
         wanted = [x for x in (*thresholds, *found) if self._rung(x) is not None]
         needs = {self._index(x): _REPEATS for x in wanted}
-        while self._repeat(needs):
+        while self._repeat(needs) and not enough():
             needs = {}
             for x in wanted:
                 samples = _samples(self._rung(x), x)

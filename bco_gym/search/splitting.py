@@ -1,18 +1,25 @@
 """Where δ is beyond direct sampling: the worst tail by splitting, and what it says of the bound."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from bco_gym.analysis.statistics import Interval, quantile
 from bco_gym.analysis.verdict import Evidence
 from bco_gym.arrays import Array
-from bco_gym.problem import Regret
 from bco_gym.report.text import number
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.tails import Tail
+from bco_gym.search.objective import Objective
 from bco_gym.search.trials import Trial
+
+_WIDTH = 0.02
+"""A quantile is known well enough once its interval is no wider than this share of it."""
+_CLEARANCE = 3
+"""But it must then lie so many widths from the bound, or more repeats might change the verdict."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +34,9 @@ class Split:
     """A sampled episode so far above the estimate that the estimate is withdrawn."""
 
     @classmethod
-    def of(cls, tail: Tail, delta: float) -> "Split":
-        tail.estimate(levels=[delta])
+    def of(cls, tail: Tail, delta: float, bound: float | None = None) -> "Split":
+        """Without a `bound`, the figure may become one, so it gets the full number of repeats."""
+        tail.estimate(levels=[delta], enough=partial(_is_clear, tail, delta, bound))
         if tail.rungs and not tail.rungs[0].spread:  # Regret does not vary.
             only = tail.rungs[0].center
             return cls(tail, delta, only, (only, only + 1e-6 * max(1, abs(only))))
@@ -75,10 +83,23 @@ class Split:
         return "The quantile's interval does not settle its side of the bound."
 
 
+def _is_clear(tail: Tail, delta: float, bound: float | None) -> bool:
+    """A steep tail fixes its quantile long before it fixes the probability there."""
+    if bound is None:
+        return False
+    figure, (low, high) = tail.quantile(delta)
+    if figure is None or low is None or high is None:
+        return False
+    width = high - low
+    return width <= _WIDTH * abs(figure) and _CLEARANCE * width <= max(low - bound, bound - high)
+
+
 def worst_tail(
-    trials: Sequence[Trial], kind: Regret, delta: float, max_rounds: int, runner: Runner
+    trials: Sequence[Trial], objective: Objective, max_rounds: int, runner: Runner
 ) -> tuple[Trial, Split]:
     """Tails cross, so pilots follow every attack that could be the worst at δ."""
+    kind, delta, bounds = objective.regret, objective.statistic.delta, dict(objective.bounds)
+    assert delta is not None
     scouted: list[tuple[float, Trial, Tail]] = []
     for trial in sorted(trials, key=lambda trial: trial.reach(kind, delta), reverse=True):
         if scouted and trial.reach(kind, delta) <= max(place for place, *_ in scouted):
@@ -87,7 +108,9 @@ def worst_tail(
         places = tail.scout(delta), _least(trial[kind], delta), *(r.center for r in tail.rungs)
         scouted.append((max(place for place in places if place is not None), trial, tail))
     _, trial, tail = max(scouted, key=lambda entry: entry[0])
-    return trial, Split.of(tail, delta).held_to(trial[kind])
+    # Where only another regret is judged, no verdict can rest on this one.
+    bound = bounds.get(kind, math.inf) if bounds else None
+    return trial, Split.of(tail, delta, bound).held_to(trial[kind])
 
 
 def _least(sample: Array, delta: float) -> float:

@@ -121,7 +121,7 @@ def worst_case(
     worst, split = ranked(trials, objective)[0], None
     exceeds = any(trial.exceeds(judged) for trial in trials for judged, _ in objective.bounds)
     if delta is not None and budget.splits(delta) and not exceeds:
-        worst, split = worst_tail(trials, kind, delta, budget.splitting_rounds, runner)
+        worst, split = worst_tail(trials, objective, budget.splitting_rounds, runner)
     # A mean that took many episodes to judge takes as many to report.
     judged = isinstance(sampling, Betting) and kind in dict(objective.bounds)
     episodes = max(budget.fresh, min(len(worst[kind]) * judged, budget.most_fresh))
