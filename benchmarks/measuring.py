@@ -42,7 +42,8 @@ def seconds(*works, repeats=3, clock=time.perf_counter):
 
 
 def row(work, measured, target, met):
-    print(f"| {work} | {measured} | {target} | {'yes' if met else '**no**'} |", flush=True)
+    verdict = ("yes" if met else "**no**") if target else ""
+    print(f"| {work} | {measured} | {target} | {verdict} |", flush=True)
 
 
 def main(parts):

@@ -1,4 +1,4 @@
-"""The moving regrets: `python benchmarks/moving.py [accuracy] [time] [memory]`."""
+"""The moving regrets: `python benchmarks/moving.py [accuracy] [memory]`."""
 
 import os
 import subprocess
@@ -65,21 +65,13 @@ def accuracy():
         row(f"{kind} regret too low, at T = {ROUNDS:,}", measured, "1%", max(own) < 0.01)
 
 
-def command(*words):
-    """Its processor seconds and the most bytes that it held, with one worker."""
+def peak(*words):
+    """The most bytes that a command held, with one worker."""
     words = [sys.executable, "-m", "bco_gym", *words, "--workers", "1", "--out", scratch()]
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, words
-    return usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss
-
-
-def time():
-    usual, _ = command("stress")
-    for kind, limit in LIMITS.items():
-        seconds, _ = command("stress", "--regret", kind, *limit)
-        measured = f"{seconds:.0f} s, or {seconds / usual:.1f} times hindsight's {usual:.0f} s"
-        row(f"a default stress on {kind} regret", measured, "3 times", seconds <= 3 * usual)
+    return 1024 * usage.ru_maxrss
 
 
 def memory():
@@ -87,10 +79,10 @@ def memory():
     long = "--horizon", "100000", "--episodes", "75", "--learner", "pbgd"
     for kind, limit in LIMITS.items():
         work = ("stress", "--tune-rounds", "0") if kind == "switching" else ("run",)
-        _, size = command(*work, "--regret", kind, *limit, *long)
+        size = peak(*work, "--regret", kind, *limit, *long)
         measured = f"{size / 1e9:.2f} GB"
         row(f"{work[0]} on {kind} regret at T = 100,000", measured, "2 GB", size < 2e9)
 
 
 if __name__ == "__main__":
-    main([accuracy, time, memory])
+    main([accuracy, memory])

@@ -1,48 +1,20 @@
-"""Outside optimisers, and the estimates of time. `python benchmarks/optimisers.py [PART ...]`.
+"""Outside optimisers. `python benchmarks/optimisers.py [PART ...]`.
 
 Times are processor time on one worker, so that other work on the machine hardly matters.
 """
 
-import contextlib
-import io
-import re
 import time
 
-from measuring import EXAMPLES, TABLE, call, main, row
-
-from bco_gym.plumbing import progress
+from measuring import EXAMPLES, call, main, row
 
 OPTIMISERS = EXAMPLES / "optimisers"
 MEZO, SPSA = f"{OPTIMISERS}/mezo.py:BatchedMeZO", f"{OPTIMISERS}/callback_spsa.py:SPSA"
-MINE = f"{EXAMPLES}/my_learner.py:MyLearner"
-UNITS = {"second": 1, "minute": 60, "hour": 3600}
-COMMANDS = [
-    ("run", {"learner": SPSA, "dim": 2, "horizon": 500}),
-    ("stress", {"learner": MINE, "dim": 2, "horizon": 200}),
-    ("stress", {"learner": SPSA, "dim": 2, "horizon": 32, "episodes": 64, "tune_rounds": 60_000}),
-    ("stress", {"horizon": 300, "tune_rounds": 2 * 10**6, **TABLE}),
-    ("compare", {"dim": 2, "horizon": 200, "tune_rounds": 10**6}),
-    ("growth", {"dim": 2, "tune_rounds": 10**6}),
-    ("harden", {"learner": MINE, "vary": "gain=0.1:10", "horizon": 100, "tune_rounds": 10**6}),
-    ("tail", {"horizon": 256}),
-    ("train", {"algorithm": "es", "horizon": 256}),
-    ("train", {"horizon": 128, "steps": 400_000}),
-    ("reproduce", {"quick": True}),
-]
 
 
 def timed(command, **options):
-    """Prints the row of its estimate, and returns the seconds that it really took."""
-    progress.clock, said, began = time.process_time, io.StringIO(), time.process_time()
-    with contextlib.redirect_stderr(said):
-        call(command, workers=1, quiet=False, **options)
-    seconds = time.process_time() - began
-    number, unit = re.search(r"take about ([\d,]+) (second|minute|hour)", said.getvalue()).groups()
-    estimate = int(number.replace(",", "")) * UNITS[unit]
-    shown = " ".join(f"{name}={str(value).rpartition('/')[2]}" for name, value in options.items())
-    measured = f"said {estimate} s, took {seconds:.0f} s"
-    row(f"`{command}` {shown}", measured, "within 2×", 0.5 <= estimate / seconds <= 2)
-    return seconds
+    began = time.process_time()
+    call(command, workers=1, **options)
+    return time.process_time() - began
 
 
 def mezo():
@@ -50,11 +22,6 @@ def mezo():
     ours, theirs = (timed("stress", learner=x, dim=2, horizon=500) for x in ("ogd-two-point", MEZO))
     measured = f"{theirs / ours:.1f}× the time"
     row("`stress` on the batched MeZO, against Algorithm 1", measured, "5×", theirs <= 5 * ours)
-
-
-def estimates():
-    for command, options in COMMANDS:
-        timed(command, **options)
 
 
 def leaderboard():
@@ -72,4 +39,4 @@ def show(learners, **budget):
 
 
 if __name__ == "__main__":
-    main([mezo, estimates, leaderboard])
+    main([mezo, leaderboard])

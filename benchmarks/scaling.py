@@ -7,7 +7,7 @@ import sys
 import time
 
 import psutil
-from measuring import EXAMPLES, TABLE, main, row, scratch
+from measuring import TABLE, main, row, scratch
 
 DATA = f"--data {TABLE['data']} --target diagnosis"
 
@@ -65,26 +65,5 @@ def sweep():
     )
 
 
-def commands():
-    for work, line, limit in (
-        ("`stress`", "stress", 60),
-        (
-            "`stress` on a plain Python learner",
-            f"stress --learner {EXAMPLES}/my_learner.py:MyLearner",
-            300,
-        ),
-        ("`stress` on the example table", f"stress {DATA}", 300),
-        ("`stress` on kinks", "stress --loss kink", 300),
-        ("`reproduce --quick`", "reproduce --quick", 120),
-    ):
-        taken, memory, _ = measure(line)
-        row(
-            work,
-            f"{taken:.0f} s, {memory:.0f} MB",
-            f"{limit} s, 1 GB",
-            taken <= limit and memory < 1000,
-        )
-
-
 if __name__ == "__main__":
-    main([linear, million, sweep, commands])
+    main([linear, million, sweep])

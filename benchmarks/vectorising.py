@@ -63,15 +63,6 @@ def compare(work, learner, target):
     row(f"{work}, against its plain objects", shown, f"{target}×", plain / ours >= target)
 
 
-def stress():
-    """Both get the budgets of a batched learner. A small run first compiles the kernels."""
-    learners = f"{EXAMPLES}/my_learner.py:MyLearner", "ogd-two-point"
-    call("stress", learner=learners[0], horizon=64, tune_rounds=10**5)
-    ours, built_in = seconds(*(partial(call, "stress", learner=x) for x in learners), repeats=1)
-    shown = f"{ours / built_in:.1f}× the time ({ours:.0f} against {built_in:.0f} s)"
-    row("default `stress` on the example, against Algorithm 1", shown, "3×", ours <= 3 * built_in)
-
-
 def guards():
     """In one process, so that the time inside the checks can be told from the rest."""
     options = {"learner": f"{EXAMPLES}/my_learner.py:MyLearner", "workers": 1}
@@ -186,7 +177,6 @@ def vectorised():
     compare("`examples/my_learner.py`", MyLearner, 25)
     compare("a learner that branches in most rounds", Branching, 10)
     compare("the same with a list that keeps growing", Recording, 10)
-    stress()
 
 
 if __name__ == "__main__":

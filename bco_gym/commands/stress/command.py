@@ -18,7 +18,7 @@ from bco_gym.commands.stress.cases import (
     tested_cases,
 )
 from bco_gym.commands.stress.charts import Charts
-from bco_gym.commands.stress.explaining import Explanation, explain
+from bco_gym.commands.stress.explaining import Counterexample, Explanation, explain
 from bco_gym.commands.stress.judging import Judgement, worst_run
 from bco_gym.commands.stress.options import Plan, StressOptions
 from bco_gym.commands.stress.result import StressResult, headline, rows, summary
@@ -27,7 +27,6 @@ from bco_gym.commands.stress.training import trained_attack
 from bco_gym.commands.stress.workload import workload
 from bco_gym.commands.view import View
 from bco_gym.errors import InputError
-from bco_gym.losses.kinds import names as loss_names
 from bco_gym.plumbing.progress import say
 from bco_gym.problem import PerRegret, Regret
 from bco_gym.report.text import liberty_notes
@@ -85,36 +84,13 @@ def _result(
     failing_horizon: int | None,
 ) -> StressResult:
     plan, trials, verdict = judgement.plan, judgement.trials, judgement.verdict
-    claim, yardstick, kinds, chief = (
-        plan.claim,
-        plan.yardstick,
-        plan.problem.attacked_regrets,
-        judgement.chief,
-    )
-    bounds, worst = yardstick.bounds(plan.problem), PerRegret.of(judgement.run, kinds)
+    claim, yardstick, chief = plan.claim, plan.yardstick, judgement.chief
+    kinds, bounds = plan.problem.attacked_regrets, yardstick.bounds(plan.problem)
+    worst, case = PerRegret.of(judgement.run, kinds), judgement.cases.judged[chief]
     evidence = {kind: judgement.evidence(kind) for kind in claim.limits}
     informative = not would_pass(plan, baselines["idle"])
-    tried = loss_names(trial.largest.job.dry_run.loss for trial in trials)
-    run, case = worst[chief], judgement.cases.judged[chief]
-    fixed = [kind for kind in claim.limits if plan.problem.is_fixed(kind)]
-    comparator = (
-        judgement.worst(next(iter(fixed), "fixed")).comparator if "fixed" in kinds else None
-    )
-    reason = wording.reason(claim, run, evidence, chief, len(trials), tried)
-    reason += wording.comparator(claim, comparator) if fixed and comparator else ""
-    reason += "" if plan.budget.search_rounds else wording.UNSEARCHED
-    reason += wording.caveats(claim, run, informative or verdict == "exceeds", failing_horizon)
-    played = [each.judged[chief].fresh for each in (judgement.cases, *baselines.values())]
-    notes = liberty_notes((outcome.job.learner.label, outcome.liberties) for outcome in played)
-    reason = " ".join([reason, *notes])
     found = explanation.written.counterexample if explanation.written else None
-    _, (_, upper) = figure_of(run.regret[chief], claim.statistic)
-    beyond, (_, further) = figure_of(found.regret, claim.statistic) if found else (None, (0, 0))
-    if upper is not None and beyond is not None and beyond > upper:
-        upper = further
-    if claim.delta is None and chief in evidence:
-        # Only these limits allow for a disaster that no episode showed.
-        upper = max(upper or -math.inf, *(trial.evidence[chief].limits[1] for trial in case.trials))
+    upper = _upper_limit(judgement, found)
     algorithm, passed = plan.options.train, verdict in ("within", "likely")
     saved = case.saved | ({algorithm: algorithm} if algorithm else {})
 
@@ -127,14 +103,14 @@ def _result(
         return PerRegret.of(lambda kind: worst_run(cases[kind], yardstick), kinds)
 
     return StressResult(
-        problem=run.problem,
-        learner=run.learner,
+        problem=worst[chief].problem,
+        learner=worst[chief].learner,
         claim=claim,
         bounds=bounds,
         attacks=[trial.largest.result(yardstick) for trial in trials],
         worst=worst,
         worst_mean=runs(judgement.cases.mean),
-        comparator=comparator,
+        comparator=judgement.comparator,
         search=judgement.search(chief),
         verdict=verdict,
         informative=informative,
@@ -142,14 +118,14 @@ def _result(
         check_passed=passed and (informative or bool(claim.against))
         if plan.options.check
         else None,
-        sentence=f"{verdict or 'none'}: {reason}",
+        sentence=_sentence(judgement, baselines, informative, failing_horizon),
         evidence=PerRegret.of(evidence.get, kinds),
         ratios={name: PerRegret.of(partial(share, name), kinds) for name in bounds.on(kinds[0])},
         baselines={name: runs(cases.judged) for name, cases in baselines.items()},
         baselines_worst_mean={name: runs(cases.mean) for name, cases in baselines.items()},
         policies={label: label for label in saved},
         trials=[PerRegret.of(partial(judgement.evidence_under, t.label), kinds) for t in trials],
-        losses_tried=tried,
+        losses_tried=judgement.losses_tried,
         sampled_delta=wording.sampled_delta(plan.budget.screening) if verdict == "likely" else None,
         bound_scale=upper / bounds.own if upper is not None and bounds.own else None,
         diagnosis=explanation.diagnosis,
@@ -157,6 +133,40 @@ def _result(
         regret=chief,
         worst_run=_run_options(judgement, saved),
     )
+
+
+def _sentence(
+    judgement: Judgement,
+    baselines: dict[str, Cases],
+    informative: bool,
+    failing_horizon: int | None,
+) -> str:
+    """The verdict, with its reason and all that limits it."""
+    plan, claim, chief = judgement.plan, judgement.plan.claim, judgement.chief
+    run, verdict, attacks = judgement.run(chief), judgement.verdict, len(judgement.trials)
+    evidence = {kind: judgement.evidence(kind) for kind in claim.limits}
+    reason = wording.reason(claim, run, evidence, chief, attacks, judgement.losses_tried)
+    if judgement.comparator and any(map(plan.problem.is_fixed, claim.limits)):
+        reason += wording.comparator(claim, judgement.comparator)
+    reason += "" if plan.budget.search_rounds else wording.UNSEARCHED
+    reason += wording.caveats(claim, run, informative or verdict == "exceeds", failing_horizon)
+    played = [each.judged[chief].fresh for each in (judgement.cases, *baselines.values())]
+    notes = liberty_notes((outcome.job.learner.label, outcome.liberties) for outcome in played)
+    return " ".join([f"{verdict or 'none'}: {reason}", *notes])
+
+
+def _upper_limit(judgement: Judgement, found: Counterexample | None) -> float | None:
+    """Of the chief regret's worst case, from which the scale of a user's bound is taken."""
+    claim, chief = judgement.plan.claim, judgement.chief
+    _, (_, upper) = figure_of(judgement.run(chief).regret[chief], claim.statistic)
+    beyond, (_, further) = figure_of(found.regret, claim.statistic) if found else (None, (0, 0))
+    if upper is not None and beyond is not None and beyond > upper:
+        upper = further
+    if claim.delta is None and chief in claim.limits:
+        # Only these limits allow for a disaster that no episode showed.
+        trials = judgement.cases.judged[chief].trials
+        upper = max(upper or -math.inf, *(trial.evidence[chief].limits[1] for trial in trials))
+    return upper
 
 
 def _run_options(judgement: Judgement, saved: dict[str, str]) -> dict[str, object]:

@@ -9,6 +9,7 @@ from bco_gym.analysis.statistics import Interval, figure_of
 from bco_gym.analysis.verdict import Evidence, Verdict, overall
 from bco_gym.commands.stress.cases import Cases
 from bco_gym.commands.stress.options import Plan
+from bco_gym.losses.kinds import names as loss_names
 from bco_gym.problem import Regret
 from bco_gym.report import text
 from bco_gym.runs.outcomes import Outcome
@@ -46,6 +47,18 @@ class Judgement:
     @property
     def limits(self) -> Mapping[Regret, float]:
         return self.plan.claim.limits
+
+    @property
+    def losses_tried(self) -> list[str]:
+        return loss_names(trial.largest.job.dry_run.loss for trial in self.trials)
+
+    @property
+    def comparator(self) -> list[float] | None:
+        """That of the fixed regret which is judged, or else of the one which is only shown."""
+        problem = self.plan.problem
+        if "fixed" not in problem.attacked_regrets:
+            return None
+        return self.worst(next(filter(problem.is_fixed, self.limits), "fixed")).comparator
 
     def worst(self, kind: Regret) -> Outcome:
         return self.cases.judged[kind].fresh
