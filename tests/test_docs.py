@@ -162,6 +162,21 @@ def _the_adversary_turns(left, printed):
     assert left.result.certified
 
 
+@checks("notebooks-0")
+def _a_loop_gives_one_frame_and_no_folder(left, printed):
+    expected = [regrets(horizon=horizon, episodes=128).mean() for horizon in (64, 256)]
+    assert left.frame.hindsight_mean.tolist() == pytest.approx(expected)
+    assert left.figure.axes[0].has_data()
+    assert not Path("results").exists()
+
+
+@checks("notebooks-1")
+def _a_trained_attack_plays_without_a_folder_and_can_be_saved(left, printed):
+    saved = regrets(adversary="./attack", episodes=64, dim=2, horizon=32)
+    assert left.played.regret.hindsight.mean == pytest.approx(saved.mean())
+    assert not Path("results").exists()
+
+
 def test_each_block_has_a_check():
     assert BLOCKS.keys() == CHECKS.keys()
 

@@ -37,7 +37,8 @@ def draw_run(gallery: Gallery, run: RunResult) -> None:
             largest = once(f"largest of {run.episodes:,}")
             axes.plot(summary.max, place + 0.2, "^", ms=5, color=COLOURS[2], label=largest)
             for name, limit in [*run.bounds.on(kind).items()][:1]:
-                bound = once(literal(text.bound_name(name, run.bounds.label)))
+                caveat = "" if run.within_theorem or name == "own" else ", as a yardstick"
+                bound = once(literal(text.bound_name(name, run.bounds.label)) + caveat)
                 ends = place - 0.4, place + 0.4
                 axes.vlines(limit, *ends, color=BOUND, ls=BOUND_LINES[name], label=bound)
         axes.set_yticks(range(len(run.regret)), [*run.regret])
