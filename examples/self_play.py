@@ -45,8 +45,9 @@ for generation in range(1, generations + 1):
 
 def worst_case(snapshot):
     """Over the attacks of `stress` and every adversary of the self-play."""
-    options = {"horizon": horizon, "tune_rounds": 0, "workers": 1, "quiet": True}
-    worst = bco_gym.stress(learner=snapshot, adversary=attacks, **options).worst.hindsight
+    options = {"horizon": horizon, "episodes": 256, "tune_rounds": 0, "workers": 1, "quiet": True}
+    result = bco_gym.stress(learner=snapshot, adversary=attacks, out=False, **options)
+    worst = result.worst_mean.hindsight
     return f"{worst.regret.hindsight.mean:.1f} (against {worst.adversary})"
 
 

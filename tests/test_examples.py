@@ -42,7 +42,6 @@ def test_a_torch_network_learns_to_beat_greedy(capsys, monkeypatch):
 
 def test_self_play_lowers_the_learners_worst_case(capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["self_play", "2"])
-    monkeypatch.setattr("bco_gym.commands.stored.make_page", Path)  # Drawing takes the longest.
     before, *_, after = printed("self_play", capsys)
     assert after < 0.97 * before
 
