@@ -1,5 +1,6 @@
 """Non-smooth losses: ℓ(x) = μ/2·|x|² + |⟨b, x⟩ - c|, with |b| ≤ β and any offset c."""
 
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from bco_gym.errors import InputError
 from bco_gym.kernels import kernel
 from bco_gym.losses.base import Fault, Loss, Total
 from bco_gym.losses.quadratic import Tilt, TiltTotal, highest_value, lowest_value, tilt_fault
-from bco_gym.losses.raised import add_levels, highest_level, level_fault
+from bco_gym.losses.raised import add_levels, are_within, highest_level, level_fault
 from bco_gym.losses.solvers import minimise_kinked
 from bco_gym.problem import Family, Problem
 
@@ -66,7 +67,7 @@ class Kink(Loss):
         return self.problem.mu * points + sides[:, None] * self.tilts
 
     def fault(self, episodes: int, t: int) -> Fault | None:
-        if self.offsets.shape != (episodes,) or not np.isfinite(self.offsets).all():
+        if self.offsets.shape != (episodes,) or not are_within(self.offsets, sys.float_info.max):
             return 0, f"the offsets of its kinks must be {episodes} finite numbers."
         fault = tilt_fault(self.problem, self.tilts, episodes, TOLERANCE)
         if self.levels is None or fault:
@@ -122,29 +123,29 @@ class KinkTotal(Total):
 
     def gain(self, points: Array) -> Array:
         comparators = repeat(self.problem.comparator, len(points))
-        return self._values_and_slopes(comparators)[0] - self._values_and_slopes(points)[0]
+        return self._values_and_heights(comparators)[0] - self._values_and_heights(points)[0]
 
-    def _values_and_slopes(self, points: Array) -> tuple[Array, Array]:
-        """Without the levels, and without the slope of the quadratic term."""
+    def _values_and_heights(self, points: Array) -> tuple[Array, Array]:
+        """The sum without its levels, and ⟨b, x⟩ - c for each round."""
         normals, places = self.history[:, :-1, : self.rounds], self.history[:, -1, : self.rounds]
         heights = np.einsum("edt,ed->et", normals, points) - places
         bowls = self.problem.mu * self.rounds / 2 * dot(points, points)
-        slopes = np.einsum("edt,et->ed", normals, np.sign(heights))
-        return bowls + np.abs(heights).sum(axis=1), slopes
+        return bowls + np.abs(heights).sum(axis=1), heights
 
     def rough_gain(self) -> Array:
         """The gain of a good point, by conditional gradient steps on the dual of each sum."""
-        values_and_slopes, episodes = self._values_and_slopes, len(self.history)
-        linear = self.slopes
-        least = at_comparator = values_and_slopes(repeat(self.problem.comparator, episodes))[0]
+        values_and_heights, episodes = self._values_and_heights, len(self.history)
+        linear, normals = self.slopes, self.history[:, :-1, : self.rounds]
+        least = at_comparator = values_and_heights(repeat(self.problem.comparator, episodes))[0]
         mean = linear.leader()
         for step in range(1, _ROUGH_STEPS + 1):
             point, share = linear.leader(), 2 / (step + 2)
-            values, slopes = values_and_slopes(point)
+            values, heights = values_and_heights(point)
+            slopes = np.einsum("edt,et->ed", normals, np.sign(heights))  # Without the bowl's.
             tilt_sum = batch(linear.tilt_sum + share * (slopes - linear.tilt_sum))
             linear = replace(linear, tilt_sum=tilt_sum)
             mean, least = mean + share * (point - mean), np.minimum(least, values)
-        return np.asarray(at_comparator - np.minimum(least, values_and_slopes(mean)[0]))
+        return np.asarray(at_comparator - np.minimum(least, values_and_heights(mean)[0]))
 
     def minimise(self, fixed: Array) -> tuple[Array, Array]:
         ones = np.ones(self.rounds)

@@ -28,7 +28,7 @@ def highest_level(problem: Problem, feedback: str = "two-point") -> float:
 
 
 def level_fault(levels: Array, episodes: int, most: float) -> Fault | None:
-    if levels.shape != (episodes,) or not _are_within(levels, most):
+    if levels.shape != (episodes,) or not are_within(levels, most):
         return 0, f"its levels must be one number for each episode, of size at most {most:.10g}."
     return None
 
@@ -55,12 +55,12 @@ class Raised(Tilt):
 
 
 @kernel
-def _are_within(levels: Array, most: float) -> bool:
-    """A NaN is not."""
+def are_within(numbers: Array, most: float) -> bool:
+    """Whether none is larger in size than `most`, or is a NaN."""
     within = 0
-    for i in range(len(levels)):
-        within += abs(levels[i]) <= most
-    return bool(within == len(levels))
+    for i in range(len(numbers)):
+        within += abs(numbers[i]) <= most
+    return bool(within == len(numbers))
 
 
 @kernel
