@@ -49,6 +49,8 @@ class Found(NamedTuple):
     regret: Regret
     attack: Policy | ProgramAdversary | str
     """Data to be saved, or a name that says all about it."""
+    same_as: str | None = None
+    """The named attack that it began as, if the search left it unchanged."""
 
 
 @dataclass(frozen=True)
@@ -259,7 +261,7 @@ class Search:
             winners += [finals.leader(programs, kind)] if programs and weak else []
         tail = "" if statistic.delta is None else "-tail"
         return [
-            Found(name + tail, kind, attack)
+            Found(name + tail, kind, attack, winner.space.name_of(winner.candidate))
             for winner in winners
             for name, attack in winner.space.attacks(winner.candidate, self.problem).items()
         ]

@@ -81,6 +81,14 @@ class LinearPolicies:
             weights[-1] = 1.0
         return weights
 
+    def usual_name(self, weights: Array, problem: Problem) -> str | None:
+        """The named attack that these weights play, up to rounding, if they are still `usual`."""
+        if self.view != "full" or problem.family.extra_actions:  # The named ones may shape a loss.
+            return None
+        names: dict[Regret, str] = {"fixed": "greedy", "hindsight": "learned"}
+        same = (name for kind, name in names.items() if np.array_equal(weights, self.usual(kind)))
+        return next(same, None)
+
     def spreads(self, wide: bool) -> Array:
         """Of the first steps in each weight. A `wide` map reads more than the clocks."""
         spreads = np.full((self.inputs + 1) * self.outputs + 1, 0.2 * bool(_shipped(self.view)))

@@ -158,6 +158,9 @@ class Policies(Space):
     def attacks(self, candidate: Array, problem: Problem) -> dict[str, Policy]:
         return {"tuned": self.family.policy(candidate[None])}
 
+    def name_of(self, candidate: Array) -> str | None:
+        return self.family.usual_name(candidate, self.problem)
+
     def sketch(self, kind: Regret) -> Program | None:
         """A program that roughly follows the best policy through time."""
         training, horizon, rng = self.trainings[kind], self.problem.horizon, self.rng

@@ -57,13 +57,18 @@ class Scenario:
             for attack in self.attacks
         ]
         saved = {}
-        for name, kind, attack in found:
+
+        def is_there(name: str) -> bool:
+            identity = load_adversary(name).identity
+            return any(attack.identity == identity for attack in attacks)
+
+        for name, kind, attack, same_as in found:
             if isinstance(attack, str):
-                named = load_adversary(attack)
-                attacks += [named] if all(a.identity != named.identity for a in attacks) else []
+                attacks += [] if is_there(attack) else [load_adversary(attack)]
                 continue
             label = name if kind == self.main_regret else f"{name}-{kind}"
             saved[label] = place = (prefix if self.prefix is None else self.prefix) + label
             attack.save(folder / place, "found by bco-gym's search")
-            attacks.append(replace(load_adversary(folder / place), label=label))
+            if not (same_as and is_there(same_as)):
+                attacks.append(replace(load_adversary(folder / place), label=label))
         return told_apart(attacks), saved

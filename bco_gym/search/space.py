@@ -69,3 +69,7 @@ class Space(ABC):
     @abstractmethod
     def attacks(self, candidate: Any, problem: Problem) -> Mapping[str, Policy | ProgramAdversary]:
         """The candidate as data, by its label, for a game that may be longer than the search's."""
+
+    def name_of(self, candidate: Any) -> str | None:
+        """The named attack that plays as the candidate does, if one is known to."""
+        return None
