@@ -63,3 +63,9 @@ def _no_page(monkeypatch):
 def _few_held_out(monkeypatch):
     """For tests that do not ask how good a policy is. Scoring it takes longer than training it."""
     monkeypatch.setattr("bco_gym.training.recipes.held_out", lambda task: 32)
+
+
+@pytest.fixture
+def _untrained_policies_play(monkeypatch):
+    """So a test has a `tuned` attack without paying for a search that changes it."""
+    monkeypatch.setattr("bco_gym.search.linear.LinearPolicies.usual_name", lambda *_: None)

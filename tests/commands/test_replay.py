@@ -21,6 +21,7 @@ def test_the_worst_episode_replays_exactly_in_the_users_coordinates():
         bco_gym.replay("run", episode=50)
 
 
+@pytest.mark.usefixtures("_untrained_policies_play")
 def test_a_moved_stress_folder_replays_its_tuned_attack():
     result = bco_gym.stress(horizon=32, tune_rounds=5000, episodes=16, out="here", **HERE)
     shutil.move("here", "there")

@@ -38,7 +38,10 @@ def test_algorithm_one_is_within_on_fresh_episodes():
     assert bco_gym.load(result.out) == result
     assert result.baselines["idle"].hindsight.regret.hindsight.mean == pytest.approx(1500, rel=0.01)
     assert sum(run.adversary.startswith("gambler") for run in result.attacks) == 2
-    assert [run.adversary for run in result.attacks[-2:]] == ["tuned-fixed", "tuned"]
+    # The search left both policies as they began, so they are saved, and play under those names.
+    assert [*result.policies] == ["tuned-fixed", "tuned"]
+    played = {run.adversary for run in result.attacks}
+    assert played & {"greedy", "learned", *result.policies} == {"greedy", "learned"}
     assert result.losses_tried == ["smooth quadratics", "cones", "shifts of level"]
     assert "cones and shifts of level" in result.sentence
     assert len(result.trials) == len(result.attacks)
@@ -115,6 +118,7 @@ def test_results_are_identical_for_any_workers():
     assert numbers(one) == numbers(three)
 
 
+@pytest.mark.usefixtures("_untrained_policies_play")
 def test_a_named_optimum_gives_every_attack_its_share_and_training_adds_one():
     result = bco_gym.stress(
         horizon=16,
@@ -238,6 +242,7 @@ def test_a_bound_that_has_no_value_at_a_large_delta_is_still_drawn():
     assert "your bound" in Path(result.report).read_text()
 
 
+@pytest.mark.usefixtures("_untrained_policies_play")
 def test_no_attack_is_dropped_unseen():
     options = BRIEF | {"episodes": 8, "tune_rounds": 4000}
     result = bco_gym.stress(adversary="leader,weight=2,label=tuned", **options)
