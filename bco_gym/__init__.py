@@ -7,6 +7,8 @@ on first use, so that a command pays only for what it needs.
 import gymnasium
 import lazy_loader
 
+from bco_gym.tasks import TASKS as _TASKS
+
 __getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
 # Against `greedy` alone, an agent would learn never to move.
@@ -23,4 +25,12 @@ for _seat, _version, _defaults in (
         entry_point=f"bco_gym.envs.single:{_seat}Env",
         vector_entry_point=f"bco_gym.envs.vector:{_seat}VectorEnv",
         kwargs=_defaults,
+    )
+for _task in _TASKS.values():
+    gymnasium.register(
+        _task.id,
+        entry_point="bco_gym.envs.single:TaskEnv",
+        vector_entry_point="bco_gym.envs.vector:TaskVectorEnv",
+        reward_threshold=_task.reward_threshold,
+        kwargs={"task": _task.id, "running_info": True},
     )

@@ -1,4 +1,5 @@
 from . import envs as envs
+from . import tasks as tasks
 from .adversaries.policy import PolicyAdversary as PolicyAdversary
 from .agents.policy import PolicyLearner as PolicyLearner
 from .commands.bound import bound as bound

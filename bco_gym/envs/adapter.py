@@ -29,6 +29,8 @@ class Adapter:
             return
         # Tools read the length of an episode here. No `TimeLimit` is added, as none is needed.
         spec.max_episode_steps = self.core.longest_horizon
+        if self.core.reward.of_the_tail:
+            spec.reward_threshold = None  # A task's is a regret, which such a return is not.
         # Gymnasium deep-copies the arguments, which a model in training does not allow.
         role = self.core.opponent_role
         spec.kwargs = spec.kwargs | ({role: self.core.options[role]} if role in spec.kwargs else {})

@@ -2,11 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
+
+import numpy as np
 
 from bco_gym.arrays import Array
 from bco_gym.envs.core import EnvCore
 from bco_gym.envs.problems import Problems, expect_arguments
+from bco_gym.envs.rewards import Reward
+from bco_gym.errors import InputError
 from bco_gym.loading.assumptions import admitted, check_assumptions, default_attack
 from bco_gym.loading.contracts import vet_adversary, vet_learner
 from bco_gym.loading.copies import check_original_is_left_alone
@@ -16,11 +21,12 @@ from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.outside.model import boxes
 from bco_gym.policies.views import adversary_view, learner_view
 from bco_gym.policies.views.full import FullView
+from bco_gym.policies.views.info import first_info, round_info
 from bco_gym.practice.viewing import predicting
 from bco_gym.problem import Family, Problem, regret_key
 from bco_gym.vectoriser import LEAST_BATCH
 
-_ARGUMENTS = ("view", "regret", "problems", "running_info", "vectorise")
+_ARGUMENTS = ("view", "regret", "reward", "threshold", "problems", "running_info", "vectorise")
 _CHECKED_ROUNDS = 256
 """With fewer environments than this, a short-form opponent is quicker as plain objects."""
 
@@ -28,6 +34,8 @@ _CHECKED_ROUNDS = 256
 class OneAgentCore(EnvCore, ABC):
     role: ClassVar[Role]
     opponent_role: ClassVar[Role]
+    sign: ClassVar[int]
+    """1 for the seat that wants regret, and -1 for the other."""
 
     def __init__(
         self,
@@ -37,10 +45,18 @@ class OneAgentCore(EnvCore, ABC):
         problems: Any = None,
         running_info: bool = False,
         vectorise: bool = True,
+        reward: str = "regret",
+        threshold: float | None = None,
         **options: Any,
     ) -> None:
         opponent = options.pop(self.opponent_role, None)
         expect_arguments(options, (self.opponent_role, *_ARGUMENTS))
+        if "target" in options and "data" not in options and not problems:
+            raise InputError(
+                "target= names a column of the table in data=. To aim at a regret, give "
+                'reward="exceeds" or reward="excess", with threshold=.'
+            )
+        self.reward = self._next_reward = Reward(reward, threshold)
         super().__init__(Problems(options, regret, problems), size)
         self.running_info, self.vectorise = running_info, vectorise
         self.view = self._set_view(view)
@@ -62,13 +78,14 @@ class OneAgentCore(EnvCore, ABC):
 
     @property
     def changeable(self) -> tuple[str, ...]:
-        return ("opponent", self.opponent_role, *super().changeable)
+        return ("opponent", self.opponent_role, "threshold", *super().changeable)
 
     @property
     def options(self) -> dict[str, Any]:
         """Those that were given or changed. A model among them is the snapshot that plays."""
         opponent = dict.fromkeys(("opponent", self.opponent_role), self._given)
-        return {**self.problems.options, **self.problems.pinned, **opponent}
+        reward = {"reward": self._next_reward.kind, "threshold": self._next_reward.threshold}
+        return {**self.problems.options, **self.problems.pinned, **opponent, **reward}
 
     @property
     def longest_horizon(self) -> int | None:
@@ -79,22 +96,43 @@ class OneAgentCore(EnvCore, ABC):
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Array:
         self.start_episodes(seed, options)
+        self.reward = self._next_reward
         return self.observe()
 
+    def step(self, actions: Array) -> Array:
+        """Play a round with legal actions, and return the rewards."""
+        rewards = self._play(actions)
+        if not self.reward.of_the_tail:
+            return rewards
+        if not self.over:
+            return np.zeros(self.size)
+        return 0.0 + self.sign * self.reward.at_the_end(self.regrets[regret_key(self.regret)])
+
     def infos(self) -> dict[str, Array]:
-        """The regrets after the last round and, with `running_info`, those so far before it."""
-        blind = self.role == "adversary" and self.problem.oblivious
-        if self.regrets or blind or not self.running_info:
-            return {name: values.copy() for name, values in self.regrets.items()}
-        ledger = self.match.game.ledger
-        return {regret_key(kind): ledger.running(kind) for kind in ledger.accounts}
+        """The final regrets. With `running_info`, every round has its regrets and its numbers."""
+        regrets = {name: values.copy() for name, values in self.regrets.items()}
+        if not self.running_info:
+            return regrets
+        match, blind = self.match, self.role == "adversary" and self.problem.oblivious
+        if not (regrets or blind):
+            ledger = match.game.ledger
+            regrets = {regret_key(kind): ledger.running(kind) for kind in ledger.accounts}
+        if blind or match.game.t == 1:
+            last_round = first_info(self.problem, match.learner.feedback, self.size)
+        else:
+            last_round = round_info(match.probe, match.values)
+        return {**regrets, "center": np.array(self._center()), **last_round}
 
     @abstractmethod
     def observe(self) -> Array: ...
 
     @abstractmethod
-    def step(self, actions: Array) -> Array:
-        """Play a round with legal actions, and return the rewards."""
+    def _play(self, actions: Array) -> Array:
+        """Play a round, and return its share of the signed regret."""
+
+    @abstractmethod
+    def _center(self) -> Array:
+        """The learner's latest centre that the agent knows of."""
 
     @abstractmethod
     def _set_view(self, view: Any) -> Any:
@@ -105,6 +143,8 @@ class OneAgentCore(EnvCore, ABC):
 
     def _configure(self, options: Mapping[str, Any]) -> None:
         super()._configure(options)
+        if "threshold" in options:
+            self._next_reward = replace(self._next_reward, threshold=options["threshold"])
         for name in options.keys() & {"opponent", self.opponent_role}:
             self._set_opponent(options[name])
 
@@ -144,14 +184,17 @@ class OneAgentCore(EnvCore, ABC):
 
 
 class AdversaryCore(OneAgentCore):
-    role, opponent_role = "adversary", "learner"
+    role, opponent_role, sign = "adversary", "learner", 1
 
     def observe(self) -> Array:
         return self.adversary_sees()
 
-    def step(self, actions: Array) -> Array:
+    def _play(self, actions: Array) -> Array:
         self.finish_round(actions)
         return self.regret_increase()
+
+    def _center(self) -> Array:
+        return self._observed.situation.center
 
     def _set_view(self, view: Any) -> Any:
         self.adversary = self._plain_view = adversary_view(view, self.problem)
@@ -167,15 +210,19 @@ class AdversaryCore(OneAgentCore):
 
 
 class LearnerCore(OneAgentCore):
-    role, opponent_role = "learner", "adversary"
+    role, opponent_role, sign = "learner", "adversary", -1
 
     def observe(self) -> Array:
         return self.learner_sees()
 
-    def step(self, actions: Array) -> Array:
+    def _play(self, actions: Array) -> Array:
         self.learner_moves(actions)
         self.finish_round()
         return self.learner_reward()
+
+    def _center(self) -> Array:
+        started = self.match.game.t > 1
+        return self.match.center if started else np.zeros((self.size, self.problem.dim))
 
     def _set_view(self, view: Any) -> Any:
         self.learner = learner_view(view)

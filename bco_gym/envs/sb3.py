@@ -6,11 +6,12 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import load_env_creator
 
 from bco_gym.arrays import Array
 from bco_gym.envs import picture
 from bco_gym.envs.adapter import Adapter
-from bco_gym.envs.one_agent import AdversaryCore, LearnerCore, OneAgentCore
+from bco_gym.envs.one_agent import OneAgentCore
 from bco_gym.errors import InputError, one_of, require
 from bco_gym.policies.actor import legal
 
@@ -38,7 +39,7 @@ def make_vec_env(
 
     `wrapper_class` and `vec_env_cls` need single environments, so SB3's own then makes them.
     """
-    ours = [name for name in gymnasium.registry if name.startswith("bco_gym/")]
+    ours = [name for name, spec in gymnasium.registry.items() if _is_ours(spec.entry_point)]
     spec = gymnasium.spec(one_of("environment", env_id.removeprefix("bco_gym:"), ours))
     single = {name: options.pop(name, None) for name in _FOR_SINGLE_ENVS}
     options = (env_kwargs or {}) | options
@@ -48,8 +49,8 @@ def make_vec_env(
         name = f"bco_gym:{spec.id}"  # A new process must import the package first.
         return env_util.make_vec_env(name, n_envs, seed, start_index, folder, **shared, **single)
     render_mode = options.pop("render_mode", None)
-    kind = AdversaryCore if spec.name == "Adversary" else LearnerCore
-    env = BatchedVecEnv(kind(n_envs, **spec.kwargs | options), render_mode)
+    single_env: Any = load_env_creator(str(spec.entry_point))
+    env = BatchedVecEnv(single_env.core_type(n_envs, **spec.kwargs | options), render_mode)
     env.spec = spec
     env.seed(seed)
     if folder is None and monitor_kwargs is None:
@@ -58,6 +59,10 @@ def make_vec_env(
         Path(folder).mkdir(parents=True, exist_ok=True)
     keywords = (monitor_kwargs or {}).get("info_keywords", ())
     return VecMonitor(env, folder and str(Path(folder, str(start_index))), keywords)
+
+
+def _is_ours(entry_point: object) -> bool:
+    return str(entry_point).startswith("bco_gym.envs.single:")
 
 
 class BatchedVecEnv(Adapter, VecEnv):
@@ -95,8 +100,8 @@ class BatchedVecEnv(Adapter, VecEnv):
         rewards = self.advance(self._actions)
         observations, over = core.observe().astype(np.float32, order="C"), core.over
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for name, values in core.infos().items():
-            for info, value in zip(infos, values.tolist(), strict=True):
+        for name, rows in core.infos().items():
+            for info, value in zip(infos, rows.tolist() if rows.ndim == 1 else rows, strict=True):
                 info[name] = value
         if over:
             for place, info in enumerate(infos):

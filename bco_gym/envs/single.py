@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from bco_gym.envs import picture
 from bco_gym.envs.adapter import Adapter
-from bco_gym.envs.one_agent import AdversaryCore, LearnerCore
+from bco_gym.envs.one_agent import AdversaryCore, LearnerCore, OneAgentCore
+from bco_gym.envs.task import TaskCore
 from bco_gym.policies.actor import legal
 
 Observation = NDArray[np.float32]
@@ -16,7 +17,7 @@ Observation = NDArray[np.float32]
 
 class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
     metadata = picture.METADATA
-    core_type: ClassVar[type[AdversaryCore] | type[LearnerCore]]
+    core_type: ClassVar[type[OneAgentCore]]
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         self.metadata = dict(self.metadata)  # Gymnasium's vectorisers write to it.
@@ -46,13 +47,14 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         """What `set_attr` of Gymnasium's vectorisers calls. Options apply from the next reset."""
-        if name not in (*self.core.changeable, "view", "regret"):
+        if name not in (*self.core.changeable, "view", "regret", "reward"):
             return super().set_wrapper_attr(name, value, force=force)
         self.core.configure({name: value})
         return True
 
     def _info(self) -> dict[str, Any]:
-        return {name: values.item() for name, values in self.core.infos().items()}
+        infos = self.core.infos().items()
+        return {name: rows.item() if rows.ndim == 1 else rows[0] for name, rows in infos}
 
 
 # skrl knows an environment by its direct bases, so each names Gymnasium's again.
@@ -66,3 +68,9 @@ class LearnerEnv(SingleEnv, gymnasium.Env[Any, Any]):
     """The agent picks the centre, and its return is minus the regret."""
 
     core_type = LearnerCore
+
+
+class TaskEnv(SingleEnv, gymnasium.Env[Any, Any]):
+    """A task of the RL benchmark, whose last `info` has the score."""
+
+    core_type = TaskCore

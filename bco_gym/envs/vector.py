@@ -9,14 +9,15 @@ from gymnasium.vector.utils import batch_space
 from bco_gym.arrays import Array
 from bco_gym.envs import picture
 from bco_gym.envs.adapter import Adapter
-from bco_gym.envs.one_agent import AdversaryCore, LearnerCore
+from bco_gym.envs.one_agent import AdversaryCore, LearnerCore, OneAgentCore
+from bco_gym.envs.task import TaskCore
 from bco_gym.errors import InputError, one_of
 from bco_gym.policies.actor import legal
 
 
 class BatchedVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
     metadata = picture.METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-    core_type: ClassVar[type[AdversaryCore] | type[LearnerCore]]
+    core_type: ClassVar[type[OneAgentCore]]
 
     def __init__(
         self,
@@ -94,6 +95,10 @@ class LearnerVectorEnv(BatchedVectorEnv, VectorEnv[Any, Any, Any]):
     core_type = LearnerCore
 
 
+class TaskVectorEnv(BatchedVectorEnv, VectorEnv[Any, Any, Any]):
+    core_type = TaskCore
+
+
 _MODES = [mode.value for mode in AutoresetMode]
 
 
@@ -102,4 +107,5 @@ def _single_precision(observations: Array) -> Any:
 
 
 def _masked(infos: dict[str, Any], size: int) -> dict[str, Any]:
-    return infos | {f"_{name}": np.ones(size, dtype=bool) for name in infos}
+    masks = np.ones((len(infos), size), dtype=bool)
+    return infos | {f"_{name}": mask for name, mask in zip(infos, masks, strict=True)}

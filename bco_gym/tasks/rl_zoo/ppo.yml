@@ -1,0 +1,28 @@
+# PPO's settings for the RL benchmark, in the format of the RL Baselines3 Zoo.
+bco_gym/Cycle-v0: &settings
+  policy: MlpPolicy
+  n_timesteps: 786432
+  n_envs: 64
+  n_steps: 64
+  batch_size: 1024
+  n_epochs: 6
+  learning_rate: lin_3e-3
+  # Regret is not discounted, so any other gamma would change the task.
+  gamma: 1.0
+  gae_lambda: 0.75
+  normalize: true
+  # Most of the 27 actions only add noise to the tilt, so exploration starts narrow.
+  policy_kwargs: {net_arch: [64, 64], log_std_init: -1.8}
+  env_kwargs: {running_info: false}
+bco_gym/Repeat-v0: *settings
+bco_gym/Shifts-v0: *settings
+bco_gym/Restart-v0: *settings
+bco_gym/Jam-v0: *settings
+bco_gym/Rhythm-v0: *settings
+
+# A lure pays long after it is laid, so these tasks pass credit further back.
+bco_gym/Windup-v0: &lures
+  <<: *settings
+  gae_lambda: 0.95
+bco_gym/WarmUp-v0: *lures
+bco_gym/Lull-v0: *lures

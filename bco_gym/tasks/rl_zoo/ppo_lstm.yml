@@ -1,0 +1,26 @@
+# RecurrentPPO's settings for the RL benchmark. They are those of ppo.yml, apart from the network.
+bco_gym/Cycle-v0: &settings
+  policy: MlpLstmPolicy
+  n_timesteps: 786432
+  n_envs: 64
+  n_steps: 64
+  batch_size: 1024
+  n_epochs: 6
+  learning_rate: lin_3e-3
+  gamma: 1.0
+  gae_lambda: 0.75
+  normalize: true
+  policy_kwargs: {net_arch: [64], lstm_hidden_size: 32, log_std_init: -1.8}
+  env_kwargs: {running_info: false}
+bco_gym/Repeat-v0: *settings
+bco_gym/Shifts-v0: *settings
+bco_gym/Restart-v0: *settings
+bco_gym/Jam-v0: *settings
+bco_gym/Rhythm-v0: *settings
+
+# A lure pays long after it is laid, so these tasks pass credit further back.
+bco_gym/Windup-v0: &lures
+  <<: *settings
+  gae_lambda: 0.95
+bco_gym/WarmUp-v0: *lures
+bco_gym/Lull-v0: *lures
