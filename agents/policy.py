@@ -5,6 +5,7 @@ from bco_gym.policies.actor import Acting, PolicyPlayer
 from bco_gym.policies.outside.model import Sizes
 from bco_gym.policies.views import LEARNER_VIEWS, LearnerView
 from bco_gym.policies.views.base import LearnerMemory
+from bco_gym.policies.views.info import Info, blank_info, round_info
 from bco_gym.problem import Problem
 from bco_gym.protocols import Learner, Pair, Probe
 from bco_gym.streams import Stream
@@ -29,7 +30,8 @@ class PolicyLearner(PolicyPlayer, Learner[State]):
     def start(self, problem: Problem, stream: Stream) -> State:
         acting = self.actor.start(problem, self.sizes(problem), len(stream))
         view = LEARNER_VIEWS[acting.view]
-        return self._act(State(view, view.start(problem, stream), acting, stream), 1)
+        info = blank_info(problem, len(stream)) if acting.reads_info else {}
+        return self._act(State(view, view.start(problem, stream), acting, stream), 1, info)
 
     def center(self, state: State, t: int) -> Array:
         return state.seen.center
@@ -39,10 +41,13 @@ class PolicyLearner(PolicyPlayer, Learner[State]):
         return state.view.probe(state.seen, t, stream)
 
     def update(self, state: State, t: int, probe: Pair, values: Array) -> State:
+        info: Info = {}
+        if state.acting.reads_info:
+            info = {"center": probe.center.copy(), **round_info(probe, values)}
         state.seen = state.view.update(state.seen, t, probe, values)
-        return self._act(state, t + 1)
+        return self._act(state, t + 1, info)
 
-    def _act(self, state: State, t: int) -> State:
+    def _act(self, state: State, t: int, info: Info) -> State:
         view, seen = state.view, state.seen
-        view.act(seen, t, state.acting(view.look(seen, t), state.stream, seen.values))
+        view.act(seen, t, state.acting(view.look(seen, t), info, state.stream, seen.values))
         return state

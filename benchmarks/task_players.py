@@ -38,22 +38,25 @@ class QuickLstmPolicy(MlpLstmPolicy):
 ALGORITHMS = {"ppo": (PPO, None), "ppo_lstm": (RecurrentPPO, QuickLstmPolicy)}
 
 
-def mean_regret(task, act, seed, episodes=EPISODES):
+def final_regrets(task, act, seed, episodes=EPISODES):
+    """Without `act`, the actions are uniformly random."""
     envs = gymnasium.make_vec(task.id, episodes, running_info=False)
     observations, _ = envs.reset(seed=HELD_OUT + seed)
     envs.action_space.seed(seed)
     for _ in range(task.options["horizon"]):
         actions = act(observations) if act else envs.action_space.sample()
         observations, _, _, _, info = envs.step(actions)
-    return float(info["regret_hindsight"].mean())
+    return info["regret_hindsight"]
 
 
 def random_play(task, seed):
-    return {"regret": mean_regret(task, None, seed)}
+    return {"regret": final_regrets(task, None, seed).mean()}
 
 
 def greedy(task, seed):
-    result = call("run", **task.options, adversary="greedy", episodes=EPISODES, seed=HELD_OUT + seed)
+    result = call(
+        "run", **task.options, adversary="greedy", episodes=EPISODES, seed=HELD_OUT + seed
+    )
     return {"regret": result.regret.hindsight.mean}
 
 
@@ -83,12 +86,12 @@ def trained(task, seed, algorithm, settings):
 
     def measure(*_):
         if model.num_timesteps >= len(curve) * steps / CURVE_POINTS and len(curve) < CURVE_POINTS:
-            regret = mean_regret(task, _acting(model), seed, CURVE_EPISODES)
+            regret = final_regrets(task, _acting(model), seed, CURVE_EPISODES).mean()
             curve.append([model.num_timesteps, regret])
         return True
 
     model.learn(steps, callback=measure)
-    regret = mean_regret(task, _acting(model), seed)
+    regret = final_regrets(task, _acting(model), seed).mean()
     return {"regret": regret, "curve": [*curve, [model.num_timesteps, regret]]}
 
 

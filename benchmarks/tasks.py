@@ -66,7 +66,9 @@ def table(results, players):
         cells = [cell(scores(NAMES[name], runs[player])) for player in players]
         yield f"| {name} | {NAMES[name].tier} | " + " | ".join(cells) + " |"
     if "ppo" in players:
-        means = np.array([scores(NAMES[name], runs["ppo"]).mean() for name, runs in results.items()])
+        means = np.array(
+            [scores(NAMES[name], runs["ppo"]).mean() for name, runs in results.items()]
+        )
         yield (
             f"\nPPO reaches {SOLVED} on {(means >= SOLVED).sum()} of these {len(means)} tasks, "
             f"and stays under {UNSOLVED} on {(means < UNSOLVED).sum()}."

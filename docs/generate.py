@@ -131,6 +131,26 @@ def components() -> Iterator[str]:
         yield f"## {kind.title()}\n\n{table(('name', 'options', 'description'), rows)}"
 
 
+def tasks() -> Iterator[str]:
+    listed = bco_gym.list().tasks
+    figures = "horizon", "random play", "best attack", "`reward_threshold`"
+    yield table(
+        ("id", "tier", "needs", *figures),
+        (
+            (
+                *(f"[`{task.id}`](#{task.name.lower()})", task.tier, task.needs),
+                *(f"{x:g}" for x in (task.options["horizon"], task.random, task.best)),
+                f"{task.reward_threshold:g}",
+            )
+            for task in listed
+        ),
+    )
+    for task in listed:
+        picture = f"![The best known attack on {task.name}](../images/tasks/{task.name}.gif)"
+        learner = f"The learner is `{task.options['learner']}`."
+        yield f"\n### {task.name}\n\n{task.about} {learner}\n\n{picture}"
+
+
 def call(name: str, function: Any) -> str:
     """A signature without its annotations."""
     parameters = inspect.signature(function).parameters.values()
@@ -212,7 +232,7 @@ def results() -> Iterator[str]:
         yield f"## {heading(kind)}\n\n{table(('attribute', 'type', 'meaning'), rows)}"
 
 
-PARTS = {part.__name__: part for part in (options, components, functions, results)}
+PARTS = {part.__name__: part for part in (options, components, tasks, functions, results)}
 
 
 def filled(page: str) -> str:

@@ -51,6 +51,13 @@ def _a_gamble_is_rewarded_with_fixed_regret(left, printed):
     assert left.view.aim(left.env.unwrapped.problem).target == 340
 
 
+@checks("tasks-0")
+def _the_expert_scores_about_1(left, printed):
+    score, threshold = map(float, printed.split())
+    assert score == pytest.approx(1, abs=0.15)
+    assert bco_gym.tasks.TASKS["bco_gym/Shifts-v0"].score(threshold) == pytest.approx(0.9)
+
+
 @checks("python-0")
 def _a_result_has_attributes_and_json(left, printed):
     mean, bounds = printed.split(" ", 1)

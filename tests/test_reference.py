@@ -120,6 +120,9 @@ def test_the_keys_of_info():
         env = gymnasium.make("bco_gym/Adversary-v1", regret=regret, **{limit: 2})
         env.reset(seed=0)
         keys |= env.step(env.action_space.high)[-1].keys()
+    env = gymnasium.make("bco_gym/Cycle-v0")
+    env.reset(seed=0)
+    keys |= [env.step(env.action_space.high) for _ in range(64)][-1][-1].keys()
     assert first_column(section("environments.md", "Info")) == keys
 
 

@@ -1,6 +1,7 @@
 """`list`: the built-in components."""
 
 import builtins
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from bco_gym.loading.spec import options_of
 from bco_gym.report.frames import Row
 from bco_gym.report.text import Grid, Lines
 from bco_gym.runs.results import Result
+from bco_gym.tasks import TASKS, Task
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class ListResult(Result):
     """The built-in domains."""
     losses: builtins.list[Component]
     """The built-in families of losses."""
+    tasks: builtins.list[Task]
+    """The tasks of the RL benchmark."""
 
 
 def summary(result: ListResult) -> Lines:
@@ -53,6 +57,10 @@ def summary(result: ListResult) -> Lines:
         "An option that is None is not in use, or follows from the problem. In a command, an "
         "attack's delta is that command's --delta unless you set it."
     )
+    yield "Tasks of the RL benchmark"
+    tasks = [[t.id, t.tier, t.needs, t.about, f"{t.random:g}", f"{t.best:g}"] for t in result.tasks]
+    yield Grid(["id", "tier", "needs", "about", "random", "best"], tasks, 4)
+    yield "A task's score is 0 at the mean regret of random play, and 1 at the best known attack's."
 
 
 def headline(result: ListResult) -> str:
@@ -64,7 +72,7 @@ def rows(result: ListResult) -> Iterator[Row]:
     for kind, entries in _lists(result).items():
         for entry in entries:
             row: Row = {"kind": kind, **vars(entry)}
-            if isinstance(entry, Component):
+            if isinstance(entry, Component | Task):
                 row["options"] = " ".join(f"{k}={v}" for k, v in entry.options.items())
             yield row
 
@@ -75,9 +83,12 @@ def _lists(result: ListResult) -> dict[str, builtins.list[object]]:
 
 @command(ListOptions, View(summary, headline, rows))
 def list(options: ListOptions) -> ListResult:
-    """List the learners, adversaries, domains and losses, with their options."""
+    """List the learners, adversaries, domains and losses, with their options, and the RL tasks."""
     kinds = ("learner", "adversary", "domain", "loss")
-    return ListResult(*([_describe(kind, name) for name in REGISTRY[kind]] for kind in kinds))
+    learners, adversaries, domains, losses = (
+        [_describe(kind, name) for name in REGISTRY[kind]] for kind in kinds
+    )
+    return ListResult(learners, adversaries, domains, losses, copy.deepcopy([*TASKS.values()]))
 
 
 def _describe(kind: str, name: str) -> Component:

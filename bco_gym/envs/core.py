@@ -16,8 +16,9 @@ from bco_gym.game.ledger import Ledger
 from bco_gym.game.match import Match
 from bco_gym.loading import sources
 from bco_gym.policies.views import AdversaryView, LearnerView
+from bco_gym.policies.views.info import round_info
 from bco_gym.problem import Problem, regret_key
-from bco_gym.protocols import Adversary, Learner
+from bco_gym.protocols import Adversary, Learner, Probe
 
 MAX_NUMBERS = 10**8
 _MAX_RECORD_BYTES = 4e9
@@ -28,6 +29,8 @@ class EnvCore:
 
     learner: Learner[Any]
     adversary: Adversary
+    running_info = False
+    """Whether each round's queries and values are kept for `info`."""
 
     def __init__(self, problems: Problems, size: int) -> None:
         self.problems, self.problem = problems, problems.known()[0]
@@ -117,7 +120,7 @@ class EnvCore:
         if actions is not None:
             assert isinstance(match.adversary, AdversaryView)
             loss = match.adversary.loss(match.adversary_state, self._observed, actions)
-        match.play_round(loss)
+        match.play_round(loss, self._record if self.running_info else None)
         if match.game.over:
             self.regrets = {regret_key(k): v for k, v in match.game.ledger.regrets().items()}
 
@@ -144,6 +147,9 @@ class EnvCore:
     def check_problems(self) -> None:
         for problem in self.problems.known():
             self._check(problem)
+
+    def _record(self, probe: Probe, values: Array) -> None:
+        self._last_round = round_info(probe, values)
 
     def _configure(self, options: Mapping[str, Any]) -> None:
         if "episode" in options:

@@ -21,7 +21,7 @@ from bco_gym.policies.actor import PolicyPlayer
 from bco_gym.policies.outside.model import boxes
 from bco_gym.policies.views import adversary_view, learner_view
 from bco_gym.policies.views.full import FullView
-from bco_gym.policies.views.info import first_info, round_info
+from bco_gym.policies.views.info import blank_info, regret_info
 from bco_gym.practice.viewing import predicting
 from bco_gym.problem import Family, Problem, regret_key
 from bco_gym.vectoriser import LEAST_BATCH
@@ -115,13 +115,12 @@ class OneAgentCore(EnvCore, ABC):
             return regrets
         match, blind = self.match, self.role == "adversary" and self.problem.oblivious
         if not (regrets or blind):
-            ledger = match.game.ledger
-            regrets = {regret_key(kind): ledger.running(kind) for kind in ledger.accounts}
+            regrets = regret_info(self.problem, match.game.ledger.running)
         if blind or match.game.t == 1:
-            last_round = first_info(self.problem, match.learner.feedback, self.size)
+            last_round = blank_info(self.problem, self.size, match.learner.feedback)
         else:
-            last_round = round_info(match.probe, match.values)
-        return {**regrets, "center": np.array(self._center()), **last_round}
+            last_round = self._last_round
+        return {**regrets, **last_round, "center": np.array(self._center())}
 
     @abstractmethod
     def observe(self) -> Array: ...

@@ -26,7 +26,7 @@ class Reward:
 
     @property
     def of_the_tail(self) -> bool:
-        """Such a reward comes whole in the last round, as regret may pass the threshold and fall."""
+        """Such a reward comes whole in the last round, since regret can fall as well as rise."""
         return self.kind != "regret"
 
     def at_the_end(self, regrets: Array) -> Array:

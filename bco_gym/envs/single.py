@@ -11,6 +11,7 @@ from bco_gym.envs.adapter import Adapter
 from bco_gym.envs.one_agent import AdversaryCore, LearnerCore, OneAgentCore
 from bco_gym.envs.task import TaskCore
 from bco_gym.policies.actor import legal
+from bco_gym.policies.views.info import one_episode
 
 Observation = NDArray[np.float32]
 
@@ -53,8 +54,7 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
         return True
 
     def _info(self) -> dict[str, Any]:
-        infos = self.core.infos().items()
-        return {name: rows.item() if rows.ndim == 1 else rows[0] for name, rows in infos}
+        return one_episode(self.core.infos(), 0)
 
 
 # skrl knows an environment by its direct bases, so each names Gymnasium's again.

@@ -30,7 +30,7 @@ class TaskCore(AdversaryCore):
     def _refuse_changes(self, names: Iterable[str]) -> None:
         if changed := sorted(_FIXED.intersection(names)):
             raise InputError(
-                f"{self.task.id} fixes {' and '.join(changed)}, so that its scores can be compared. "
+                f"{self.task.id} fixes {' and '.join(changed)}, so that scores can be compared. "
                 "For a variation, give bco_gym/Adversary-v1 the view 'full' and the options in "
                 f"bco_gym.tasks.TASKS[{self.task.id!r}].options, with your changes."
             )

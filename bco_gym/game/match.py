@@ -1,5 +1,6 @@
 """Two players at one game. Every command and every environment drives this loop."""
 
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
@@ -91,8 +92,13 @@ class Match:
         """What this problem lets the adversary see of a situation."""
         return blank_situation(situation) if self.problem.oblivious else situation
 
-    def play_round(self, loss: Loss | None = None) -> None:
-        """One round. An agent in the adversary's seat brings its own `loss`."""
+    def play_round(
+        self, loss: Loss | None = None, record: Callable[[Probe, Array], None] | None = None
+    ) -> None:
+        """One round. An agent in the adversary's seat brings its own `loss`.
+
+        `record` gets the queries and values before the learner's update can change them in place.
+        """
         game, situation = self.game, self.shown(self.commit())
         t, player = game.t, game.adversary
         try:
@@ -108,6 +114,8 @@ class Match:
             if self._watch_learner:
                 self._check_center(player, "That blinds the adversary. Move it in update().")
             values = game.query(probe)
+            if record:
+                record(probe, values)
             player = game.adversary
             shown = values.copy(order="F") if self._watch_adversary else values
             seen = blank_round(probe, values) if self.problem.oblivious else (probe, shown)

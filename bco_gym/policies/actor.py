@@ -13,6 +13,7 @@ from bco_gym.policies.outside.harness import Wrap
 from bco_gym.policies.outside.model import Model, ModelState, Sizes
 from bco_gym.policies.saved import Policy
 from bco_gym.policies.views import AdversaryView
+from bco_gym.policies.views.info import Info
 from bco_gym.problem import Problem
 from bco_gym.protocols import Player
 from bco_gym.streams import Stream
@@ -82,12 +83,20 @@ class Acting:
     width: int
     model_state: ModelState | None
 
-    def __call__(self, observations: Array, stream: Stream, values: Array | None = None) -> Array:
+    @property
+    def reads_info(self) -> bool:
+        """Only wrappers can, so nobody else pays for it."""
+        return bool(self.model_state and self.model_state.wrapped)
+
+    def __call__(
+        self, observations: Array, info: Info, stream: Stream, values: Array | None = None
+    ) -> Array:
         """`values` are what a learner saw in the last round, which make its reward."""
         if self.model_state is None:
             return self.actor(observations, self.width)
         rewards = np.zeros(len(stream)) if values is None else -row_sums(values) / 2
-        return legal(self.model_state(observations, rewards, stream), (len(stream), self.width))
+        actions = self.model_state(observations, rewards, info, stream)
+        return legal(actions, (len(stream), self.width))
 
 
 class PolicyPlayer(Player, ABC):

@@ -13,11 +13,16 @@ ZOO_FILES = Path(__file__).with_name("rl_zoo")
 
 @dataclass(frozen=True)
 class Task:
+    """A task of the RL benchmark."""
+
     id: str
+    """Its name in Gymnasium."""
     tier: str
+    """`easy`, `medium` or `hard`."""
     needs: str
     """The ability that it tests."""
     about: str
+    """The learner's flaw, in one sentence."""
     options: dict[str, Any]
     """The learner and the problem, as `run`, `stress` and `Adversary-v1` take them."""
     random: float
@@ -27,10 +32,12 @@ class Task:
 
     @property
     def name(self) -> str:
+        """Its id without the namespace and the version."""
         return self.id.removeprefix("bco_gym/").removesuffix("-v0")
 
     @property
     def reward_threshold(self) -> float:
+        """The mean return at which it is solved."""
         return round(self.random + SOLVED * (self.best - self.random), 6)
 
     def score(self, regret: Any) -> Any:

@@ -35,8 +35,9 @@ def test_skrl_finds_gymnasium_among_the_direct_bases_and_renders_by_call(name):
 def test_minari_gets_infos_of_one_shape_and_a_spec_in_json(name):
     env = gymnasium.make(name, horizon=8)
     infos = [env.reset(seed=0)[1], *(env.step(env.action_space.sample())[4] for _ in range(8))]
-    shapes = [{key: type(value) for key, value in info.items()} for info in infos]
-    assert shapes == [{"regret_fixed": float, "regret_hindsight": float}] * 9
+    shapes = [{key: getattr(v, "shape", type(v)) for key, v in info.items()} for info in infos]
+    numbers = {"center": (8,), "queries": (2, 8), "values": (2,)}
+    assert shapes == [{"regret_fixed": float, "regret_hindsight": float} | numbers] * 9
     spec = gymnasium.envs.registration.EnvSpec.from_json(env.spec.to_json())
     assert json.loads(env.spec.to_json())["max_episode_steps"] == 8
     assert gymnasium.make(spec).unwrapped.problem.horizon == 8

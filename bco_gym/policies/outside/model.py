@@ -15,7 +15,8 @@ from bco_gym.policies.outside.baselines import LastObservations, read_archive, r
 from bco_gym.policies.outside.harness import Harness, Wrap, alike
 from bco_gym.policies.outside.networks import Batch, FrozenNetwork, Hidden
 from bco_gym.policies.outside.stages import Frames
-from bco_gym.policies.outside.wrappers import StandIn, WrapperCopies, layers
+from bco_gym.policies.outside.wrappers import StandIn, WrapperCopies, idle_info, layers
+from bco_gym.policies.views.info import Info
 from bco_gym.problem import Problem
 from bco_gym.streams import Stream
 
@@ -49,11 +50,11 @@ class ModelState:
     frames: tuple[Frames, ...]
     hidden: Hidden = ()
 
-    def __call__(self, observations: Array, rewards: Array, stream: Stream) -> Any:
+    def __call__(self, observations: Array, rewards: Array, info: Info, stream: Stream) -> Any:
         shown = observations.astype(np.float32, order="C")
         seen: Batch = {None: shown}
         if self.wrapped:
-            seen = self.wrapped.observe(shown, rewards, stream)
+            seen = self.wrapped.observe(shown, rewards, info, stream)
         kept = []
         for stage, frames in zip(self.prepared.harness.stages, self.frames, strict=True):
             seen, frames = stage(seen, frames)
@@ -184,7 +185,8 @@ class Model:
         shown = np.full((2, *wrapped.unwrapped.game_spaces[0].shape), 0.5, np.float32)
         action = np.zeros(wrapped.action_space.shape, wrapped.action_space.dtype)
         for t in range(8):
-            seen = copies.observe(shown, np.array([0.3, -0.7]) * 4.0**t, stream)
+            rewards = np.array([0.3, -0.7]) * 4.0**t
+            seen = copies.observe(shown, rewards, idle_info(problem, 2), stream)
             pairs = [*seen.values(), copies.act([action, action])]
             if not all(np.array_equal(one, other, equal_nan=True) for one, other in pairs):
                 raise InputError(

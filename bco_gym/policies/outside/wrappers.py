@@ -21,6 +21,7 @@ from gymnasium.envs.registration import EnvSpec
 from bco_gym.arrays import Array, Indices, Shared
 from bco_gym.errors import InputError
 from bco_gym.policies.outside.networks import Batch
+from bco_gym.policies.views.info import Info, blank_info, one_episode, regret_info
 from bco_gym.problem import Problem
 from bco_gym.streams import Stream, derive
 
@@ -49,6 +50,7 @@ class StandIn(Env):
         self.observation_space, self.action_space, self.problem = observations, actions, problem
         # Some wrappers, such as the RL Zoo's, overwrite the spaces of what they wrap.
         self.game_spaces = observations, actions
+        self.info = one_episode(idle_info(problem, 1), 0) if problem else {}
         self.show(np.zeros(observations.shape, observations.dtype), 0.0, (0,))
 
     def show(self, observation: Any, reward: float, entropy: tuple[int, ...]) -> None:
@@ -70,11 +72,16 @@ class StandIn(Env):
         return self._np_random
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        return self.observation, {}
+        return self.observation, dict(self.info)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self.actions.append(action)
-        return self.observation, self.reward, False, False, {}
+        return self.observation, self.reward, False, False, dict(self.info)
+
+
+def idle_info(problem: Problem, episodes: int) -> Info:
+    """For trying wrappers out before a match."""
+    return regret_info(problem, lambda kind: np.zeros(episodes)) | blank_info(problem, episodes)
 
 
 def is_bookkeeping(wrapper: object) -> bool:
@@ -97,7 +104,9 @@ def detach(env: Env) -> Env | None:
         return None
     game = getattr(base, "core", base)
     spaces = getattr(base, "game_spaces", (game.observation_space, game.action_space))
-    swaps: dict[int, Any] = {id(base): StandIn(*spaces)}
+    stand_in = StandIn(*spaces, getattr(base, "problem", None))
+    stand_in.problem = None  # Each match brings its own.
+    swaps: dict[int, Any] = {id(base): stand_in}
     swaps |= {id(layer): layer.env for layer in present if is_bookkeeping(layer)}
     try:
         detached: Env = _clone(env, swaps)
@@ -142,11 +151,12 @@ class WrapperCopies:
         pending = [self.pending[index] for index in indices] if self.pending else []
         return WrapperCopies([_clone(self.envs[index]) for index in indices], pending, self.rounds)
 
-    def observe(self, observations: Any, rewards: Array, stream: Stream) -> Batch:
+    def observe(self, observations: Any, rewards: Array, info: Info, stream: Stream) -> Batch:
         """What the wrappers make of the game's observations."""
         seen, key = [], derive(stream.key, "wrappers")
         for place, env in enumerate(self.envs):
             game, episode = env.unwrapped, int(stream.episodes[place])
+            game.info = one_episode(info, place)
             # A step draws the numbers that it drew in `_sent`, unless the episode was copied since.
             game.show(observations[place], float(rewards[place]), game.entropy)
             if self.pending:

@@ -117,6 +117,22 @@ def move_of(actions: Array) -> Move:
     return Move(*parts[0].tolist())
 
 
+def actions_of(move: Move) -> Array:
+    """The actions that ask for this move's tilt. Its weights must be within the view's reach."""
+    actions = np.zeros(len(ACTIONS))
+    actions[:LEVEL] = move[:LEVEL]
+    actions[2 : len(DIRECTIONS)] /= REACH
+    actions[BEND_LAST : BEND_NEXT + 1] /= BEND_REACH
+    actions[SIZE] = 1 - math.sqrt(move.size)
+    return actions
+
+
+def signal_in(observations: Array, name: str) -> Array:
+    """A signal's own value, from a batch of this view's observations."""
+    shown, scale = observations[:, FEATURES + [*SIGNALS].index(name)], SIGNALS[name].scale
+    return shown * scale / (1 - np.abs(shown)) if scale else shown
+
+
 def shape_of(problem: Problem) -> str | None:
     """Hindsight has no solver for a cone that is tilted and unevenly curved."""
     if problem.smooth_only:

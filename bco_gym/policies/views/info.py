@@ -1,9 +1,14 @@
-"""The game's own numbers, from which a user's wrapper can build a view of its own."""
+"""The game's own numbers in `info`, from which a user's wrapper can build a view of its own.
+
+Environments and matches both take them from here, so a model sees in play what it saw in training.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from bco_gym.arrays import Array
-from bco_gym.problem import Problem
+from bco_gym.problem import Problem, Regret, regret_key
 from bco_gym.protocols import Feedback, Probe, queries_per_round
 
 Info = dict[str, Array]
@@ -14,11 +19,19 @@ def round_info(probe: Probe, values: Array) -> Info:
     return {"queries": np.array(probe.points).swapaxes(0, 1), "values": np.array(values)}
 
 
-def first_info(problem: Problem, feedback: Feedback, episodes: int) -> Info:
-    """Zeros before round 1, since some tools need every `info` to have the same shapes."""
+def blank_info(problem: Problem, episodes: int, feedback: Feedback = "two-point") -> Info:
+    """Zeros for when there is nothing to show, as tools need every `info` to have one shape."""
     queries = queries_per_round(feedback, problem.dim)
-    values = problem.dim if feedback == "gradient" else queries
     return {
+        "center": np.zeros((episodes, problem.dim)),
         "queries": np.zeros((episodes, queries, problem.dim)),
-        "values": np.zeros((episodes, values)),
+        "values": np.zeros((episodes, problem.dim if feedback == "gradient" else queries)),
     }
+
+
+def regret_info(problem: Problem, regret_so_far: Callable[[Regret], Array]) -> Info:
+    return {regret_key(kind): regret_so_far(kind) for kind in problem.regrets}
+
+
+def one_episode(info: Info, place: int) -> dict[str, float | Array]:
+    return {name: rows[place] if rows.ndim > 1 else rows.item(place) for name, rows in info.items()}
