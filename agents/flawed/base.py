@@ -25,7 +25,7 @@ class State(Generic[Memory]):
 
 class Flawed(Learner[State[Memory]]):
     def start(self, problem: Problem, stream: Stream) -> State[Memory]:
-        check_strongly_convex(problem, self.name)
+        check_strongly_convex(problem, self.name.lower())
         # In a short game, Algorithm 1's wider probes would be a second flaw beside the one meant.
         radius = problem.domain.inner_radius / (2 * problem.horizon)
         origin, memory = zeros(len(stream), problem.dim), self.first_memory(problem, stream)

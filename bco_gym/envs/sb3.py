@@ -11,6 +11,7 @@ from gymnasium.envs.registration import load_env_creator
 from bco_gym.arrays import Array
 from bco_gym.envs import picture
 from bco_gym.envs.adapter import Adapter
+from bco_gym.envs.observations import single_precision
 from bco_gym.envs.one_agent import OneAgentCore
 from bco_gym.errors import InputError, one_of, require
 from bco_gym.policies.actor import legal
@@ -89,7 +90,7 @@ class BatchedVecEnv(Adapter, VecEnv):
         self._reset_options()
         observations = self.core.reset(self._next_seed, options)
         self._next_seed = None
-        return observations.astype(np.float32, order="C")
+        return single_precision(observations)
 
     def step_async(self, actions: Any) -> None:
         self.core.expect_move()
@@ -98,7 +99,7 @@ class BatchedVecEnv(Adapter, VecEnv):
     def step_wait(self) -> Any:
         core = self.core
         rewards = self.advance(self._actions)
-        observations, over = core.observe().astype(np.float32, order="C"), core.over
+        observations, over = single_precision(core.observe()), core.over
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         for name, rows in core.infos().items():
             for info, value in zip(infos, rows.tolist() if rows.ndim == 1 else rows, strict=True):
@@ -106,7 +107,7 @@ class BatchedVecEnv(Adapter, VecEnv):
         if over:
             for place, info in enumerate(infos):
                 info |= {"terminal_observation": observations[place], "TimeLimit.truncated": False}
-            observations = core.reset().astype(np.float32, order="C")
+            observations = single_precision(core.reset())
         return observations, rewards, np.full(self.num_envs, over), infos
 
     def advance(self, actions: Array) -> Array:

@@ -6,9 +6,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from bco_gym.arrays import Array
 from bco_gym.envs import picture
 from bco_gym.envs.adapter import Adapter
+from bco_gym.envs.observations import single_precision
 from bco_gym.envs.one_agent import AdversaryCore, LearnerCore, OneAgentCore
 from bco_gym.envs.task import TaskCore
 from bco_gym.errors import InputError, one_of
@@ -49,21 +49,21 @@ class BatchedVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
             raise InputError("The episodes run in step, so reset_mask must name all of them.")
         observations = self.core.reset(seed, options)
         super().reset(seed=seed)
-        return _single_precision(observations), _masked(self.core.infos(), self.num_envs)
+        return single_precision(observations), _masked(self.core.infos(), self.num_envs)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         core, size = self.core, self.num_envs
         if core.over and self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            observations, rewards = _single_precision(core.reset()), np.zeros(size)
+            observations, rewards = single_precision(core.reset()), np.zeros(size)
         else:
             core.expect_move()
             rewards = core.step(legal(actions, (size, *core.action_space.shape)))
-            observations = _single_precision(core.observe())
+            observations = single_precision(core.observe())
         terminated = np.full(size, core.over)
         infos = _masked(core.infos(), size)
         if core.over and self.autoreset_mode == AutoresetMode.SAME_STEP:
             last = np.fromiter(observations, dtype=object, count=size)
-            observations = _single_precision(core.reset())
+            observations = single_precision(core.reset())
             infos = _masked({"final_obs": last, "final_info": infos} | core.infos(), size)
         return observations, rewards, terminated, np.zeros(size, dtype=bool), infos
 
@@ -100,10 +100,6 @@ class TaskVectorEnv(BatchedVectorEnv, VectorEnv[Any, Any, Any]):
 
 
 _MODES = [mode.value for mode in AutoresetMode]
-
-
-def _single_precision(observations: Array) -> Any:
-    return observations.astype(np.float32, order="C")
 
 
 def _masked(infos: dict[str, Any], size: int) -> dict[str, Any]:

@@ -137,8 +137,8 @@ class Expert:
         t = 1 + np.rint(rows[:, _ELAPSED] * self._horizon).astype(np.int64)
         radius, known = rows[:, _RADIUS], np.where(t == 1, 0, self._first_step)
         self._first_step = np.where((known == 0) & (radius > 0), t - 1, known)
-        counts = (np.rint(signal_in(rows, name)) for name in ("still_for", "calm_for"))
-        rules = self._rules(Seen(t, radius, *counts, self._first_step))
+        still, calm = (np.rint(signal_in(rows, name)) for name in ("still_for", "calm_for"))
+        rules = self._rules(Seen(t, radius, still, calm, self._first_step))
         holds = np.array([np.broadcast_to(condition, len(rows)) for condition, _ in rules])
         actions = np.array([actions_of(move) for _, move in rules], np.float32)[
             holds.argmax(axis=0)

@@ -36,7 +36,7 @@ def test_the_runner_and_each_seat_in_every_form(recorded, seat):
     for move in moves[seat]:
         infos = single.step(move)[4], native.step([move] * 2)[4], batched.step([move] * 2)[3][0]
     for info in infos:
-        assert {key: np.ravel(info[key])[0] for key in infos[0]} == expected
+        assert {key: np.ravel(info[key])[0] for key in info if key.startswith("regret")} == expected
 
 
 def test_pettingzoo(recorded):

@@ -104,7 +104,7 @@ def detach(env: Env) -> Env | None:
         return None
     game = getattr(base, "core", base)
     spaces = getattr(base, "game_spaces", (game.observation_space, game.action_space))
-    stand_in = StandIn(*spaces, getattr(base, "problem", None))
+    stand_in = StandIn(spaces[0], spaces[1], getattr(base, "problem", None))
     stand_in.problem = None  # Each match brings its own.
     swaps: dict[int, Any] = {id(base): stand_in}
     swaps |= {id(layer): layer.env for layer in present if is_bookkeeping(layer)}
