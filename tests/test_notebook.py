@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 from support import EXAMPLES, ROOT
 
 NOTEBOOK = EXAMPLES / "from_training_to_verdict.ipynb"
-SMALL = "milestones, episodes, tune_rounds = [4096, 32_768], 64, 20_000"
+SMALL = "milestones, episodes, tune_rounds = [4096, 73_728], 64, 20_000"
 REPORT = """
 import json
 print(json.dumps({
@@ -18,7 +18,8 @@ print(json.dumps({
     "errors": curve.hindsight_se.tolist(),
     "attacks": attacks.hindsight_mean.to_dict(),
     "verdict": result.verdict,
-    "repaired": repaired.regret.hindsight.mean,
+    "score": [info["score"], task.score(info["regret_hindsight"])],
+    "repaired": repaired.regret.hindsight.quantile / repaired.bounds.own,
 }))
 """
 
@@ -45,13 +46,14 @@ def test_it_goes_from_training_to_a_verdict_and_leaves_no_file(tmp_path_factory)
         return cell.outputs
 
     found = json.loads(outputs("json.dumps")[0].text)
+    assert found["score"][0] == pytest.approx(found["score"][1])
     (first, last), attacks = found["curve"], found["attacks"]
     assert last > first + 4 * sum(found["errors"])
     [ours] = [mean for name, mean in attacks.items() if name.startswith("PPO")]
     assert ours == pytest.approx(last, abs=6 * found["errors"][-1])
     assert ours > attacks["random"]
     assert found["verdict"] == "exceeds"
-    assert found["repaired"] < attacks["tuned"]
+    assert 0 < found["repaired"] < 1
 
     [shown] = [out.data for out in outputs("bco_gym.stress(") if "data" in out]
     assert "<strong>Verdict exceeds" in shown["text/html"]
