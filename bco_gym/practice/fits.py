@@ -112,6 +112,10 @@ def measure_par(
     problem: Problem, learner: Learner[Any], safe_attack: Adversary, regret: Regret
 ) -> float:
     """The mean regret that safe play forces from this learner."""
-    # Budgets elsewhere may change. This count may not, so it has a rule of its own.
-    episodes = 64 if problem.family.cost == 1 and learner.batched else 8
+    episodes = par_episodes(problem, learner)
     return float(pilot(problem, learner, safe_attack, regret, episodes).mean())
+
+
+def par_episodes(problem: Problem, learner: Learner[Any]) -> int:
+    """Budgets elsewhere may change. This count may not, so it has a rule of its own."""
+    return 64 if problem.family.cost == 1 and learner.batched else 8

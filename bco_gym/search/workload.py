@@ -6,6 +6,7 @@ from functools import lru_cache
 from random import Random
 from typing import Any
 
+from bco_gym.adversaries.gambler import AimedGambler
 from bco_gym.adversaries.program import ProgramAdversary
 from bco_gym.agents.idle import Idle
 from bco_gym.agents.ogd_two_point import OgdTwoPoint
@@ -18,6 +19,7 @@ from bco_gym.runs.estimate import Chores, Games, Workload
 from bco_gym.runs.tails import splitting_games
 from bco_gym.search.arena import Allowed
 from bco_gym.search.drawing import Drawing
+from bco_gym.search.gamblers import gambled_regrets
 from bco_gym.search.idle import SHORT_HORIZON, has_one_pace
 from bco_gym.search.islands import Effort
 from bco_gym.search.objective import MEAN
@@ -55,8 +57,10 @@ def worst_case_games(
     yield Games(problem, learner, [typical] * figures, budget.fresh)
     yield job_chores(problem, len(screened) + figures)
     if delta is not None and budget.splits(delta):
+        # Where there is a gambler, it mostly has the worst tail, and its network is costly.
+        worst = AimedGambler("hindsight", 0.0) if gambled_regrets(problem) else typical
         for _ in range(figures):
-            yield splitting_games(problem, learner, typical, [delta], budget.splitting_rounds)
+            yield splitting_games(problem, learner, worst, [delta], budget.splitting_rounds)
 
 
 def idle_games(problem: Problem, attacks: Sequence[Loaded[Attack]], figures: int = 1) -> Workload:

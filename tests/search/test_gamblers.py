@@ -4,14 +4,18 @@ import math
 from pathlib import Path
 
 import numpy as np
-from support import regrets
+import pytest
+from support import Plain, regrets
 
 from bco_gym import make_problem
+from bco_gym.adversaries.gambler import safe_attack
 from bco_gym.analysis.statistics import quantile
 from bco_gym.loading.players import load_adversary, load_learner
+from bco_gym.practice.fits import measure_par
 from bco_gym.runs.runner import Runner
 from bco_gym.runs.workers import Workers
 from bco_gym.search.gamblers import aim_gambler
+from bco_gym.vectoriser import vectorise
 
 
 def aimed(learner, regret, delta, **options):
@@ -37,3 +41,14 @@ def test_beyond_sampling_it_measures_par_and_keeps_the_default_target():
     )
     np.testing.assert_allclose([rare.par, rarer.par], 294.52, atol=1)
     assert rare.par < rare.target < rarer.target
+
+
+@pytest.mark.parametrize("regret", ["fixed", "hindsight"])
+def test_a_vectorised_learner_has_the_par_that_the_gambler_would_measure(regret):
+    problem = make_problem(dim=2, horizon=32)
+    learner = vectorise(load_learner(Plain).player, problem)
+    effort = {"episodes": 0, "rounds": 10**6, "known": 0.0, "name": ""}
+    steps = aim_gambler(problem, learner, regret, 0.01, **effort)
+    found = Runner(Path(), Workers(1)).drive(steps, "", 0).name
+    assert found.endswith(f",par={measure_par(problem, learner, safe_attack(regret), regret):.6g}")
+    assert len([*Path("cache").iterdir()]) == 2  # Both pars together, and then the target.

@@ -18,7 +18,7 @@ from bco_gym.search.workload import (
 from bco_gym.search.worst_case import betting_plan
 from bco_gym.training import recipes
 
-_CONTENDERS = 6
+_CONTENDERS = 3
 """About so many attacks are played again for the worst mean."""
 _LOOKS = 1.5
 """The episodes of all looks at a mean, over those of the first."""
