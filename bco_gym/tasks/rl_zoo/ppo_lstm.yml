@@ -14,13 +14,13 @@ bco_gym/Cycle-v0: &settings
   env_kwargs: {running_info: false}
 bco_gym/Repeat-v0: *settings
 bco_gym/Shifts-v0: *settings
-bco_gym/Restart-v0: *settings
 bco_gym/Jam-v0: *settings
 bco_gym/Rhythm-v0: *settings
 
-# A lure pays long after it is laid, so these tasks pass credit further back.
-bco_gym/Windup-v0: &lures
+# In these tasks a move pays many rounds later, so credit is passed further back.
+bco_gym/Windup-v0: &delayed
   <<: *settings
   gae_lambda: 0.95
-bco_gym/WarmUp-v0: *lures
-bco_gym/Lull-v0: *lures
+bco_gym/Restart-v0: *delayed
+bco_gym/WarmUp-v0: *delayed
+bco_gym/Lull-v0: *delayed
