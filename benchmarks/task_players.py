@@ -77,8 +77,8 @@ def trained(task, seed, algorithm, settings):
     options = dict(settings)
     steps, policy = options.pop("n_timesteps"), options.pop("policy")
     env = make_vec_env(task.id, options.pop("n_envs"), **options.pop("env_kwargs"))
-    if options.pop("normalize"):
-        env = VecNormalize(env, gamma=options["gamma"])
+    if normalize := options.pop("normalize"):
+        env = VecNormalize(env, gamma=options["gamma"], **({} if normalize is True else normalize))
     first_rate = float(options.pop("learning_rate").removeprefix("lin_"))
     options["learning_rate"] = LinearSchedule(first_rate, 0, 1)
     model = kind(quick_policy or policy, env, seed=seed, device="cpu", **options)

@@ -13,7 +13,7 @@ from bco_gym.streams import Stream
 class Clipping(Flawed[Array]):
     """Flawed: after a `warm_up`, it clips its gradients at half of their mean length in it."""
 
-    warm_up: int = 4
+    warm_up: int = 8
 
     def __post_init__(self) -> None:
         count("warm_up", self.warm_up)

@@ -54,9 +54,9 @@ def repeat(seen: Seen) -> Rules:
 
 def windup(seen: Seen) -> Rules:
     return [
-        (seen.t <= 10, Move(center=-1, leader=0.7, aim=1, hold=0.8)),
-        (seen.t <= 24, PUSH),
-        (True, Move(center=0.5, chase=1)),
+        (seen.t <= 11, Move(aim=1)),
+        (seen.t == 12, Move(aim=-1, size=0.73)),
+        (True, Move(aim=-1)),
     ]
 
 
@@ -102,7 +102,13 @@ def rhythm(seen: Seen) -> Rules:
 
 
 def warm_up(seen: Seen) -> Rules:
-    return [(seen.t == 1, Move(aim=1, size=0.17)), (seen.t <= 4, FLAT), (True, PUSH)]
+    """Two gentle tilts take the learner towards the wall while its steps are still long."""
+    return [
+        (seen.t == 1, Move(aim=1, size=0.145)),
+        (seen.t == 2, Move(center=-1, size=0.22, hold=0.5)),
+        (seen.t <= 8, FLAT),
+        (True, PUSH),
+    ]
 
 
 def lull(seen: Seen) -> Rules:

@@ -67,12 +67,12 @@ def test_random_play_scores_0_and_the_best_attack_1_and_greedy_does_not_solve_it
 PUBLISHED = {
     "bco_gym/Cycle-v0": (12.9, 208.7, 12.0616, 3.513065),
     "bco_gym/Repeat-v0": (9.8, 178.3, 11.51126, 3.544248),
-    "bco_gym/Windup-v0": (20.1, 225.1, 22.94996, 5.031994),
+    "bco_gym/Windup-v0": (15.8, 248.5, 19.42247, 6.312681),
     "bco_gym/Shifts-v0": (12.1, 257.3, 13.00069, 4.238802),
     "bco_gym/Restart-v0": (16.0, 145.0, 20.56139, 3.495619),
     "bco_gym/Jam-v0": (20.6, 414.4, 20.56139, 3.495619),
     "bco_gym/Rhythm-v0": (18.2, 550.5, 10.96402, 3.413977),
-    "bco_gym/WarmUp-v0": (9.6, 274.6, 9.219071, 3.074643),
+    "bco_gym/WarmUp-v0": (10.2, 289.0, 8.696314, 3.285979),
     "bco_gym/Lull-v0": (11.9, 282.8, 15.17591, 3.949896),
 }
 """The anchors, and the mean regret and a weighted mean of the observations in four episodes."""
@@ -95,7 +95,7 @@ def test_the_list_has_three_tiers_and_every_ability():
     assert len({entry["needs"] for entry in listed}) == 5
 
 
-@pytest.mark.parametrize(("name", "rounds"), [("Windup", 10), ("WarmUp", 4), ("Lull", 12)])
+@pytest.mark.parametrize(("name", "rounds"), [("Windup", 11), ("WarmUp", 8), ("Lull", 12)])
 def test_a_lure_costs_reward_first(name, rounds):
     lure, greedy = (played_by(name, p)[0][:rounds].sum(axis=0) for p in ("expert", "greedy"))
     assert lure.mean() < 0.5 * greedy.mean()

@@ -23,6 +23,12 @@ bco_gym/Rhythm-v0: *settings
 bco_gym/Windup-v0: &delayed
   <<: *settings
   gae_lambda: 0.95
-bco_gym/Restart-v0: *delayed
 bco_gym/WarmUp-v0: *delayed
 bco_gym/Lull-v0: *delayed
+
+# Under the settings above, PPO never finds the restarts.
+bco_gym/Restart-v0:
+  <<: *delayed
+  learning_rate: lin_5e-3
+  normalize: {norm_obs: false}
+  policy_kwargs: {net_arch: [64, 64], log_std_init: -1.5}
