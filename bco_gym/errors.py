@@ -49,7 +49,9 @@ def one_of(kind: str, name: object, known: Iterable[str]) -> str:
 
 def real(name: str, value: object) -> float:
     number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (number and abs(value) <= sys.float_info.max):  # type: ignore[arg-type]
+    # A huge int has no float, and NumPy warns if a float32 is compared with the largest float.
+    size: Any = value if isinstance(value, int) or not number else float(value)  # type: ignore[arg-type]
+    if not (number and abs(size) <= sys.float_info.max):
         raise InputError(f"{name} must be a finite number, not {value!r}.")
     return float(value)  # type: ignore[arg-type]
 

@@ -1,7 +1,6 @@
 """`list`: the built-in components."""
 
 import builtins
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -88,7 +87,7 @@ def list(options: ListOptions) -> ListResult:
     learners, adversaries, domains, losses = (
         [_describe(kind, name) for name in REGISTRY[kind]] for kind in kinds
     )
-    return ListResult(learners, adversaries, domains, losses, copy.deepcopy([*TASKS.values()]))
+    return ListResult(learners, adversaries, domains, losses, [*TASKS.values()])
 
 
 def _describe(kind: str, name: str) -> Component:

@@ -27,6 +27,7 @@ class Adapter:
         self._spec = spec = copy.copy(spec)
         if spec is None:
             return
+        self.core.check_name(spec.id)
         # Tools read the length of an episode here. No `TimeLimit` is added, as none is needed.
         spec.max_episode_steps = self.core.longest_horizon
         if self.core.reward.of_the_tail:
@@ -38,6 +39,11 @@ class Adapter:
     def set_opponent(self, opponent: Any) -> None:
         """Takes effect at the next reset. A list is a pool, drawn from for each episode."""
         self.core.configure({"opponent": opponent})
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """Change an option from the next reset on."""
+        self.core.configure({name: value})
+        return True
 
     def _get(self, name: str) -> Any:
         return self.core.options[name] if name in self.core.options else getattr(self, name)

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -78,7 +77,7 @@ class OneAgentCore(EnvCore, ABC):
 
     @property
     def changeable(self) -> tuple[str, ...]:
-        return ("opponent", self.opponent_role, "threshold", *super().changeable)
+        return ("opponent", self.opponent_role, "reward", "threshold", *super().changeable)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -93,6 +92,10 @@ class OneAgentCore(EnvCore, ABC):
         return (
             None if callable(self.problems.draw) else max(p.horizon for p in self.problems.known())
         )
+
+    def check_name(self, name: str) -> None:
+        """Raises an `InputError` if an environment with this id must be another game."""
+        return None
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Array:
         self.start_episodes(seed, options)
@@ -142,8 +145,8 @@ class OneAgentCore(EnvCore, ABC):
 
     def _configure(self, options: Mapping[str, Any]) -> None:
         super()._configure(options)
-        if "threshold" in options:
-            self._next_reward = replace(self._next_reward, threshold=options["threshold"])
+        chosen = self.options | dict(options)
+        self._next_reward = Reward(chosen["reward"], chosen["threshold"])
         for name in options.keys() & {"opponent", self.opponent_role}:
             self._set_opponent(options[name])
 

@@ -1,6 +1,7 @@
 """A batched `VecEnv` for Stable-Baselines3."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,9 @@ def make_vec_env(
     if any(single.values()):
         shared: dict[str, Any] = {"env_kwargs": options, "monitor_kwargs": monitor_kwargs}
         name = f"bco_gym:{spec.id}"  # A new process must import the package first.
-        return env_util.make_vec_env(name, n_envs, seed, start_index, folder, **shared, **single)
+        singles = env_util.make_vec_env(name, n_envs, seed, start_index, folder, **shared, **single)
+        vars(singles)["set_attr"] = partial(_set_through_wrappers, singles)
+        return singles
     render_mode = options.pop("render_mode", None)
     single_env: Any = load_env_creator(str(spec.entry_point))
     env = BatchedVecEnv(single_env.core_type(n_envs, **spec.kwargs | options), render_mode)
@@ -60,6 +63,13 @@ def make_vec_env(
         Path(folder).mkdir(parents=True, exist_ok=True)
     keywords = (monitor_kwargs or {}).get("info_keywords", ())
     return VecMonitor(env, folder and str(Path(folder, str(start_index))), keywords)
+
+
+def _set_through_wrappers(
+    env: VecEnv, attr_name: str, value: Any, indices: VecEnvIndices = None
+) -> None:
+    """SB3's own `set_attr` writes to the outermost wrapper, where the game never sees it."""
+    env.env_method("set_wrapper_attr", attr_name, value, indices=indices)
 
 
 def _is_ours(entry_point: object) -> bool:
@@ -126,7 +136,7 @@ class BatchedVecEnv(Adapter, VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """Change an option for all the episodes, from the next reset on."""
         self._expect_all(indices)
-        self.core.configure({attr_name: value})
+        self.set_wrapper_attr(attr_name, value)
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **options: Any

@@ -48,10 +48,9 @@ class SingleEnv(Adapter, gymnasium.Env[Any, Any]):
 
     def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
         """What `set_attr` of Gymnasium's vectorisers calls. Options apply from the next reset."""
-        if name not in (*self.core.changeable, "view", "regret", "reward"):
-            return super().set_wrapper_attr(name, value, force=force)
-        self.core.configure({name: value})
-        return True
+        if name not in (*self.core.changeable, "view", "regret"):
+            return gymnasium.Env.set_wrapper_attr(self, name, value, force=force)
+        return super().set_wrapper_attr(name, value)
 
     def _info(self) -> dict[str, Any]:
         return one_episode(self.core.infos(), 0)

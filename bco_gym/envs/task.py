@@ -9,7 +9,7 @@ from bco_gym.envs.problems import PROBLEM_OPTIONS
 from bco_gym.errors import InputError, one_of
 from bco_gym.tasks import TASKS
 
-_FIXED = {"learner", "opponent", "view", "regret", "problems", *PROBLEM_OPTIONS}
+_FIXED = {"task", "learner", "opponent", "view", "regret", "problems", *PROBLEM_OPTIONS}
 
 
 class TaskCore(AdversaryCore):
@@ -17,6 +17,10 @@ class TaskCore(AdversaryCore):
         self.task = TASKS[one_of("task", task, TASKS)]
         self._refuse_changes(options)
         super().__init__(size, view="full", **self.task.options, **options)
+
+    def check_name(self, name: str) -> None:
+        if name in TASKS and name != self.task.id:
+            raise InputError(f"{name} is a task itself. Leave out task={self.task.id!r}.")
 
     def infos(self) -> dict[str, Array]:
         if not self.over:

@@ -83,7 +83,7 @@ class BatchedVectorEnv(Adapter, VectorEnv[Any, Any, Any]):
 
     def set_attr(self, name: str, value: Any) -> None:
         """Change an option for all the episodes, from the next reset on."""
-        self.core.configure({name: value})
+        self.set_wrapper_attr(name, value)
 
 
 # skrl knows an environment by its direct bases, so each names Gymnasium's again.

@@ -1,6 +1,7 @@
 """The RL benchmark: fixed games for the adversary's seat, each with a score from 0 to 1."""
 
 import tomllib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,12 +46,26 @@ class Task:
         return (regret - self.random) / (self.best - self.random)
 
 
-def _read() -> dict[str, Task]:
-    document = tomllib.loads(Path(__file__).with_name("tasks.toml").read_text("utf-8"))
-    return {
-        entry["id"]: Task(**entry | {"options": entry["options"] | document["shared"]})
-        for entry in document["tasks"]
-    }
+class _Tasks(Mapping[str, Task]):
+    """Each lookup gives a new copy, so editing its `options` cannot change the registered task."""
+
+    def __init__(self, path: Path) -> None:
+        document = tomllib.loads(path.read_text("utf-8"))
+        self._shared = document["shared"]
+        self._entries = {entry["id"]: entry for entry in document["tasks"]}
+
+    def __getitem__(self, id: str) -> Task:
+        entry = self._entries[id]
+        return Task(**entry | {"options": entry["options"] | self._shared})
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __repr__(self) -> str:
+        return f"<the tasks {', '.join(self)}>"
 
 
-TASKS = _read()
+TASKS: Mapping[str, Task] = _Tasks(Path(__file__).with_name("tasks.toml"))

@@ -1,6 +1,7 @@
 """Rewards for the tail, and the game's own numbers in `info`."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -36,10 +37,15 @@ def test_the_return_is_the_chance_or_the_amount_of_an_excess(name, regret):
             assert rewards[-1].tolist() == (SEATS[name] * expected).tolist()
 
 
-def test_a_new_threshold_counts_from_the_next_episode():
-    envs = make_vec_env("bco_gym/Adversary-v1", 2, horizon=16, reward="exceeds", threshold=0)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("wrapper_class", [None, gymnasium.wrappers.ClipAction])
+@pytest.mark.parametrize("by_method", [False, True])
+def test_a_new_threshold_counts_from_the_next_episode(wrapper_class, by_method):
+    options = {"horizon": 16, "reward": "exceeds", "threshold": 0, "wrapper_class": wrapper_class}
+    envs = make_vec_env("bco_gym/Adversary-v1", 2, **options)
     envs.reset()
-    envs.set_attr("threshold", 1e6)
+    change = partial(envs.env_method, "set_wrapper_attr") if by_method else envs.set_attr
+    change("threshold", np.float32(1e6))
     rewards = [envs.step(np.tile([1.0, 0], (2, 1)))[1][0] for _ in range(32)]
     assert (sum(rewards[:16]), sum(rewards[16:]), envs.get_attr("threshold")) == (1, 0, [1e6] * 2)
 

@@ -185,6 +185,14 @@ def test_nothing_changes_the_game_of_a_task(change):
             attempt()
 
 
+def test_neither_edited_options_nor_another_tasks_name_change_a_task():
+    TASKS["bco_gym/Lull-v0"].options["horizon"] = 128
+    assert gymnasium.make("bco_gym/Lull-v0").unwrapped.problem.horizon == 64
+    for make in (gymnasium.make, gymnasium.make_vec, make_vec_env):
+        with pytest.raises(InputError, match="Leave out task="):
+            make("bco_gym/Lull-v0", task="bco_gym/Cycle-v0")
+
+
 @pytest.mark.parametrize("algorithm", ["ppo", "ppo_lstm"])
 def test_the_zoo_files_cover_every_task_without_discounting(algorithm):
     settings = yaml.safe_load((ZOO_FILES / f"{algorithm}.yml").read_text())
