@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import Iterable
 from types import ModuleType
+from typing import Any
 
 USER_ERRORS = (Exception, SystemExit)
 """What a user's code may raise. Its `sys.exit()` must not pass for our own success."""
