@@ -36,7 +36,7 @@ MINE = f"{EXAMPLES}/my_learner.py:MyLearner"
 SPSA = f"{EXAMPLES}/optimisers/callback_spsa.py:SPSA"
 UNITS = {"second": 1, "minute": 60, "hour": 3600}
 TINY = {"dim": 2, "horizon": 64}
-WARM_UP = {"horizon": 64, "tune_rounds": 200_000}
+WARM_UP = {"horizon": 128, "tune_rounds": 400_000}
 
 DOMAINS = {name: {"domain": name} for name in REGISTRY["domain"]} | {
     "polytope": {"domain": "polytope,A=[[-1,0],[0,-1],[1,1]],b=[0.5,0.5,0.5]"},
@@ -93,7 +93,8 @@ class Wait:
     def __str__(self):
         parts = [f"{self.processor:.2f} s, and {self.wall:.2f} s on the clock"]
         parts += [f"{self.megabytes:.0f} MB"] if self.megabytes else []
-        if said := re.search(r"take about ([\d,]+) (second|minute|hour)", self.printed):
+        said = re.search(r"take about ([\d,]+) (second|minute|hour)", self.printed)
+        if said and self.wall > 1:  # No estimate is shorter than a second.
             share = int(said[1].replace(",", "")) * UNITS[said[2]] / self.wall
             parts.append(f"its estimate was {share:.1f}× that")
         parts += ["**it compiled kernels, so measure it again**"] * self.compiled
