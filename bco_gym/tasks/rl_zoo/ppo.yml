@@ -14,7 +14,10 @@ bco_gym/Cycle-v0: &settings
   # Most of the 27 actions only add noise to the tilt, so exploration starts narrow.
   policy_kwargs: {net_arch: [64, 64], log_std_init: -1.8}
   env_kwargs: {running_info: false}
-bco_gym/Repeat-v0: *settings
+bco_gym/Repeat-v0:
+  <<: *settings
+  learning_rate: lin_1.5e-3
+  gae_lambda: 0.6
 bco_gym/Shifts-v0: *settings
 bco_gym/Jam-v0: *settings
 bco_gym/Rhythm-v0: *settings
@@ -26,7 +29,7 @@ bco_gym/Windup-v0: &delayed
 bco_gym/WarmUp-v0: *delayed
 bco_gym/Lull-v0: *delayed
 
-# Under the settings above, PPO never finds the restarts.
+# Trial runs of PPO on Restart did best with these.
 bco_gym/Restart-v0:
   <<: *delayed
   learning_rate: lin_5e-3

@@ -1,4 +1,4 @@
-# RecurrentPPO's settings for the RL benchmark. They are those of ppo.yml, apart from the network.
+# RecurrentPPO's settings for the RL benchmark. ppo.yml gives the reasons for them.
 bco_gym/Cycle-v0: &settings
   policy: MlpLstmPolicy
   n_timesteps: 786432
@@ -24,7 +24,7 @@ bco_gym/Windup-v0: &delayed
 bco_gym/WarmUp-v0: *delayed
 bco_gym/Lull-v0: *delayed
 
-# Under the settings above, PPO never finds the restarts.
+# Trial runs of PPO on Restart did best with these.
 bco_gym/Restart-v0:
   <<: *delayed
   learning_rate: lin_5e-3
