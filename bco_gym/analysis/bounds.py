@@ -30,13 +30,18 @@ class Bounds(Brief):
     `excess` is held to 0."""
     label: str | None = None
     """The name that you gave your own bound."""
+    statistic: str = "quantile"
+    """What the bounds are on: the `quantile` or the `mean`."""
 
-    def on(self, kind: Regret) -> dict[str, float]:
-        """The bounds that there are on this regret, by name. The first is the one to judge."""
+    def on(self, kind: Regret, own_regret: Regret | None = None) -> dict[str, float]:
+        """The bounds that there are on this regret, by name. The first is the one to judge.
+
+        Your own bound is left out if it is on another `own_regret`.
+        """
         if kind == EXCESS:
             return {"own": 0.0}
         known = {
-            "own": self.own,
+            "own": self.own if own_regret in (None, kind) else None,
             "sharp": self.sharp.get(kind) if self.sharp else None,
             "paper": self.paper.get(kind) if self.paper else None,
         }
@@ -62,6 +67,8 @@ class Yardstick:
     """Whether the bounds are on the expectation. δ then only says which quantile is shown."""
     symbols: Mapping[str, float] = field(default_factory=dict)
     """For the user's formula, beside those of the problem."""
+    own_regret: Regret | None = None
+    """The regret that the user's bound is on. None where it is shown beside each."""
 
     @property
     def formula(self) -> Formula | None:
@@ -75,7 +82,8 @@ class Yardstick:
     def bounds(self, problem: Problem) -> Bounds:
         formula, varies = self.formula, problem.episode_bound is not None
         own = formula.value(problem) if formula and not varies else None
-        bounds = Bounds(None, None, own, None, varies, self.label)
+        statistic = "mean" if self.on_the_mean else "quantile"
+        bounds = Bounds(None, None, own, None, varies, self.label, statistic)
         if not problem.mu:
             return bounds
         if self.on_the_mean:

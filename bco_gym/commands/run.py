@@ -1,9 +1,10 @@
 """`run`: one learner against one adversary."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from bco_gym.analysis.bounds import Yardstick
 from bco_gym.commands.function import command
 from bco_gym.commands.options import Bounded, Stored, budget
 from bco_gym.commands.stored import open_run, publish
@@ -45,16 +46,22 @@ class RunOptions(Pairing):
     episodes: int | None = None
     """The number of episodes: 1,000 by default, or 128 if a player plays one episode at a time."""
 
+    @property
+    def yardstick(self) -> Yardstick:
+        named = None if self.regret_name == "hindsight" else self.regret_name  # It is the default.
+        return replace(super().yardstick, own_regret=named)
+
     def problem(self) -> Problem:
         return self.yardstick.by_episode(super().problem(), self.regret_name)
 
 
 def summary(result: RunResult) -> text.Lines:
     rows, limits, name = [], result.bounds, text.quantile_name(result.delta)
-    named = dict.fromkeys(bound for kind in result.regret for bound in limits.on(kind))
+    on = {kind: limits.on(kind, result.own_regret) for kind in result.regret}
+    named = dict.fromkeys(bound for bounds in on.values() for bound in bounds)
     for kind, found in result.regret.items():
         quantile = [text.number(found.quantile), text.interval(found.quantile_ci)]
-        numbers = found.max, *map(limits.on(kind).get, named)
+        numbers = found.max, *map(on[kind].get, named)
         rows.append([kind, text.with_error(found), *quantile, *map(text.number, numbers)])
     header = ["regret", "mean ± s.e.", name, "its 95% interval", "largest seen"]
     header += [text.bound_name(bound, limits.label) for bound in named]
@@ -68,11 +75,13 @@ def summary(result: RunResult) -> text.Lines:
 
 
 def headline(result: RunResult) -> str:
-    kind = result.problem.moving_regret or "hindsight"
+    moving = result.problem.moving_regret
+    kinds = [moving] if moving else ["hindsight", "fixed"]
+    means = [f"a mean {kind} regret of {text.with_error(result.regret[kind])}" for kind in kinds]
     return (
         f"{text.clipped(result.learner)} against {text.clipped(result.adversary)} at "
-        f"{text.size(result.problem)} has a mean {kind} regret of "
-        f"{text.with_error(result.regret[kind])} in {text.counted(result.episodes, 'episode')}"
+        f"{text.size(result.problem)} has {' and '.join(means)} "
+        f"in {text.counted(result.episodes, 'episode')}"
     )
 
 
@@ -111,11 +120,14 @@ def _remarks(result: RunResult, quantile: str) -> text.Lines:
     yield from text.liberty_notes([(result.learner, result.from_minimize)])
     if not result.certified:
         yield text.UNCERTIFIED
-    if result.bounds.sharp and result.within_theorem:
-        yield f"The bounds are on the {quantile}."
-    elif result.bounds.sharp:
+    bounds = result.bounds
+    bounded = "mean" if bounds.statistic == "mean" else quantile
+    if bounds.statistic == "mean" or (bounds.sharp and result.within_theorem):
+        yield f"The bounds are on the {bounded}."
+    if bounds.sharp and not result.within_theorem:
+        subject = "The sharp and the paper's bound are" if bounds.paper else "The sharp bound is"
         yield (
-            f"The sharp and the paper's bound are on the {quantile} of Algorithm 1, on certified "
+            f"{subject} on the {bounded} of Algorithm 1, on certified "
             "losses without noise. Here they are only a yardstick."
         )
     yield from text.bound_lines(result.bounds)

@@ -36,8 +36,9 @@ def draw_run(gallery: Gallery, run: RunResult) -> None:
                         axes.hlines(level, low, high, color=colour)
             largest = once(f"largest of {run.episodes:,}")
             axes.plot(summary.max, place + 0.2, "^", ms=5, color=COLOURS[2], label=largest)
-            for name, limit in [*run.bounds.on(kind).items()][:1]:
+            for name, limit in [*run.bounds.on(kind, run.own_regret).items()][:1]:
                 caveat = "" if run.within_theorem or name == "own" else ", as a yardstick"
+                caveat = " on the mean" * (run.bounds.statistic == "mean") + caveat
                 bound = once(literal(text.bound_name(name, run.bounds.label)) + caveat)
                 ends = place - 0.4, place + 0.4
                 axes.vlines(limit, *ends, color=BOUND, ls=BOUND_LINES[name], label=bound)

@@ -93,6 +93,7 @@ class Outcome:
             from_minimize=self.liberties,
             comparator=self.comparator if moved else None,
             variation=None if spent is None else Mean(float(spent.mean()), standard_error(spent)),
+            own_regret=yardstick.own_regret,
             optimum=optimal.value if optimal else None,
             optimum_regret=optimal.regret if optimal else None,
         )

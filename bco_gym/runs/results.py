@@ -260,3 +260,5 @@ class RunResult(Result):
     """The point of the fixed regret, unless that is the anchor. Formats 1 and 2 do not store it."""
     variation: Mean | None = None
     """The gradient variation V, where the bound or the problem has it."""
+    own_regret: Regret | None = None
+    """The regret that your own bound is on, where you named one."""

@@ -121,6 +121,26 @@ def test_stress_shows_its_verdict_and_every_attack_at_full_precision(made):
     check_in_a_notebook(result.attacks[0])
 
 
+def test_a_run_says_which_statistic_and_which_regret_its_bounds_are_on():
+    claim = {"statistic": "mean", "bound": "1000", "tune_rounds": 0, "ceiling": False}
+    run = bco_gym.stress(**GAME, **claim, out=False).worst.hindsight
+    [row] = run.to_frame().to_dict("records")
+    assert (row["bounds_are_on"], row["hindsight_bound_own"]) == ("mean", 1000)
+    assert "fixed_bound_own" not in row
+    assert "The bounds are on the mean." in run._repr_html_()
+
+
+def test_a_frame_tells_apart_runs_whose_figures_differ():
+    game = GAME | {"adversary": "constant", "out": False}
+    changes = {}, {"comparator": "0.5,0"}, {"domain": "ball,radius=0.9"}, {"oblivious": True}
+    runs = [bco_gym.run(**game | {"horizon": 32} | change) for change in changes]
+    rows = [run.to_frame().iloc[0] for run in runs]
+    settings = [str(row[["comparator", "outer_radius", "oblivious"]].tolist()) for row in rows]
+    assert len(set(settings)) == 4
+    assert rows[1]["comparator"] == "0.5,0.0"
+    assert "mean fixed regret" in repr(runs[1])
+
+
 def test_a_bound_that_says_little_is_no_plain_pass():
     result = bco_gym.stress(out=False, tune_rounds=0, **FAILING | {"bound": "1e6", "episodes": 32})
     assert "Verdict within, but the bound says little here" in repr(result)

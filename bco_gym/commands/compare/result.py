@@ -209,7 +209,7 @@ def rows(result: CompareResult) -> Iterator[frames.Row]:
         row: frames.Row = {}
         for name, cell in vars(standing).items():
             row |= search_columns(cell) if name == "search" else frames.flat({name: cell})
-        yield row
+        yield row | {"measure": f"mean {result.regret} regret"}
 
 
 def data_lines(result: CompareResult) -> list[str]:

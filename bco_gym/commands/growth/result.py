@@ -185,7 +185,9 @@ def rows(result: GrowthResult) -> Iterator[frames.Row]:
     """One for each learner at each value, with that learner's law."""
     for law in result.laws:
         fit = frames.flat({"best_fit": law.best_fit, "power": law.power, "power_ci": law.power_ci})
-        yield from (point_row(law, point) | fit for point in law.points)
+        yield from (
+            point_row(law, point) | {"measure": result.measure} | fit for point in law.points
+        )
 
 
 def point_row(law: Law, point: Point) -> frames.Row:

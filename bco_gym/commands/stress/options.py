@@ -66,7 +66,9 @@ class StressOptions(Stored, Bounded, ClaimSetting):
         usual = "mean" if self.regret == PSEUDO else "quantile"
         statistic = one_of("statistic", self.statistic or usual, ("quantile", "mean"))
         check_pseudo(self, self.regret, statistic)
-        return replace(super().yardstick, on_the_mean=statistic == "mean")
+        return replace(
+            super().yardstick, on_the_mean=statistic == "mean", own_regret=self.regret_name
+        )
 
     @property
     def claimed_regret(self) -> Regret | None:

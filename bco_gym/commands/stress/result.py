@@ -108,7 +108,7 @@ class StressResult(Result):
 
     def bounds_on(self, kind: Regret) -> dict[str, float]:
         """A user's own bound is about one regret only."""
-        return {n: b for n, b in self.bounds.on(kind).items() if n != "own" or kind == self.regret}
+        return self.bounds.on(kind, self.regret)
 
     @property
     def reason(self) -> str:
@@ -188,7 +188,7 @@ def headline(result: StressResult) -> str:
         verdict += ", but the bound says little here"
     line = f"{verdict}. {text.clipped(result.learner)} at {text.size(result.problem)}"
     if (figure := result.figure(result.regret)) is None:
-        return f"{line}, with too few episodes for the {result.statistic_name}"
+        return f"{line}. Its {result.statistic_name} lies beyond the fresh episodes"
     return (
         f"{line} has a {result.statistic_name} of {text.number(figure)} in {result.regret} regret "
         f"under {text.clipped(result.main_run().adversary)}, the worst attack found"
@@ -200,7 +200,7 @@ def rows(result: StressResult) -> Iterator[frames.Row]:
     for run, trial in zip_longest(result.attacks, result.trials):
         judged = {kind: found for kind, found in (trial or {}).items() if found}
         verdicts = {f"{kind}_verdict": found.verdict for kind, found in judged.items()}
-        yield frames.run_row(run, result.bounds_on) | verdicts
+        yield frames.run_row(run, result.regret) | verdicts
 
 
 def counterexample_line(result: StressResult) -> str:

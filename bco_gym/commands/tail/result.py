@@ -58,7 +58,8 @@ def headline(result: TailResult) -> str:
     pair = f"{text.clipped(result.learner)} against {text.clipped(result.adversary)}"
     line = f"{pair} at {text.size(result.problem)}"
     if not (estimated := [point for point in result.points if point.status == "ok"]):
-        return f"{line}, with no estimate"
+        statuses = ", ".join(dict.fromkeys(point.status for point in result.points))
+        return f"{line}, with no estimate ({statuses})"
     last = max(estimated, key=lambda point: point.threshold)
     chance = f"P({result.regret} regret > {last.threshold:,.7g})"
     return f"{line} has {chance} of about {_chance(last.probability)}"
