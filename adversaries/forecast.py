@@ -14,6 +14,7 @@ _BENDS = (0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1.0, 1.2)
 @dataclass(frozen=True)
 class Forecast(Attack):
     """Learns to foresee the learner's next direction from its past queries, and hides from it.
+    Where nothing can be foreseen, it pushes along the direction that did most harm in practice.
 
     For an aim w and a forecast M of u·uᵀ, it tilts along w - λ·d·M·w. That adds most along w for a
     given slope that the learner measures. Practice games give M, and pick w and λ.

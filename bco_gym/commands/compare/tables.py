@@ -51,6 +51,8 @@ def _latex_table(result: CompareResult) -> str:
     )
     if result.searched:
         caption += " The error includes the gap between two independent searches for the attack."
+    elif any(row.search for row in result.leaderboard):
+        caption += " Only named attacks were played, and none was searched for."
     if any(row.search and row.search.unsettled for row in result.leaderboard):
         caption += r" At a $\dagger$ the search had not settled, so the worst case may be higher."
     if any(row.search_failure for row in result.leaderboard):

@@ -255,8 +255,8 @@ def points_table(result: GrowthResult) -> text.Grid:
         for law in result.laws
         for point in law.points
     ]
-    header = ["learner", "worst attack found", result.symbol, "regret", "95%"]
-    header += [f"of idle's mean {result.laws[0].idle_regret}"] if beside_idle else []
+    header = ["learner", "worst attack found", result.symbol, "regret", "95% interval"]
+    header += [f"share of idle's mean {result.laws[0].idle_regret}"] if beside_idle else []
     return text.Grid([*header, *(["your bound"] if bounded else [])], rows, 2)
 
 
@@ -290,7 +290,7 @@ def notes(result: GrowthResult) -> list[str]:
     if moved := _also_varied(result):
         lines.append(f"Along with {symbol}, {moved}. So a law is not one of {symbol} alone.")
     if any(any(point.comparator or ()) for law in result.laws for point in law.points):
-        lines.append("Each point's fixed regret is against its `comparator`, which the JSON has.")
+        lines.append("Each point has its own worst comparator, which result.json lists.")
     if not result.certified:
         lines.append(text.UNCERTIFIED)
     for law in result.laws:

@@ -20,6 +20,7 @@ from bco_gym.problem import EXCESS, PerRegret, Regret
 from bco_gym.report import frames, text
 from bco_gym.runs.results import ProblemFacts, Result, RunResult
 from bco_gym.search.claim import Claim
+from bco_gym.search.islands import AGREEMENT
 from bco_gym.search.worst_case import SearchReport
 
 
@@ -178,6 +179,7 @@ def summary(result: StressResult) -> text.Lines:
         yield result.counterexample_title + (f", in {found.path}:" if found.path else ":")
         yield from (f"  {step}" for step in found.steps)
         yield counterexample_line(result)
+        yield f"To play it again: {result.counterexample_command()}" if found.path else ""
     yield from (f"Diagnosis: {finding.text}" for finding in result.diagnosis)
     yield from (f"In your code: {suspect}" for suspect in (found.suspects if found else ()))
 
@@ -219,6 +221,8 @@ def counterexample_line(result: StressResult) -> str:
         if found.share is None
         else f", which is {text.percent(found.share)} of the worst attack's."
     )
+    if found.share is not None and found.share > 1 + AGREEMENT:
+        line += " It beats every attack in the table, so quote its figure as the worst case."
     if result.problem.loss_bound or result.problem.variation_bound:
         line += " The game first fits each of its losses into the problem's bounds."
     if found.above is None or result.statistic == "mean":
