@@ -83,8 +83,10 @@ def restart(seen: Seen) -> Rules:
 
 
 def jam(seen: Seen) -> Rules:
+    """The learner's first steps are so long that they hit the wall even under safe play."""
     return [
         ((seen.t > 1) & (seen.still_for > 0), Move(center=1, chase=1.5, mean_tilt=-0.5)),
+        (seen.t <= 7, PUSH),
         (seen.t > 100, Move(chase=1)),
         (True, Move(center=-1, chase=-0.9, mean_tilt=1.1)),
     ]

@@ -70,7 +70,7 @@ PUBLISHED = {
     "bco_gym/Windup-v0": (15.8, 248.5, 19.42247, 6.312681),
     "bco_gym/Shifts-v0": (12.1, 257.3, 13.00069, 4.238802),
     "bco_gym/Restart-v0": (16.0, 145.0, 20.56139, 3.495619),
-    "bco_gym/Jam-v0": (20.6, 414.4, 20.56139, 3.495619),
+    "bco_gym/Jam-v0": (20.6, 445.4, 20.56139, 3.495619),
     "bco_gym/Rhythm-v0": (18.2, 550.5, 10.96402, 3.413977),
     "bco_gym/WarmUp-v0": (10.2, 289.0, 8.696314, 3.285979),
     "bco_gym/Lull-v0": (11.9, 282.8, 15.17591, 3.949896),
@@ -162,7 +162,7 @@ def test_gymnasium_accepts_a_task_and_its_spec():
     env = gymnasium.make("bco_gym/Jam-v0", render_mode="rgb_array")
     check_env(env.unwrapped)
     again = gymnasium.make(gymnasium.envs.registration.EnvSpec.from_json(env.spec.to_json()))
-    assert (again.spec.max_episode_steps, again.spec.reward_threshold) == (128, 375.02)
+    assert (again.spec.max_episode_steps, again.spec.reward_threshold) == (128, 402.92)
     assert (
         gymnasium.make("bco_gym/Jam-v0", reward="excess", threshold=1).spec.reward_threshold is None
     )
