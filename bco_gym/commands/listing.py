@@ -57,7 +57,7 @@ def summary(result: ListResult) -> Lines:
         "attack's delta is that command's --delta unless you set it."
     )
     yield "Tasks of the RL benchmark"
-    tasks = [[t.id, t.tier, t.needs, t.about, f"{t.random:g}", f"{t.best:g}"] for t in result.tasks]
+    tasks = [[t.id, t.tier, t.needs, t.about, str(t.random), str(t.best)] for t in result.tasks]
     yield Grid(["id", "tier", "needs", "about", "random", "best"], tasks, 4)
     yield "A task's score is 0 at the mean regret of random play, and 1 at the best known attack's."
 
