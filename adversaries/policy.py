@@ -65,7 +65,8 @@ class PolicyAdversary(PolicyPlayer, Adversary):
     def start(self, problem: Problem, stream: Stream) -> State:
         acting = self.actor.start(problem, self.sizes(problem), len(stream))
         view = self.full_view or self._views(problem)[acting.view]
-        blank = blank_info(problem, len(stream), self.feedback) if acting.reads_info else {}
+        shown = acting.reads_info and not problem.oblivious
+        blank = blank_info(problem, len(stream), self.feedback) if shown else {}
         return State(view, view.start(problem, stream), acting, blank)
 
     def choose(self, state: State, situation: Situation, stream: Stream) -> Loss:
@@ -86,7 +87,6 @@ class PolicyAdversary(PolicyPlayer, Adversary):
 
 
 def _info(last_round: Info, situation: Situation) -> Info:
-    """As the environment gives it. An oblivious adversary's situation and rounds are blank."""
-    problem = situation.problem
-    regrets = {} if problem.oblivious else regret_info(problem, situation.regret)
+    """As the environment gives it."""
+    regrets = regret_info(situation.problem, situation.regret)
     return regrets | last_round | {"center": situation.center.copy()}

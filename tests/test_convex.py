@@ -73,7 +73,7 @@ def test_a_run_has_pseudo_regret_and_none_of_the_papers_bounds():
     assert result.regret.hindsight.mean == pytest.approx(4 * 64)
     assert result.regret.pseudo.mean == pytest.approx(4 * 64)
     none = dict.fromkeys(("paper", "sharp", "own", "constant", "label"))
-    assert result.to_json()["bounds"] == none | {"per_episode": False}
+    assert result.to_json()["bounds"] == none | {"per_episode": False, "statistic": "quantile"}
 
 
 @pytest.mark.parametrize("loss", ["logistic", "hinge"])

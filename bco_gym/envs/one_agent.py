@@ -114,12 +114,11 @@ class OneAgentCore(EnvCore, ABC):
     def infos(self) -> dict[str, Array]:
         """The final regrets. With `running_info`, every round has its regrets and its numbers."""
         regrets = {name: values.copy() for name, values in self.regrets.items()}
-        if not self.running_info:
+        if not self.running_info or (self.role == "adversary" and self.problem.oblivious):
             return regrets
-        match, blind = self.match, self.role == "adversary" and self.problem.oblivious
-        if not (regrets or blind):
-            regrets = regret_info(self.problem, match.game.ledger.running)
-        if blind or match.game.t == 1:
+        match = self.match
+        regrets = regrets or regret_info(self.problem, match.game.ledger.running)
+        if match.game.t == 1:
             last_round = blank_info(self.problem, self.size, match.learner.feedback)
         else:
             last_round = self._last_round

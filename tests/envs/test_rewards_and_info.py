@@ -98,7 +98,7 @@ def test_an_oblivious_adversary_learns_nothing_from_info():
     envs.reset(seed=0)
     for _ in range(16):
         info = envs.step(np.ones(envs.action_space.shape))[-1]
-        assert not any(info[name].any() for name in ("center", "queries", "values"))
+        assert not info.keys() & {"center", "queries", "values"}
 
 
 class OwnView(gymnasium.Wrapper):

@@ -20,7 +20,7 @@ def round_info(probe: Probe, values: Array) -> Info:
 
 
 def blank_info(problem: Problem, episodes: int, feedback: Feedback = "two-point") -> Info:
-    """Zeros for when there is nothing to show, as tools need every `info` to have one shape."""
+    """Zeros for before round 1, as tools need every `info` to have one shape."""
     queries = queries_per_round(feedback, problem.dim)
     return {
         "center": np.zeros((episodes, problem.dim)),
