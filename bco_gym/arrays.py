@@ -157,3 +157,19 @@ def clip(entries: Array) -> bool:
             finite += abs(entries[i, j]) < np.inf
             entries[i, j] = min(max(entries[i, j], -1.0), 1.0)
     return bool(finite == entries.size)
+
+
+@kernel
+def single_precision(entries: Array) -> NDArray[np.float32]:
+    """A row-major copy in float32, which is how RL libraries take observations.
+
+    It goes block by block. NumPy's own copy misses the cache on nearly every entry where a wide
+    view meets a batch whose size is a power of two.
+    """
+    (episodes, width), block = entries.shape, 32
+    rows = np.empty((episodes, width), np.float32)
+    for first in range(0, episodes, block):
+        for j in range(width):
+            for i in range(first, min(first + block, episodes)):
+                rows[i, j] = entries[i, j]
+    return rows

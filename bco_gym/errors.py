@@ -2,13 +2,13 @@
 
 import difflib
 import importlib
+import math
 import numbers
 import os
-import sys
 import traceback
 from collections.abc import Iterable
+from contextlib import suppress
 from types import ModuleType
-from typing import Any
 
 USER_ERRORS = (Exception, SystemExit)
 """What a user's code may raise. Its `sys.exit()` must not pass for our own success."""
@@ -49,12 +49,10 @@ def one_of(kind: str, name: object, known: Iterable[str]) -> str:
 
 
 def real(name: str, value: object) -> float:
-    number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    # A huge int has no float, and NumPy warns if a float32 is compared with the largest float.
-    size: Any = value if isinstance(value, int) or not number else float(value)  # type: ignore[arg-type]
-    if not (number and abs(size) <= sys.float_info.max):
-        raise InputError(f"{name} must be a finite number, not {value!r}.")
-    return float(value)  # type: ignore[arg-type]
+    with suppress(OverflowError):  # A huge int has no float.
+        if isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value):
+            return float(value)
+    raise InputError(f"{name} must be a finite number, not {value!r}.")
 
 
 def positive(name: str, value: object, *, or_zero: bool = False) -> float:

@@ -9,16 +9,17 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
 from bco_gym.envs import picture
+from bco_gym.policies.views.full import actions_of
 from bco_gym.report.drawing import COLOURS
 from bco_gym.tasks import TASKS
-from bco_gym.tasks.experts import Expert
+from bco_gym.tasks.experts import PUSH, Expert
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images" / "tasks"
 EPISODES, TRAIL = 256, 8
 
 
 def greedy(observations):
-    return np.tile(np.eye(1, 27), (len(observations), 1))
+    return np.tile(actions_of(PUSH), (len(observations), 1))
 
 
 def play(task, act):

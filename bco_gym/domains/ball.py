@@ -1,20 +1,17 @@
 import numpy as np
 
 from bco_gym.arrays import Array, Mask, batch, norm
-from bco_gym.domains.base import TOLERANCE, Domain, dimension, unit
+from bco_gym.domains.base import TOLERANCE, Domain, ProjectsInPlace, dimension, unit
 from bco_gym.errors import positive
 from bco_gym.kernels import kernel
 
 
-class Ball(Domain):
+class Ball(ProjectsInPlace):
     """The Euclidean ball."""
 
     def __init__(self, dim: int | None = None, radius: float = 1.0) -> None:
         self.radius = positive("radius", radius)
         super().__init__(dimension(dim), self.radius, self.radius)
-
-    def nearest(self, points: Array) -> Array:
-        return self.nearest_overwriting(np.array(points, np.float64, order="F"))
 
     def nearest_overwriting(self, points: Array) -> Array:
         points = batch(points)

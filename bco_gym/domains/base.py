@@ -118,6 +118,16 @@ class Domain(Shared, ABC):
         return points
 
 
+class ProjectsInPlace(Domain):
+    """A domain whose projection works on the batch itself, so that `nearest` gives it a copy."""
+
+    def nearest(self, points: Array) -> Array:
+        return self.nearest_overwriting(np.array(points, np.float64, order="F"))
+
+    @abstractmethod
+    def nearest_overwriting(self, points: Array) -> Array: ...
+
+
 class Scaled(Domain):
     def __init__(self, whole: Domain, factor: float) -> None:
         super().__init__(whole.dim, factor * whole.inner_radius, factor * whole.outer_radius)

@@ -3,12 +3,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from bco_gym.arrays import Array, Mask, batch, norm
-from bco_gym.domains.base import TOLERANCE, Domain, dimension, numbers
+from bco_gym.domains.base import TOLERANCE, ProjectsInPlace, dimension, numbers
 from bco_gym.errors import InputError
 from bco_gym.kernels import kernel
 
 
-class Ellipsoid(Domain):
+class Ellipsoid(ProjectsInPlace):
     """An ellipsoid with the semi-axes `axes`, which run from 1 down to 0.5 unless given."""
 
     def __init__(self, dim: int | None = None, axes: Sequence[float] | None = None) -> None:
@@ -16,9 +16,6 @@ class Ellipsoid(Domain):
         if self.axes.min() <= 0:
             raise InputError("Each semi-axis of the ellipsoid must be above 0.")
         super().__init__(dimension(dim, len(self.axes)), self.axes.min(), self.axes.max())
-
-    def nearest(self, points: Array) -> Array:
-        return self.nearest_overwriting(np.array(points, np.float64, order="F"))
 
     def nearest_overwriting(self, points: Array) -> Array:
         points = batch(points)

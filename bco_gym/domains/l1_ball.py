@@ -3,22 +3,19 @@ import math
 import numpy as np
 
 from bco_gym.arrays import Array, Mask, batch, row_sums
-from bco_gym.domains.base import TOLERANCE, Domain, dimension
+from bco_gym.domains.base import TOLERANCE, ProjectsInPlace, dimension
 from bco_gym.domains.simplex import onto_simplex
 from bco_gym.errors import positive
 from bco_gym.kernels import kernel
 
 
-class L1Ball(Domain):
+class L1Ball(ProjectsInPlace):
     """The points whose absolute coordinates sum to at most `radius`."""
 
     def __init__(self, dim: int | None = None, radius: float = 1.0) -> None:
         self.radius = positive("radius", radius)
         dim = dimension(dim)
         super().__init__(dim, self.radius / math.sqrt(dim), self.radius)
-
-    def nearest(self, points: Array) -> Array:
-        return self.nearest_overwriting(np.array(points, np.float64, order="F"))
 
     def nearest_overwriting(self, points: Array) -> Array:
         points = batch(points)

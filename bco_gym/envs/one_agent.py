@@ -109,7 +109,8 @@ class OneAgentCore(EnvCore, ABC):
             return rewards
         if not self.over:
             return np.zeros(self.size)
-        return 0.0 + self.sign * self.reward.at_the_end(self.regrets[regret_key(self.regret)])
+        returns = self.reward.at_the_end(self.regrets[regret_key(self.regret)])
+        return 0.0 + self.sign * returns  # Adding 0 turns the learner's -0.0 into 0.0.
 
     def infos(self) -> dict[str, Array]:
         """The final regrets. With `running_info`, every round has its regrets and its numbers."""

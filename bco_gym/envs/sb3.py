@@ -9,10 +9,9 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import load_env_creator
 
-from bco_gym.arrays import Array
+from bco_gym.arrays import Array, single_precision
 from bco_gym.envs import picture
 from bco_gym.envs.adapter import Adapter
-from bco_gym.envs.observations import single_precision
 from bco_gym.envs.one_agent import OneAgentCore
 from bco_gym.errors import InputError, one_of, require
 from bco_gym.policies.actor import legal

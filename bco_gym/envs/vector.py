@@ -6,9 +6,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from bco_gym.arrays import single_precision
 from bco_gym.envs import picture
 from bco_gym.envs.adapter import Adapter
-from bco_gym.envs.observations import single_precision
 from bco_gym.envs.one_agent import AdversaryCore, LearnerCore, OneAgentCore
 from bco_gym.envs.task import TaskCore
 from bco_gym.errors import InputError, one_of

@@ -9,13 +9,13 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 
-from bco_gym.arrays import Array, Shared
+from bco_gym.arrays import Array, Shared, single_precision
 from bco_gym.errors import InputError
 from bco_gym.policies.outside.baselines import LastObservations, read_archive, read_statistics
 from bco_gym.policies.outside.harness import Harness, Wrap, alike
 from bco_gym.policies.outside.networks import Batch, FrozenNetwork, Hidden
 from bco_gym.policies.outside.stages import Frames
-from bco_gym.policies.outside.wrappers import StandIn, WrapperCopies, idle_info, layers
+from bco_gym.policies.outside.wrappers import StandIn, WrapperCopies, layers, placeholder_info
 from bco_gym.policies.views.info import Info
 from bco_gym.problem import Problem
 from bco_gym.streams import Stream
@@ -51,7 +51,7 @@ class ModelState:
     hidden: Hidden = ()
 
     def __call__(self, observations: Array, rewards: Array, info: Info, stream: Stream) -> Any:
-        shown = observations.astype(np.float32, order="C")
+        shown = single_precision(observations)
         seen: Batch = {None: shown}
         if self.wrapped:
             seen = self.wrapped.observe(shown, rewards, info, stream)
@@ -186,7 +186,7 @@ class Model:
         action = np.zeros(wrapped.action_space.shape, wrapped.action_space.dtype)
         for t in range(8):
             rewards = np.array([0.3, -0.7]) * 4.0**t
-            seen = copies.observe(shown, rewards, idle_info(problem, 2), stream)
+            seen = copies.observe(shown, rewards, placeholder_info(problem, 2), stream)
             pairs = [*seen.values(), copies.act([action, action])]
             if not all(np.array_equal(one, other, equal_nan=True) for one, other in pairs):
                 raise InputError(

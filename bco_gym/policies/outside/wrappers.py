@@ -50,7 +50,7 @@ class StandIn(Env):
         self.observation_space, self.action_space, self.problem = observations, actions, problem
         # Some wrappers, such as the RL Zoo's, overwrite the spaces of what they wrap.
         self.game_spaces = observations, actions
-        self.info = one_episode(idle_info(problem, 1), 0) if problem else {}
+        self.info = one_episode(placeholder_info(problem, 1), 0) if problem else {}
         self.show(np.zeros(observations.shape, observations.dtype), 0.0, (0,))
 
     def show(self, observation: Any, reward: float, entropy: tuple[int, ...]) -> None:
@@ -79,7 +79,7 @@ class StandIn(Env):
         return self.observation, self.reward, False, False, dict(self.info)
 
 
-def idle_info(problem: Problem, episodes: int) -> Info:
+def placeholder_info(problem: Problem, episodes: int) -> Info:
     """For trying wrappers out before a match."""
     return regret_info(problem, lambda kind: np.zeros(episodes)) | blank_info(problem, episodes)
 
