@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Number
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, Self, TypeVar, cast
 
 import numpy as np
 
@@ -150,6 +150,13 @@ class Player(Shared):
     @property
     def name(self) -> str:
         return type(self).__name__
+
+    def roughly(self) -> Self:
+        """A quicker player that differs from this one by rounding, if there is one.
+
+        An adaptive attack amplifies rounding, so it is only for games that nobody can replay.
+        """
+        return self
 
     def check_plainly(self, state: Any, stream: Stream, places: Indices) -> Indices:
         """After the last round, play some of these episodes again as plain objects, and say which.

@@ -6,7 +6,8 @@ is Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011).
 
 import hashlib
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,30 @@ class _RepeatingStream(Stream):
 
     def sphere(self, t: int, dim: int, draw: int = 0) -> Array:
         return _rows(self.distinct.sphere(t, dim, draw), self.places)
+
+
+@dataclass(frozen=True, eq=False)
+class SharedStream(Stream):
+    """For several matches on the same episodes. It draws each number once, until it forgets."""
+
+    _drawn: dict[tuple[object, ...], Array] = field(default_factory=dict)
+
+    def forget(self) -> None:
+        self._drawn.clear()
+
+    def uniform(self, t: int, width: int = 1, draw: int = 0) -> Array:
+        return self._once(Stream.uniform, t, width, draw)
+
+    def normal(self, t: int, width: int, draw: int = 0) -> Array:
+        return self._once(Stream.normal, t, width, draw)
+
+    def sphere(self, t: int, dim: int, draw: int = 0) -> Array:
+        return self._once(Stream.sphere, t, dim, draw)
+
+    def _once(self, method: Callable[..., Array], *arguments: int) -> Array:
+        if (numbers := self._drawn.get(key := (method, *arguments))) is None:
+            numbers = self._drawn[key] = method(self, *arguments)
+        return numbers.copy(order="F")  # A player may write to what it draws.
 
 
 def derive(*names: object) -> int:

@@ -1,7 +1,8 @@
-"""Several matches that play in step, and share one batch of the learner.
+"""Several matches of one learner on the same episodes, which play in step to share work.
 
 A round of a vectorised learner costs much the same for 64 episodes as for 1,000, and its episodes
-are exact in any batch. So it meets all of its attacks at once.
+are exact in any batch. So it meets all of its attacks at once. Any other learner has a batch in
+each match, and they share its random draws.
 """
 
 from collections.abc import Sequence
@@ -11,10 +12,14 @@ from typing import Any
 import numpy as np
 
 from bco_gym.arrays import Array, Indices
+from bco_gym.game.cost import is_vectorised
 from bco_gym.game.match import Match
 from bco_gym.problem import Problem
 from bco_gym.protocols import Adversary, Learner, Points, Probe
-from bco_gym.streams import Stream
+from bco_gym.streams import SharedStream, Stream
+
+_ROUNDS_A_TURN = 32
+"""Matches that share only draws take turns of so many rounds, which keeps each in the cache."""
 
 
 class LockstepMatches:
@@ -27,22 +32,31 @@ class LockstepMatches:
         episodes: Indices,
         purpose: str,
     ) -> None:
-        slices: Sequence[Learner[Any] | None] = [None]
-        if len(adversaries) > 1:
+        slices: Sequence[Learner[Any] | None] = [None] * len(adversaries)
+        self._turn, self._draws = problem.horizon, None
+        if len(adversaries) > 1 and is_vectorised(learner):
             stream = Stream.of(seed, purpose, "learner", np.tile(episodes, len(adversaries)))
             shared = _SharedLearner(learner, stream, learner.start(problem, stream))
             slices = [
                 _LearnerSlice(shared, place, len(episodes)) for place in range(len(adversaries))
             ]
+            self._turn = 1
         self.matches = [
             Match(problem, learner, adversary, seed, episodes, purpose, learner_slice)
             for adversary, learner_slice in zip(adversaries, slices, strict=True)
         ]
+        if len(adversaries) > 1 and not is_vectorised(learner):
+            self._turn = _ROUNDS_A_TURN
+            self._draws = SharedStream(self.matches[0].learner_stream.key, episodes)
+            for match in self.matches:
+                match.learner_stream = self._draws
 
     def play(self, until: int) -> None:
-        for _ in range(self.matches[0].game.t - 1, until):
+        for played in range(self.matches[0].game.t - 1, until, self._turn):
             for match in self.matches:
-                match.play_round()
+                match.play(min(played + self._turn, until))
+            if self._draws is not None:
+                self._draws.forget()
 
 
 @dataclass(eq=False)

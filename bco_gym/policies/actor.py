@@ -1,7 +1,8 @@
 """Anything that maps observations to actions, behind one batched call."""
 
+import copy
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -135,6 +136,12 @@ class PolicyPlayer(Player, ABC):
     def name(self) -> str:
         policy = self.actor.policy
         return policy.name if isinstance(policy, Model) else self._name or super().name
+
+    def roughly(self) -> Self:
+        player = copy.copy(self)
+        if isinstance(self.actor.policy, Policy):
+            player.actor = replace(self.actor, policy=self.actor.policy.roughly())
+        return player
 
     @abstractmethod
     def sizes(self, problem: Problem) -> Sizes:

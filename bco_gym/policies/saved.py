@@ -30,12 +30,17 @@ class Network:
 
     layers: tuple[Array, ...]
     output: str = "linear"
+    rough: bool = False
+    """Whether it takes a tanh that is ten times as fast as NumPy's, and differs by rounding."""
 
     def __call__(self, observations: Array) -> Array:
         signals = observations
         for layer in self.layers[:-1]:
             signals = _dense(signals, layer)
-            np.tanh(signals, out=signals)
+            if self.rough:
+                _tanh(signals.ravel("K"))
+            else:
+                np.tanh(signals, out=signals)
         signals = _dense(signals, self.layers[-1])
         if self.output == "linear":
             return signals
@@ -67,6 +72,9 @@ class Policy:
         layers = (layer.tobytes() for network in self.networks for layer in network.layers)
         view = self.view + (files.digest(self.view_data) if self.view_data else "")
         return hashlib.sha256(view.encode() + b"".join(layers)).hexdigest()
+
+    def roughly(self) -> "Policy":
+        return replace(self, networks=tuple(replace(n, rough=True) for n in self.networks))
 
     def plus(self, networks: Sequence[Network]) -> "Policy":
         return replace(self, networks=(*self.networks, *networks))
@@ -118,6 +126,19 @@ def _add_outputs(actions: Array, outputs: Array) -> None:
     for k in range(min(actions.shape[1], outputs.shape[1])):
         for i in range(len(actions)):
             actions[i, k] += outputs[i, k]
+
+
+@kernel
+def _tanh(signals: Array) -> None:
+    """In place: Lambert's continued fraction at x/8, and three doublings of its argument."""
+    for i in range(len(signals)):
+        x = min(max(signals[i], -20.0), 20.0) / 8
+        square = x * x
+        odd = x * (135135 + square * (17325 + square * (378 + square)))
+        even = 135135 + square * (62370 + square * (3150 + square * 28))
+        for _ in range(3):
+            odd, even = 2 * odd * even, odd * odd + even * even
+        signals[i] = odd / even
 
 
 @kernel

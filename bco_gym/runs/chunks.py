@@ -12,7 +12,6 @@ import numpy as np
 
 from bco_gym.arrays import Array, Indices
 from bco_gym.errors import InputError
-from bco_gym.game.cost import is_vectorised
 from bco_gym.game.ledger import Ledger
 from bco_gym.game.lockstep import LockstepMatches
 from bco_gym.problem import PerRegret, Problem, Regret, regret_key
@@ -48,8 +47,8 @@ class Piece:
     """The rounds at which a trace is taken."""
     traced: int
     """The episodes with numbers below this get one."""
-    largest_batch: int
-    """The most episodes that are worth playing at once, against all adversaries together."""
+    in_step: int
+    """The most adversaries that are worth playing at once."""
     fitted_for: float | None = None
     """The δ for which each batch fits a comparator, if it does."""
 
@@ -74,10 +73,10 @@ def lockstep_groups(pieces: Sequence[Piece], workers: int) -> list[list[int]]:
     for place, piece in enumerate(pieces):
         game = id(piece.problem), id(piece.learner), piece.seed, piece.purpose
         key = game, piece.episodes, piece.at_once, piece.times, piece.fitted_for
-        alike.setdefault(key if is_vectorised(piece.learner) else place, []).append(place)
+        alike.setdefault(key if piece.in_step > 1 else place, []).append(place)
     groups = []
     for places in alike.values():
-        most = min(pieces[place].largest_batch for place in places) // pieces[places[0]].at_once
+        most = min(pieces[place].in_step for place in places)
         share = math.ceil(workers * len(places) / len(pieces))
         count = min(len(places), share * math.ceil(len(places) / (most * share)))
         groups += [places[start::count] for start in range(count)]

@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 
 from bco_gym.arrays import Array, Indices
 from bco_gym.errors import InputError
+from bco_gym.game.cost import is_vectorised
 from bco_gym.game.match import Match, checkpoint_rounds, dry_run
 from bco_gym.loading.players import Loaded
 from bco_gym.loading.setting import Setting
@@ -22,6 +23,8 @@ MAX_EPISODES = 10**7
 MAX_WORK = 10**13
 """The limit on episodes × horizon × dim, which is about a day's work on one core."""
 _CHUNK_WORK = 2**27
+_MOST_IN_STEP = 4
+"""More would save few further draws, and an interrupted command would lose more work."""
 
 
 class Identity(TypedDict):
@@ -139,9 +142,18 @@ class Job:
         for start in range(0, self.episodes, length):
             episodes = range(start, min(start + length, self.episodes))
             players = match.learner, (match.adversary,)
+            in_step = self._in_step(min(size, len(episodes)))
             work = Piece(
-                problem, *players, self.seed, self.purpose, episodes, size, *trace, largest
+                problem, *players, self.seed, self.purpose, episodes, size, *trace, in_step
             )
             work = replace(work, fitted_for=self.fitted_for)
             chunks.append((work, match.seconds(len(episodes), -(-len(episodes) // size))))
         return chunks
+
+    def _in_step(self, batch: int) -> int:
+        """How many such batches may play as `LockstepMatches`."""
+        match = self.dry_run
+        if is_vectorised(match.learner):
+            return match.batch_size() // batch
+        # Only the project's own players are known to keep nothing outside their states.
+        return min(_MOST_IN_STEP, match.capacity() // batch) if self.trusted else 1

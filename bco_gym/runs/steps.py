@@ -15,6 +15,7 @@ from bco_gym.runs.outcomes import Outcome
 from bco_gym.vectoriser import NotVectorisable
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,13 @@ def together(several: Iterable[Steps[T]]) -> Steps[list[T]]:
             return [ended[place] for place in sorted(ended)]
         results = iter((yield [work for works in asked.values() for work in works]))
         waiting = {k: (waiting[k][0], [next(results) for _ in works]) for k, works in asked.items()}
+
+
+def both(first: Steps[T], second: Steps[U]) -> Steps[tuple[T, U]]:
+    """`together`, for two results of different types."""
+    pair: list[Steps[Any]] = [first, second]
+    one, other = yield from together(pair)
+    return one, other
 
 
 def or_failure(steps: Steps[T]) -> Steps[T | InputError]:

@@ -131,7 +131,7 @@ class Tail:
         match, horizon = job.dry_run, job.problem.horizon
         check_copies(job.problem, match.learner, match.adversary)
         particles = min(_particles(job.problem, match.batched), match.capacity())
-        players = match.learner, match.adversary
+        players = match.learner.roughly(), match.adversary.roughly()
         self.experiment = Experiment(job.problem, *players, regret, job.seed, particles)
         self.job, self.runner, self.max_rounds = job, runner, max_rounds
         self.cost = particles * horizon

@@ -20,10 +20,10 @@ from bco_gym.practice.viewing import useful_predictor
 from bco_gym.problem import REGRETS, Problem, Regret, least_horizon
 from bco_gym.protocols import Learner
 from bco_gym.runs.budget import Budget
-from bco_gym.runs.steps import Steps, once, together
+from bco_gym.runs.steps import Steps, both, once, or_failure, together
 from bco_gym.search import finals
 from bco_gym.search.arena import Allowed, Arena
-from bco_gym.search.gamblers import aim_gambler, gambled_regrets
+from bco_gym.search.gamblers import aim_gambler, gambled_regrets, measure_pars
 from bco_gym.search.islands import Effort, Island, climb
 from bco_gym.search.named import meets_creases
 from bco_gym.search.objective import MEAN, Objective, Statistic
@@ -109,11 +109,19 @@ class Search:
     """All that decides its games."""
 
     def discover(self, objective: Objective) -> Steps[Discovery]:
-        mean = yield from once(self.name, self._for_the_mean())
+        stage = once(self.name, self._for_the_mean())
         if (delta := objective.statistic.delta) is None:
-            return mean.discovery
+            return (yield from stage).discovery
         name = f"{self.name} {delta!r} {objective.bounds}"
+        # The gamblers will need these, and a worker may be free for them now.
+        pars = or_failure(measure_pars(self.problem, self.learner, self._gambling_rounds, name))
+        mean, _ = yield from both(stage, pars)
         return (yield from once(name, self._for_a_quantile(mean, delta, objective.bounds, name)))
+
+    @property
+    def _gambling_rounds(self) -> int:
+        """For each regret."""
+        return round(_GAMBLER_SHARE * self.budget.search_rounds / len(REGRETS))
 
     def _for_the_mean(self) -> Steps[_Stage]:
         problem, rounds = self.problem, round(_MEAN_SHARE * self.budget.search_rounds)
@@ -163,7 +171,7 @@ class Search:
         aimed = partial(
             aim_gambler,
             episodes=self.budget.aiming,
-            rounds=round(_GAMBLER_SHARE * whole / len(REGRETS)),
+            rounds=self._gambling_rounds,
             name=name,
         )
         gambles = yield from together(

@@ -54,10 +54,9 @@ def aim_gambler(
     name: str,
 ) -> Steps[Gamble]:
     """Each try gets up to so many `episodes`. `known` is what another attack forces already."""
-    episodes = min(episodes, (rounds // problem.horizon - _PAR_EPISODES) // _TRIES)
-    if episodes < 0:
+    if (par := (yield from measure_pars(problem, learner, rounds, name)).get(regret)) is None:
         return Gamble(f"{unaimed(regret)},delta={delta!r}", -math.inf, 0)
-    par = (yield from once(f"{name} par", _pars(problem, learner, name)))[regret]
+    episodes = min(episodes, (rounds // problem.horizon - _PAR_EPISODES) // _TRIES)
     work = partial(_aim, problem, learner, regret, delta, par, episodes, known)
     most = _TRIES * episodes
     seconds = rough_seconds(problem, most, learner, batches=2)
@@ -67,6 +66,15 @@ def aim_gambler(
     played = _PAR_EPISODES + int(found["tries"]) * episodes
     spec = f"{unaimed(regret)},target={target:.6g},par={par:.6g}"
     return Gamble(spec, target, played * problem.horizon)
+
+
+def measure_pars(
+    problem: Problem, learner: Learner[Any], rounds: int, name: str
+) -> Steps[dict[Regret, float]]:
+    """For each regret that is gambled on, unless so many `rounds` would not pay for it."""
+    if rounds // problem.horizon < _PAR_EPISODES or not gambled_regrets(problem):
+        return {}
+    return (yield from once(f"{name} par", _pars(problem, learner, name)))
 
 
 def _pars(problem: Problem, learner: Learner[Any], name: str) -> Steps[dict[Regret, float]]:
@@ -118,7 +126,8 @@ def _aim(
         return {"target": target, "tries": 0}
     reached, factor = {}, 2.0
     for _ in range(_TRIES):
-        regrets = pilot(problem, learner, AimedGambler(regret, target, par), regret, episodes)
+        gambler = AimedGambler(regret, target, par).roughly()
+        regrets = pilot(problem, learner, gambler, regret, episodes)
         reached[target] = level = float(np.quantile(regrets, 1 - chance))
         target = par + (target - par) * (factor if level > target else 1 / factor)
         factor = math.sqrt(factor)

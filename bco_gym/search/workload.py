@@ -58,7 +58,7 @@ def worst_case_games(
     yield job_chores(problem, len(screened) + figures)
     if delta is not None and budget.splits(delta):
         # Where there is a gambler, it mostly has the worst tail, and its network is costly.
-        worst = AimedGambler("hindsight", 0.0) if gambled_regrets(problem) else typical
+        worst = AimedGambler("hindsight", 0.0).roughly() if gambled_regrets(problem) else typical
         for _ in range(figures):
             yield splitting_games(problem, learner, worst, [delta], budget.splitting_rounds)
 

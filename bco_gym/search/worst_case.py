@@ -91,6 +91,50 @@ class WorstCase:
         return (self.search.spread or 0.0) * abs(figure)
 
 
+@dataclass(frozen=True, eq=False)
+class Screening:
+    """All that chooses the worst attack. Other work may go on from it while that attack plays."""
+
+    scenario: Scenario
+    learner: Loaded[Learner[Any]]
+    objective: Objective
+    budget: Budget
+    discovery: Discovery | None
+    saved: dict[str, str]
+    sampling: Sampling | Betting | None
+    trials: list[Trial]
+
+    def worst_case(self) -> Steps[WorstCase]:
+        [runner] = yield [Signal.RUNNER]
+        scenario, objective, budget = self.scenario, self.objective, self.budget
+        trials, sampling, discovery = self.trials, self.sampling, self.discovery
+        kind, delta = objective.regret, objective.statistic.delta
+        worst, split = ranked(trials, objective)[0], None
+        exceeds = any(trial.exceeds(judged) for trial in trials for judged, _ in objective.bounds)
+        if delta is not None and budget.splits(delta) and not exceeds:
+            worst, split = worst_tail(trials, objective, budget.splitting_rounds, runner)
+        # A mean that took many episodes to judge takes as many to report.
+        judged = isinstance(sampling, Betting) and kind in dict(objective.bounds)
+        episodes = max(budget.fresh, min(len(worst[kind]) * judged, budget.most_fresh))
+        final = scenario.job(self.learner, worst.job.adversary, episodes, _purposes(sampling)[1])
+        if _seeks_comparator(scenario, kind) and worst.job.problem.judged_point is not None:
+            final = replace(final, setting=worst.job.setting, problem=worst.job.problem)
+        [fresh] = yield from play("Playing the worst on fresh episodes", [final])
+        named = [trial for trial in (*trials, *scenario.screened) if not is_found(trial.label)]
+        return WorstCase(
+            objective,
+            fresh,
+            split and split.held_to(fresh[kind]),
+            trials,
+            worst,
+            sampling,
+            _report(discovery, named, objective, fresh),
+            self.saved,
+            [*_program_of(worst), *(discovery.programs[kind] if discovery else ())],
+            discovery.failure if discovery else "",
+        )
+
+
 def worst_case(
     scenario: Scenario, learner: Loaded[Learner[Any]], objective: Objective, budget: Budget
 ) -> Steps[WorstCase]:
@@ -98,50 +142,42 @@ def worst_case(
 
     `Runner.drive` takes these steps. Calls that it drives share whatever work they have in common.
     """
+    screening = yield from screen(scenario, learner, objective, budget)
+    return (yield from screening.worst_case())
+
+
+def screen(
+    scenario: Scenario, learner: Loaded[Learner[Any]], objective: Objective, budget: Budget
+) -> Steps[Screening]:
+    """The first part of `worst_case`."""
     [runner] = yield [Signal.RUNNER]
-    kind, delta = objective.regret, objective.statistic.delta
     search = _search(scenario, learner, budget)
     discovery = (yield from search.discover(objective)) if budget.search_rounds else None
-    any_comparator = scenario.comparator != "given" and scenario.problem.is_fixed(kind)
+    any_comparator = _seeks_comparator(scenario, objective.regret)
     attacks, saved = scenario.joined_by(
         discovery.found_for(objective, any_comparator) if discovery else (),
         runner.folder,
         f"tuned/{derive(search.name):016x}-",
     )
     sampling = _sampling(scenario, len(attacks), objective, budget)
-    # Either the screening of a plain mean, or else the fresh figure, is what `run` plays.
-    screening, purpose = ("screen", "play") if sampling else ("play", "final")
-    jobs = [scenario.job(learner, attack, budget.fresh, screening) for attack in attacks]
+    purpose = _purposes(sampling)[0]
+    jobs = [scenario.job(learner, attack, budget.fresh, purpose) for attack in attacks]
     if scenario.comparator != "given":
-        jobs = [replace(job, fitted_for=delta or MEAN) for job in jobs]
+        jobs = [replace(job, fitted_for=objective.statistic.delta or MEAN) for job in jobs]
     trials = yield from _screened(scenario, jobs, objective, budget, sampling)
     if any_comparator:
         moved = yield from _at_other_comparators(scenario, trials, objective, budget, sampling)
         trials = [*trials, *moved]
-    worst, split = ranked(trials, objective)[0], None
-    exceeds = any(trial.exceeds(judged) for trial in trials for judged, _ in objective.bounds)
-    if delta is not None and budget.splits(delta) and not exceeds:
-        worst, split = worst_tail(trials, objective, budget.splitting_rounds, runner)
-    # A mean that took many episodes to judge takes as many to report.
-    judged = isinstance(sampling, Betting) and kind in dict(objective.bounds)
-    episodes = max(budget.fresh, min(len(worst[kind]) * judged, budget.most_fresh))
-    final = scenario.job(learner, worst.job.adversary, episodes, purpose)
-    if any_comparator and worst.job.problem.judged_point is not None:
-        final = replace(final, setting=worst.job.setting, problem=worst.job.problem)
-    [fresh] = yield from play("Playing the worst on fresh episodes", [final])
-    named = [trial for trial in (*trials, *scenario.screened) if not is_found(trial.label)]
-    return WorstCase(
-        objective,
-        fresh,
-        split and split.held_to(fresh[kind]),
-        trials,
-        worst,
-        sampling,
-        _report(discovery, named, objective, fresh),
-        saved,
-        [*_program_of(worst), *(discovery.programs[kind] if discovery else ())],
-        discovery.failure if discovery else "",
-    )
+    return Screening(scenario, learner, objective, budget, discovery, saved, sampling, trials)
+
+
+def _seeks_comparator(scenario: Scenario, regret: Regret) -> bool:
+    return scenario.comparator != "given" and scenario.problem.is_fixed(regret)
+
+
+def _purposes(sampling: Sampling | Betting | None) -> tuple[str, str]:
+    """Of the screening and of the fresh episodes. One of the two is what `run` plays."""
+    return ("screen", "play") if sampling else ("play", "final")
 
 
 def _program_of(trial: Trial) -> list[Program]:

@@ -88,7 +88,7 @@ def mapped(function: Function, *arguments: Any) -> Any:
 
 @also_in_float32
 def _root(function: Function, x: Batched) -> Any:
-    return None if (x.stacked < 0).any() else np.sqrt(x.stacked, dtype=float)
+    return None if np.count_nonzero(x.stacked < 0) else np.sqrt(x.stacked, dtype=float)
 
 
 def _whole(rounding: Function) -> Rule:

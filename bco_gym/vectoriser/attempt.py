@@ -54,6 +54,8 @@ class Attempt:
     size: int
     generators: Any
     """The state of each episode's generator. A draw replaces this array, and never changes it."""
+    precedents: dict[Any, Any]
+    """By their signatures. All attempts of a batch share them."""
     overwritten: list[tuple[Any, Any, Any]] = field(default_factory=list)
     """For each write to an array: the array, the index, and what stood there before."""
     answered_in_float32: bool = False

@@ -1,10 +1,10 @@
 """Calling a function without side effects on batched values.
 
-The function itself is always called on the first episode's plain values. That settles whatever does
+The function itself is called on the first episode's plain values. That settles whatever does
 not depend on the numbers: whether the arguments are legal, and the answer's type, shape and layout.
 A rule then does for all episodes the very sums that the function does for one. Where there is no
 rule, or it declines, raises or gives the first episode another answer, the function is called for
-each episode.
+each episode. A call that is like an earlier one follows its precedent instead.
 """
 
 import operator
@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.vectoriser import layout
+from bco_gym.vectoriser import layout, precedents
 from bco_gym.vectoriser.attempt import ATTEMPT, Stop, agreed, unsupported, users_line
 from bco_gym.vectoriser.batched import (
     ARRAY,
@@ -54,11 +54,17 @@ def also_in_float32(rule: Rule) -> Rule:
 
 
 def call(function: Function, rule: Rule | None, /, *arguments: Any, **options: Any) -> Any:
+    signature = precedents.signature(rule, function, arguments, options)
+    if precedent := ATTEMPT.get().precedents.get(signature):
+        answer = precedents.followed(precedent, rule, function, arguments, options)
+        if answer is not None:
+            return answer
     given = Arguments(arguments, options)
     first = given.answer(function, 0)
     if given.size > 1 and rule and not isinstance(first, Exception):
         answer = by_rule(rule, function, given, first)
         if answer is not None:
+            precedents.remember(signature, answer)
             return answer
     if given.size > 1:
         ATTEMPT.get().loops.append(users_line())

@@ -7,13 +7,13 @@ from typing import Any
 
 from bco_gym.vectoriser.attempt import TRANSLATED, Stop
 from bco_gym.vectoriser.batched import FORMS, Batched, episode
-from bco_gym.vectoriser.draws import Draw
+from bco_gym.vectoriser.draws import Draw, Draws
 from bco_gym.vectoriser.libraries import Facade, LibraryFunction
 from bco_gym.vectoriser.stand_ins import is_constant, is_named_tuple
 from bco_gym.vectoriser.translation import DICTS, Translation, cell_contents
 from bco_gym.vectoriser.trimmed_lists import Lookback, TrimmedList
 
-_LEAVES = {Batched, Draw, Facade, LibraryFunction, str, type(None), *FORMS}
+_LEAVES = {Batched, Draw, Draws, Facade, LibraryFunction, str, type(None), *FORMS}
 
 
 class UnknownState(Stop):

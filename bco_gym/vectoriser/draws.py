@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from bco_gym.vectoriser import generators, indexing
+from bco_gym.vectoriser import generators, indexing, precedents
 from bco_gym.vectoriser.attempt import ATTEMPT, users_line
 from bco_gym.vectoriser.batched import (
     Batched,
@@ -63,13 +63,22 @@ class Draw(StandIn):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         if self._name == "shuffle":
             return self._shuffle(*arguments, **options)
-        attempt, given = ATTEMPT.get(), Arguments(arguments, options)
-        given.size, before = attempt.size, attempt.generators
+        attempt, rule = ATTEMPT.get(), RULES.get(self._name)
+        before = attempt.generators
+        signature = precedents.signature(rule, self._name, arguments, options)
+        if precedent := attempt.precedents.get(signature):
+            attempt.generators = states = before.copy()
+            answer = precedents.followed(precedent, rule, states, arguments, options)
+            if answer is not None:
+                return answer
+        given = Arguments(arguments, options)
+        given.size = attempt.size
         attempt.generators = states = before.copy()
         first, first_state = self._draw_for(0, before, given)
-        if given.size > 1 and self._name in RULES and not isinstance(first, Exception):
-            answer = by_rule(RULES[self._name], states, given, first)
+        if given.size > 1 and rule and not isinstance(first, Exception):
+            answer = by_rule(rule, states, given, first)
             if answer is not None and states[0].tolist() == first_state:
+                precedents.remember(signature, answer)
                 return answer
         if given.size > 1:
             attempt.loops.append(users_line())

@@ -114,7 +114,7 @@ class Group:
 
     def protected(self, work: Callable[[], object]) -> Attempt:
         """Do something with the group's objects. Whatever goes wrong becomes the attempt's stop."""
-        attempt = Attempt(len(self.places), self.generators)
+        attempt = Attempt(len(self.places), self.generators, self.translation.precedents)
 
         def run() -> None:
             ATTEMPT.set(attempt)

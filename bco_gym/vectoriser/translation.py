@@ -56,6 +56,7 @@ class Translation:
         self.is_whole = True
         """False once something was left half translated."""
         self.shared_buffers: set[int] = set()
+        self.precedents: dict[Any, Any] = {}
         self.quiet = contextvars.copy_context()
         """Python's own floats never warn, so a batch must not. Entering `np.errstate` is slow."""
         self.quiet.run(np.seterr, all="ignore")

@@ -130,7 +130,7 @@ def _examine(player: Any, problem: Problem) -> None:
     if state.nodes[-1] + _growth(state.nodes) * (problem.horizon - state.rounds) > _MOST_NODES:
         reason = "each call copies its long lists or dicts. Use an array, or a deque with a maxlen"
         state.refuse("", reason)
-    player.round_bytes = _growth(state.nbytes) + 2 * player.transcript_bytes(problem)
+    player.round_bytes = _growth(state.nbytes) + player.transcript_bytes(problem)
 
 
 def _play_round(player: Any, state: _TrialState, stream: Stream) -> float:

@@ -1,20 +1,23 @@
 """The worst cases that `stress` asks for: the learner's own, and those of its baselines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from bco_gym.commands.stress.options import Plan
 from bco_gym.loading.players import Loaded, load_learner
-from bco_gym.problem import PerRegret, Problem, Regret
+from bco_gym.problem import PerRegret, Problem
 from bco_gym.protocols import Attack, Learner
 from bco_gym.runs.budget import Budget
 from bco_gym.runs.runner import Runner
-from bco_gym.runs.steps import Steps, together
+from bco_gym.runs.steps import Steps, both, together
 from bco_gym.search.idle import idle_scenario
 from bco_gym.search.objective import MEAN, Objective, Statistic
 from bco_gym.search.scenario import Scenario
-from bco_gym.search.worst_case import SEARCHING, WorstCase, worst_case
+from bco_gym.search.trials import ranked
+from bco_gym.search.worst_case import SEARCHING, Screening, WorstCase, screen, worst_case
 
 _PEERS = {
     ("one-point", True): "adx-one-point",
@@ -35,11 +38,28 @@ class Cases:
     mean: PerRegret[WorstCase]
 
 
-def tested_cases(plan: Plan, trained: Sequence[Loaded[Attack]], runner: Runner) -> Cases:
+def tested_cases(
+    plan: Plan, trained: Sequence[Loaded[Attack]], known: Mapping[str, Cases], runner: Runner
+) -> tuple[Cases, dict[str, Cases]]:
+    """The learner's own, and those of its baselines by their labels.
+
+    The first baseline is `--against`, or else has the learner's kind of feedback. `known` has the
+    cases that were played already, by their learners' identities.
+    """
     scenario = replace(plan.scenario, attacks=[*plan.scenario.attacks, *trained])
     budgets = plan.budget, plan.budget_for(plan.learner, None)
-    steps = _cases(plan, scenario, plan.learner, plan.claim.objective("hindsight"), *budgets)
-    return runner.drive(steps, SEARCHING, plan.budget.search_rounds)
+    tested = _cases(plan, scenario, plan.learner, plan.claim.objective("hindsight"), *budgets)
+    learners = [plan.reference] if plan.reference else usual_baselines(plan)
+    baselines = {each.label: each for each in (*learners, load_learner("idle"))}
+    played = {*known, plan.learner.identity}
+    wanted = {each.identity: each for each in baselines.values() if each.identity not in played}
+    # The baselines' small games fill the gaps that the learner's own leave on the workers.
+    steps = both(tested, together(_baseline(plan, learner) for learner in wanted.values()))
+    rounds = sum(plan.baseline_budget(each, None).search_rounds for each in wanted.values())
+    own, others = runner.drive(steps, SEARCHING, plan.budget.search_rounds + rounds)
+    cases = {**known, **dict(zip(wanted, others, strict=True))}
+    cases |= {} if plan.reference else {plan.learner.identity: own}
+    return own, {label: cases[each.identity] for label, each in baselines.items()}
 
 
 def reference_cases(plan: Plan, runner: Runner) -> Cases:
@@ -59,21 +79,6 @@ def idle_cases(plan: Plan, runner: Runner) -> Cases:
 
 def usual_baselines(plan: Plan) -> list[Loaded[Learner[Any]]]:
     return [*map(load_learner, _textbook_learners(plan.problem, plan.learner.player.feedback))]
-
-
-def baseline_cases(plan: Plan, known: Mapping[str, Cases], runner: Runner) -> dict[str, Cases]:
-    """The first is `--against`, or else has the learner's kind of feedback.
-
-    `known` has the cases that were played already, by their learners' identities.
-    """
-    usual = usual_baselines(plan)
-    learners = {each.label: each for each in ([plan.reference] if plan.reference else usual)}
-    learners.setdefault("idle", load_learner("idle"))
-    wanted = {name: each for name, each in learners.items() if each.identity not in known}
-    steps = together(_baseline(plan, learner) for learner in wanted.values())
-    rounds = plan.baseline_budget(usual[-1], None).search_rounds
-    played = dict(zip(wanted, runner.drive(steps, SEARCHING, rounds), strict=True))
-    return {name: played.get(name) or known[each.identity] for name, each in learners.items()}
 
 
 def _textbook_learners(problem: Problem, feedback: str) -> list[str]:
@@ -110,23 +115,32 @@ def _cases(
     judged_budget: Budget,
     mean_budget: Budget,
 ) -> Steps[Cases]:
-    def each(
-        scenario: Scenario, objective: Objective, budget: Budget
-    ) -> Steps[PerRegret[WorstCase]]:
-        def steps(kind: Regret) -> Steps[WorstCase]:
-            return worst_case(scenario, learner, replace(objective, regret=kind), budget)
+    kinds = plan.problem.attacked_regrets
 
-        cases = yield from together(map(steps, plan.problem.attacked_regrets))
-        return PerRegret(**dict(zip(plan.problem.attacked_regrets, cases, strict=True)))
+    def each(steps: Iterable[Steps[WorstCase]]) -> Steps[PerRegret[WorstCase]]:
+        return PerRegret(**dict(zip(kinds, (yield from together(steps)), strict=True)))
 
-    judged = yield from each(scenario, objective, judged_budget)
-    if objective.statistic == MEAN:
+    screenings = yield from together(
+        screen(scenario, learner, replace(objective, regret=kind), judged_budget) for kind in kinds
+    )
+    judging = each(screening.worst_case() for screening in screenings)
+    if objective.statistic == MEAN or (learner.label == "idle" and all(map(_is_sure, screenings))):
+        judged = yield from judging
         return Cases(judged, judged)
     attacks = [attack for attack in scenario.attacks if attack.label not in plan.tail_attacks]
     for_the_mean = replace(
         scenario,
         attacks=attacks or scenario.attacks,
         traced=False,
-        screened=judged[plan.problem.main_regret].trials,
+        screened=screenings[kinds.index(plan.problem.main_regret)].trials,
     )
-    return Cases(judged, (yield from each(for_the_mean, Objective(statistic=MEAN), mean_budget)))
+    means = each(
+        worst_case(for_the_mean, learner, Objective(kind, MEAN), mean_budget) for kind in kinds
+    )
+    return Cases(*(yield from both(judging, means)))
+
+
+def _is_sure(screening: Screening) -> bool:
+    """Whether the worst attack forces one regret in every episode, so that it is the mean too."""
+    sample = ranked(screening.trials, screening.objective)[0][screening.objective.regret]
+    return len(sample) > 1 and np.allclose(sample, sample[0], rtol=1e-12, atol=0)

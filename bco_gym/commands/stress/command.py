@@ -12,7 +12,6 @@ from bco_gym.commands.stored import open_run, publish, report_figures
 from bco_gym.commands.stress import wording
 from bco_gym.commands.stress.cases import (
     Cases,
-    baseline_cases,
     idle_cases,
     reference_cases,
     tested_cases,
@@ -50,10 +49,9 @@ def stress(options: StressOptions) -> StressResult:
             failing_horizon = least_failing_horizon(plan, idle)
             say(wording.standing_still(failing_horizon))
         trained = [trained_attack(plan, options.train, runner)] if options.train else []
-        judgement = Judgement(plan, tested_cases(plan, trained, runner), interval)
         known = {idle.mean[plan.problem.main_regret].fresh.job.learner.identity: idle} | known
-        known |= {} if plan.reference else {plan.learner.identity: judgement.cases}
-        baselines = baseline_cases(plan, known, runner)
+        cases, baselines = tested_cases(plan, trained, known, runner)
+        judgement = Judgement(plan, cases, interval)
         explanation = explain(judgement, next(iter(baselines.values())), runner)
         if explanation.written:
             judgement = replace(judgement, later={judgement.chief: explanation.written.outcome})
