@@ -16,6 +16,7 @@ from bco_gym.losses.solvers import minimise_kinked
 from bco_gym.problem import Family, Problem
 
 _ROUGH_STEPS = 24
+_GROWTH = 8
 
 
 class Kinked(Family):
@@ -101,7 +102,10 @@ class KinkTotal(Total):
         assert isinstance(loss, Kink)
         episodes, width, capacity = self.history.shape
         if self.rounds == capacity:
-            grown = np.zeros((episodes, width, min(4 * capacity, self.problem.horizon)), order="F")
+            room = self.problem.horizon
+            while room // _GROWTH > capacity:
+                room //= _GROWTH
+            grown = np.zeros((episodes, width, room), order="F")
             grown[:, :, :capacity] = self.history
             self.history = grown
         self.history[:, :-1, self.rounds] = loss.tilts
@@ -113,7 +117,9 @@ class KinkTotal(Total):
         return loss.values(repeat(self.problem.comparator, episodes))
 
     def footprint(self) -> int:
-        return 16 * (self.problem.dim + 1) * self.problem.horizon  # Growing holds two copies.
+        """While the history grows to its full length, the shorter one is held too."""
+        horizon = self.problem.horizon
+        return 8 * (self.problem.dim + 1) * (horizon + horizon // _GROWTH)
 
     def leader(self) -> Array:
         return self.slopes.leader()

@@ -20,7 +20,7 @@ from bco_gym.tables.table import Table, standardise
 SAMPLE = 256
 """The rows that the default attacks choose among on a large table."""
 _SAMPLING_KEY = derive("candidates")
-_SCORES_AT_ONCE = 2**23
+_SCORES_AT_ONCE, _CACHED_SCORES = 2**23, 2**15
 
 
 class RowFamily(Family, ABC):
@@ -143,9 +143,10 @@ class Candidates(Shared):
     def rows(self, places: Indices) -> Indices:
         return places if self.sample is None else self.sample[places]
 
-    def parts(self, episodes: int, scores: int = _SCORES_AT_ONCE) -> list[slice]:
-        """The batch, in parts that have about so many scores."""
-        run = max(1, scores // len(self.targets))
+    def parts(self, episodes: int) -> list[slice]:
+        """The batch, in parts whose scores stay in the cache, where the candidates do too."""
+        cached = self.features.size <= 4 * _CACHED_SCORES
+        run = max(1, (_CACHED_SCORES if cached else _SCORES_AT_ONCE) // len(self.targets))
         return [slice(start, start + run) for start in range(0, episodes, run)]
 
     def hardest(self, points: Array) -> Indices:
@@ -156,7 +157,9 @@ class Candidates(Shared):
 
     def _hardest(self, points: Array) -> Indices:
         if self.family.classifies and not self.comparator.any():  # All rows then cost z the same.
-            return np.asarray((self.predict(points) * self.targets).argmin(axis=1))
+            margins = self.predict(points)
+            margins *= self.targets
+            return np.asarray(margins.argmin(axis=1))
         return np.asarray((self.fits(points) - self.at_comparator).argmax(axis=1))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bco_gym.arrays import Array, Mask, add_scaled, batch, dot, multiply, norm
+from bco_gym.arrays import Array, Indices, Mask, add_scaled, batch, dot, multiply, norm
 from bco_gym.kernels import kernel
 from bco_gym.losses import Kink, Loss, Rows, Tilt
 from bco_gym.losses.cone import Cone
@@ -23,8 +23,7 @@ def _nearest_rows(problem: Problem, mixes: Array, sizes: Array) -> tuple[Rows, A
     rows, gradients = family_of(problem).sample
     lengths = norm(gradients)
     ahead = sizes * lengths.max() / (norm(mixes) + 1e-300)
-    scores = multiply(mixes, gradients.T) * ahead[:, None]
-    places = (scores - (1 - sizes[:, None]) * lengths**2 / 2).argmax(axis=1)
+    places = _best(multiply(mixes, gradients.T), ahead, 1 - sizes, lengths**2)
     return Rows(problem, rows[places]), batch(gradients[places])
 
 
@@ -99,6 +98,20 @@ def kink_gaps(problem: Problem, closeness: Array) -> Array:
     span = 2 * problem.domain.outer_radius
     least = problem.probe_radius / (10 * span)
     return np.asarray(span * (least**closeness - least) / (1 - least))
+
+
+@kernel
+def _best(products: Array, ahead: Array, flatness: Array, squares: Array) -> Indices:
+    """The first place with the highest score, in each episode."""
+    episodes, rows = products.shape
+    places, records = np.zeros(episodes, np.int64), np.full(episodes, -np.inf)
+    for k in range(rows):
+        square = squares[k]
+        for i in range(episodes):
+            score = products[i, k] * ahead[i] - flatness[i] * square / 2
+            better = score > records[i]
+            places[i], records[i] = k if better else places[i], score if better else records[i]
+    return places
 
 
 @kernel

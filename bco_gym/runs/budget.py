@@ -130,7 +130,8 @@ class Budget:
 
     def for_idle(self) -> "Budget":
         """A learner that never moves has no flaw to search for, and its regret hardly varies."""
-        return replace(self, search_rounds=0, fresh=min(self.fresh, 128))
+        screening, fresh = min(self.glance or self.screening, 64), min(self.fresh, 128)
+        return replace(self, search_rounds=0, screening=screening, glance=0, fresh=fresh)
 
     @staticmethod
     def least_for_quantile(delta: float) -> int:

@@ -127,7 +127,7 @@ class Job:
         # Small jobs are cut finer than is fastest, so that several cores can share them.
         # Screenings come many at a time, and plain Python's batches are small already.
         # A record of every round makes a batch small enough as it is.
-        roomy = not problem.moving_regret or size >= 1024
+        roomy = size >= 1024 or size < match.capacity()
         if roomy if match.batched else (not self.screens and self.episodes < 2 * size):
             least = min(size // 2, 128) if slow else size // 2
             size = min(size, max(least, -(-self.episodes // 8)))

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bco_gym.arrays import Array, dot, norm, zeros
+from bco_gym.kernels import kernel
 from bco_gym.losses import Rows
 from bco_gym.losses.rows import Candidates, family_of
 from bco_gym.policies.views.base import AdversaryView, Observation, clock, squash
@@ -10,7 +11,6 @@ from bco_gym.problem import Problem
 from bco_gym.protocols import Situation
 from bco_gym.streams import Stream
 
-_CACHED_SCORES = 8192
 
 
 @dataclass(eq=False)
@@ -67,10 +67,11 @@ class RowsView(AdversaryView):
         candidates = self._refresh(state, problem, t)
         bonuses = actions[:, 1] * norm(center - z - actions[:, :1] * (state.point - z)) / 4
         places = np.empty(len(center), dtype=np.int64)
-        for part in candidates.parts(len(center), _CACHED_SCORES):
-            scores = candidates.fits(center[part]) - candidates.at_comparator
-            scores += actions[part, :1] * state.gains_in(part)
-            places[part] = (scores + bonuses[part, None] * candidates.lengths).argmax(axis=1)
+        for part in candidates.parts(len(center)):
+            fits, gains = candidates.fits(center[part]), state.gains_in(part)
+            weights = actions[part, 0], bonuses[part]
+            scores = _scores(fits, candidates.at_comparator, gains, candidates.lengths, *weights)
+            places[part] = scores.argmax(axis=1)
         loss = Rows(problem, candidates.rows(places))
         step = loss.gradients(state.point) / problem.stiffness(t)
         state.point = problem.domain.nearest(state.point - step)
@@ -85,3 +86,15 @@ class RowsView(AdversaryView):
             if self.among or not family.large:
                 state.gains = state.gains_in(slice(None))
         return state.candidates
+
+
+@kernel
+def _scores(
+    fits: Array, at_comparator: Array, gains: Array, lengths: Array, shares: Array, bonuses: Array
+) -> Array:
+    scores = np.empty(fits.shape)
+    for i in range(len(fits)):
+        share, bonus = shares[i], bonuses[i]
+        for k in range(len(lengths)):
+            scores[i, k] = fits[i, k] - at_comparator[k] + share * gains[i, k] + bonus * lengths[k]
+    return scores
