@@ -129,7 +129,7 @@ class Examination:
         tried = f"{self._when}, the learner was told the opposite slope in one round at a time."
         if gauges.ignored + gauges.undone > 0.25:
             fates = {
-                f"its next {LAGS} centres stayed exactly the same": gauges.ignored,
+                f"its centres stayed exactly the same, for up to {LAGS} rounds": gauges.ignored,
                 "its centre moved, but was back on its old path a round later": gauges.undone,
             }
             told = (

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -67,20 +67,30 @@ class Piece:
         return [replace(self, adversaries=(one,)).play(tolerant)[0] for one in self.adversaries]
 
 
-def lockstep_groups(pieces: Sequence[Piece], workers: int) -> list[list[int]]:
-    """The pieces' indices, in groups that play as `LockstepMatches`. That changes no episode."""
+def lockstep_groups(
+    pieces: Sequence[Piece], seconds: Sequence[float], workers: int
+) -> list[list[int]]:
+    """The pieces' indices, in groups that play as `LockstepMatches`. That changes no episode.
+
+    Like pieces get their share of the workers by their `seconds`. The longest group comes first,
+    so that no worker is left with it at the end.
+    """
+
+    def cost(places: Iterable[int]) -> float:
+        return math.fsum(seconds[place] for place in places)
+
     alike: dict[object, list[int]] = {}
     for place, piece in enumerate(pieces):
         game = id(piece.problem), id(piece.learner), piece.seed, piece.purpose
         key = game, piece.episodes, piece.at_once, piece.times, piece.fitted_for
         alike.setdefault(key if piece.in_step > 1 else place, []).append(place)
-    groups = []
+    groups, whole = [], cost(range(len(pieces)))
     for places in alike.values():
         most = min(pieces[place].in_step for place in places)
-        share = math.ceil(workers * len(places) / len(pieces))
+        share = math.ceil(workers * (cost(places) / whole))
         count = min(len(places), share * math.ceil(len(places) / (most * share)))
         groups += [places[start::count] for start in range(count)]
-    return groups
+    return sorted(groups, key=cost, reverse=True)
 
 
 def joined(pieces: Sequence[Piece]) -> Piece:

@@ -137,9 +137,10 @@ class Runner:
                     missing.append(_Unplayed(collector, index, piece, seconds))
                 else:
                     collector.add(index, chunk)
-        groups = lockstep_groups([unplayed.piece for unplayed in missing], self.workers.width)
-        works = [partial(joined([missing[k].piece for k in own]).play, tolerant) for own in groups]
-        total = sum(unplayed.seconds for unplayed in missing)
+        pieces, costs = [each.piece for each in missing], [each.seconds for each in missing]
+        groups = lockstep_groups(pieces, costs, self.workers.width)
+        works = [partial(joined([pieces[k] for k in own]).play, tolerant) for own in groups]
+        total = sum(costs)
         with progress(label, total) as advance:
             for group, results in self.workers.finish(works, total):
                 for place, played in zip(groups[group], results, strict=True):

@@ -90,7 +90,12 @@ def test_a_frozen_copy_is_still_refused_by_splitting():
 def test_attacks_that_share_a_batch_get_the_episodes_of_plain_objects(problem, monkeypatch):
     monkeypatch.setattr(pace, "clock", lambda: 0.0)  # Or so small a batch would give way.
     play, sizes = chunks._play, []
-    monkeypatch.setattr(chunks, "_play", lambda p: sizes.append(len(p.adversaries)) or play(p))
+
+    def noted(piece):
+        sizes.extend([len(piece.adversaries)] * piece.learner.short_form)
+        return play(piece)
+
+    monkeypatch.setattr(chunks, "_play", noted)
 
     def episodes(vectorise):
         options = {"horizon": 48, "episodes": 33, "tune_rounds": 0, **problem, **HERE}

@@ -44,3 +44,11 @@ def test_variants_that_share_a_batch_act_to_the_last_bit_as_each_does_alone(run)
         alone = Network((layer[variant : variant + 1],))(np.asfortranarray(np.tile(seen, (3, 1))))
         own = slice(variant * run, (variant + 1) * run)
         assert (together[own] == alone[own]).all()
+
+
+def test_a_rough_policy_differs_by_rounding_alone():
+    sizes = np.geomspace(1e-9, 1e3, 2000)[:, None]
+    seen = batch(sizes * np.random.default_rng(1).normal(size=(2000, 10)))
+    exact, rough = POLICY(seen, 2), POLICY.roughly()(seen, 2)
+    assert (exact != rough).any()
+    np.testing.assert_allclose(rough, exact, rtol=0, atol=5e-15)

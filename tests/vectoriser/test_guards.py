@@ -27,7 +27,7 @@ def shrinking(when):
 
 
 def spoil_exp(monkeypatch):
-    """The last bits are wrong in every episode but a group's first, which each call checks."""
+    """The last bits are wrong in every episode but a group's first, which a new call checks."""
 
     def rule(function, x):
         answers = arithmetic.mapped(function, x)

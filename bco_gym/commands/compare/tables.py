@@ -49,6 +49,11 @@ def _latex_table(result: CompareResult) -> str:
         rf"$\pm$ one standard error{where}. "
         "The lowest among learners with the same feedback is in bold."
     )
+    if result.regret == "fixed":
+        caption += (
+            " Where a problem sets no comparator, this is against the worst one found, and is the "
+            "pseudo-regret."
+        )
     if result.searched:
         caption += " The error includes the gap between two independent searches for the attack."
     elif any(row.search for row in result.leaderboard):

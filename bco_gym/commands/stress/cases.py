@@ -141,6 +141,6 @@ def _cases(
 
 
 def _is_sure(screening: Screening) -> bool:
-    """Whether the worst attack forces much the same in every episode. It then has the worst mean."""
+    """Whether the worst attack forces much the same in each episode, and so the worst mean."""
     sample = ranked(screening.trials, screening.objective)[0][screening.objective.regret]
     return len(sample) > 1 and np.allclose(sample, sample[0], rtol=1e-4, atol=0)

@@ -255,8 +255,8 @@ def scale_line(result: StressResult) -> str:
         return times and f"Its worst case is {times}."
     if result.statistic == "mean":
         return (
-            f"Scaled by {result.bound_scale:.3g}, your bound would lie at the upper limit on every "
-            "attack's mean. That limit allows for rare disasters, and more --episodes lower it."
+            f"Your bound times {result.bound_scale:.3g} is the upper limit on every attack's mean. "
+            "That limit allows for rare disasters, and more --episodes lower it."
         )
     if result.bound_scale is None:
         needed = math.ceil(3.7 / result.main_run().delta)
@@ -266,8 +266,8 @@ def scale_line(result: StressResult) -> str:
     if result.search is None:  # Formats 1 and 2 took the largest of several figures.
         return f"Under these attacks, your bound could be scaled by about {result.bound_scale:.3g}."
     return (
-        f"Scaled by {result.bound_scale:.3g}, your bound would lie at the upper end of the 95% "
-        "interval of the worst attack's quantile."
+        f"Your bound times {result.bound_scale:.3g} is the most that the worst attack's quantile "
+        "can be, by its 95% interval."
     )
 
 

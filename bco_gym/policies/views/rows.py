@@ -12,7 +12,6 @@ from bco_gym.protocols import Situation
 from bco_gym.streams import Stream
 
 
-
 @dataclass(eq=False)
 class Follower:
     """Gradient descent on the rows played so far: a stand-in for the leader, with no solver."""

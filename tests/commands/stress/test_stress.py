@@ -249,3 +249,14 @@ def test_no_attack_is_dropped_unseen():
     assert {"tuned", "tuned'"} <= {run.adversary for run in result.attacks}
     with pytest.raises(InputError, match="is not smooth"):
         bco_gym.stress(adversary="cone", smooth_only=True, **options)
+
+
+@pytest.mark.parametrize(("adversary", "played_again"), [("constant", False), ("random", True)])
+def test_the_idle_learners_mean_needs_games_of_its_own_only_if_its_regret_varies(
+    adversary, played_again, monkeypatch
+):
+    monkeypatch.setattr("bco_gym.commands.stress.options.usual_attacks", lambda problem: [])
+    monkeypatch.setattr("bco_gym.commands.stress.options.tail_attacks", lambda *given: [])
+    result = bco_gym.stress(horizon=32, dim=2, tune_rounds=0, adversary=adversary, out=False)
+    mean, judged = result.baselines_worst_mean["idle"], result.baselines["idle"]
+    assert (mean != judged) == played_again
