@@ -16,6 +16,10 @@ _NAMES: dict[type[Loss], str] = {
 
 
 def names(losses: Iterable[Loss]) -> list[str]:
-    """A shift of level is that of a quadratic, so it counts as both."""
-    kinds = (kind for loss in losses for kind in (Tilt,) * (type(loss) is Raised) + (type(loss),))
-    return list(dict.fromkeys(_NAMES.get(kind, "your own losses") for kind in kinds))
+    """A shift of level is that of a tilt, so it counts as both."""
+    found = []
+    for loss in losses:
+        known = _NAMES if loss.problem.mu else _NAMES | {Tilt: "linear losses"}
+        kinds = (Tilt,) * (type(loss) is Raised) + (type(loss),)
+        found += [known.get(kind, "your own losses") for kind in kinds]
+    return list(dict.fromkeys(found))

@@ -79,7 +79,8 @@ class _Words:
         verb = "play the row whose gradient goes furthest" if self.problem.family.table else "tilt"
         clauses = [f"{verb}{strength} {self._mix(weights)}"]
         if move.across and weights.keys() - {"aim"}:
-            clauses += [f"keep {move.across:.0%} of the other directions off {vector(self.aim)}"]
+            part = f"{move.across:.0%} of the other directions' part along {vector(self.aim)}"
+            clauses += [f"remove {part}"]
         for name, query in _BENDS.items():
             if (factor := 1 + getattr(move, name)) != 1:
                 change = {0: "remove", -1: "reverse"}.get(factor, "multiply")

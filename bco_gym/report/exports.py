@@ -24,6 +24,14 @@ def problem_options(problem: str) -> list[str]:
     return re.split(r" (?=\w+=|#\d)", problem)
 
 
+def printed_options(problem: str) -> list[str]:
+    """The same for a title or a caption, where `dim` becomes the d of the game."""
+    options = problem_options(problem)
+    if "domain=simplex" not in options:
+        return options
+    return [re.sub(r"(?<=^dim=)\d+$", lambda n: str(int(n[0]) - 1), word) for word in options]
+
+
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     text = io.StringIO()
     writer = csv.writer(text)

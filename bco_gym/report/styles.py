@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, LogLocator, NullLocator
 
 from bco_gym.report.drawing import BOUND, COLOURS, literal
-from bco_gym.report.exports import SYMBOLS, problem_options
+from bco_gym.report.exports import SYMBOLS, printed_options
 
 _LINES = {"two-point": "-", "one-point": ":", "multi-point": "-.", "gradient": "--"}
 _BOUND_LINE = (0, (6, 1.5, 1, 1.5, 1, 1.5))
@@ -49,7 +49,7 @@ def draw_own_bounds(
 
 
 def problem_title(problem: str) -> str:
-    options = (word.partition("=") for word in problem_options(problem))
+    options = (word.partition("=") for word in printed_options(problem))
     # An axis names the regret.
     options = (option for option in options if option[0] != "regret" or "," in option[2])
     words = [f"{SYMBOLS[k]} = {v}" if k in SYMBOLS else k + equals + v for k, equals, v in options]

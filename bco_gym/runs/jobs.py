@@ -86,6 +86,16 @@ class Job:
         return replace(self, setting=setting, problem=problem, fitted_for=None)
 
     @property
+    def comparator(self) -> list[float]:
+        """The point of its fixed regret, in the user's own coordinates."""
+        problem, typed = self.problem, self.setting.judge_at
+        if isinstance(typed, list):
+            return [*map(float, typed)]
+        point = problem.comparator if problem.judged_point is None else problem.judged_point
+        coordinates: list[float] = problem.domain.to_user(point).tolist()
+        return coordinates
+
+    @property
     def screens(self) -> bool:
         """Whether it is the first look at one of many attacks."""
         return self.purpose == "screen"

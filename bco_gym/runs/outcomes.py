@@ -54,16 +54,6 @@ class Outcome:
         fit = self.fits.get(fit_key(kind, delta)) or self.fits.get(fit_key(kind, MEAN))
         return [fit] if fit else []
 
-    @property
-    def comparator(self) -> list[float]:
-        """The point of its fixed regret, in the user's own coordinates."""
-        problem, typed = self.job.problem, self.job.setting.judge_at
-        if isinstance(typed, list):
-            return [*map(float, typed)]
-        point = problem.comparator if problem.judged_point is None else problem.judged_point
-        coordinates: list[float] = problem.domain.to_user(point).tolist()
-        return coordinates
-
     def __getitem__(self, kind: Regret) -> Array:
         return self.regrets[kind]
 
@@ -91,7 +81,7 @@ class Outcome:
             ),
             checked_plainly=self.checked_plainly,
             from_minimize=self.liberties,
-            comparator=self.comparator if moved else None,
+            comparator=self.job.comparator if moved else None,
             variation=None if spent is None else Mean(float(spent.mean()), standard_error(spent)),
             own_regret=yardstick.own_regret,
             optimum=optimal.value if optimal else None,

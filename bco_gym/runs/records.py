@@ -39,6 +39,9 @@ def save_chunk(folder: Path, job: Job, episodes: range, chunk: Chunk) -> None:
         "seed": job.seed,
     }
     columns = {name: pa.repeat(value, len(episodes)) for name, value in shared.items()}
+    # A long point would take much memory if each row had a copy.
+    point, places = [",".join(map(repr, job.comparator))], np.zeros(len(episodes), np.int32)
+    columns["comparator"] = pa.DictionaryArray.from_arrays(places, point)
     columns["episode"] = np.array(episodes)
     columns |= {name: chunk[name] for name in _episode_columns(job)}
     header = files.stamp() | {"config": job.identity}

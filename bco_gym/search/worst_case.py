@@ -81,7 +81,7 @@ class WorstCase:
     def comparator(self) -> list[float] | None:
         """The point that the figure is against, if it is a fixed regret."""
         fixed = self.fresh.job.problem.is_fixed(self.objective.regret)
-        return self.fresh.comparator if fixed else None
+        return self.fresh.job.comparator if fixed else None
 
     def luck(self, figure: float) -> float:
         """The search's part in a figure's standard error.

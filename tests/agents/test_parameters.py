@@ -101,3 +101,11 @@ def test_a_default_radius_has_the_same_limit(learner):
 def test_the_least_radius_that_is_allowed_scores_as_a_wider_one():
     least, wider = (regrets(f"ogd-two-point,radius={r}", "random") for r in (1e-11, 1e-7))
     assert least == pytest.approx(wider, rel=1e-3)
+
+
+def test_shamir_keeps_the_margin_that_it_is_given():
+    game = match("shamir,margin=0.001", "constant", mu=0, dim=2).play()
+    assert np.linalg.norm(game.center, axis=1) == pytest.approx(0.999)
+    assert game.probe.radius == 0.001
+    with pytest.raises(InputError, match="above the margin"):
+        match("shamir,margin=0.001,radius=0.002")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bco_gym.commands.compare.result import Charts, CompareResult, Standing, overview, rows
 from bco_gym.plumbing import files
-from bco_gym.report.exports import SYMBOLS, latex, problem_options, write_csv
+from bco_gym.report.exports import SYMBOLS, latex, printed_options, write_csv
 from bco_gym.report.frames import Row
 
 
@@ -34,7 +34,7 @@ def _runs(result: CompareResult) -> list[Row]:
 def _latex_table(result: CompareResult) -> str:
     """Learners by problems, in LaTeX that needs no package."""
     problems, groups = overview(result)
-    options = [problem_options(problem) for problem in problems]
+    options = [printed_options(problem) for problem in problems]
     shared = [word for word in options[0] if all(word in own for own in options)]
     titles = [r" \\ ".join(_option(word) for word in own if word not in shared) for own in options]
     lines = [_line("learner", *(rf"\shortstack[r]{{{title or 'regret'}}}" for title in titles))]
@@ -87,7 +87,9 @@ def _line(*cells: str) -> str:
 
 def _option(word: str) -> str:
     name, _, value = word.partition("=")
-    return f"${latex(SYMBOLS[name])} = {float(value):.10g}$" if name in SYMBOLS else latex(word)
+    if name in SYMBOLS:
+        return f"${latex(SYMBOLS[name])} = {float(value):.10g}$"
+    return latex(name.replace("_", " ") if value == "True" else value if name == "domain" else word)
 
 
 def _cell(standing: Standing | None, has_rivals: bool) -> str:

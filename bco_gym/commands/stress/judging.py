@@ -58,7 +58,7 @@ class Judgement:
         problem = self.plan.problem
         if "fixed" not in problem.attacked_regrets:
             return None
-        return self.worst(next(filter(problem.is_fixed, self.limits), "fixed")).comparator
+        return self.worst(next(filter(problem.is_fixed, self.limits), "fixed")).job.comparator
 
     def worst(self, kind: Regret) -> Outcome:
         return self.cases.judged[kind].fresh

@@ -95,7 +95,7 @@ def _evidence(result: StressResult) -> text.Grid:
     columns = ["quantile's 95% interval", "episodes above the bound", "limits on that probability"]
     if result.statistic == "mean":
         columns = ["mean", "episodes", "limits on the mean"]
-    return text.Grid(["regret", "verdict", "by", "attack", *columns], rows, 4)
+    return text.Grid(["regret", "verdict", "method", "attack", *columns], rows, 4)
 
 
 def draw(gallery: Gallery, result: StressResult, charts: Charts) -> None:

@@ -255,8 +255,8 @@ def scale_line(result: StressResult) -> str:
         return times and f"Its worst case is {times}."
     if result.statistic == "mean":
         return (
-            f"Your bound times {result.bound_scale:.3g} is the upper limit on every attack's mean. "
-            "That limit allows for rare disasters, and more --episodes lower it."
+            f"These episodes show every attack's mean to be below {result.bound_scale:.3g} times "
+            "your bound. That allows for rare disasters, and more --episodes lower it."
         )
     if result.bound_scale is None:
         needed = math.ceil(3.7 / result.main_run().delta)

@@ -66,10 +66,13 @@ def _finding(
             f"{sampled_delta(found.episodes):.2g}."
         )
     count = f"{found.above:,} of {found.episodes:,} episodes"
-    mean = f"Over {found.episodes:,} episodes, {'the excess' if kind == EXCESS else 'it'} averages "
-    mean += f"{text.number(found.mean)}, with limits of {text.interval(found.limits)}."
+    mean = (
+        f"In the {found.episodes:,} episodes of this test, "
+        f"{'the excess' if kind == EXCESS else 'it'} averages {text.number(found.mean)}, with "
+        f"confidence limits of {text.interval(found.limits)} that allow for rare disasters."
+    )
     if found.verdict == "exceeds":
-        pushes = f"The attack {attack} pushes {subject} above {bound}"
+        pushes = f"The attack '{attack}' pushes {subject} above {bound}"
         if claim.delta is None:
             return f"{pushes}. {mean}"
         chance = f"with probability at least {found.limits[0]:.2g}"

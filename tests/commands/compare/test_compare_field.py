@@ -86,3 +86,14 @@ def test_the_search_finds_more_than_the_named_attacks(problem):
     for name in named:
         rival = screened[name].regret.hindsight
         assert found.score - rival.mean > 3 * math.hypot(found.se, rival.se), name
+
+
+def test_the_table_gives_the_d_of_the_game_and_each_episode_its_comparator():
+    options = SMALL | {"domain": "simplex", "dim": 3, "horizon": 64, "regret": "pseudo", "mu": 0}
+    result = bco_gym.compare(learner="shamir", adversary="constant", out="out", **options)
+    table, [row] = Path("out/leaderboard.tex").read_text(), result.leaderboard
+    assert "at $d = 2$, $T = 64$" in table
+    assert "pseudo-regret" in table
+    episodes = pandas.read_parquet("out/episodes").query("purpose == 'final'")
+    judged = episodes[episodes.comparator == ",".join(map(repr, row.comparator))]
+    assert judged.regret_fixed.mean() == pytest.approx(row.score)
