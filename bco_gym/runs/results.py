@@ -242,7 +242,7 @@ class RunResult(Result):
     queries_per_round: int
     bounds: Bounds
     rounds_per_second: float
-    """The speed at which the run was played."""
+    """The speed at which the run was played. Runs that were played in step share one figure."""
     regret: Regrets
     """A summary of each regret that was measured, and the pseudo-regret as `pseudo`."""
     optimum: float | None = None

@@ -49,6 +49,8 @@ def _einsum(function: Function, subscripts: Any, *operands: Any) -> Any:
     if len(parts) < 2 or "." in given or any(len(set(x)) < len(x) for x in given.split(",")):
         return None
     wanted = wanted if arrow else "".join(sorted(x for x in given if given.count(x) == 1))
+    if any(given.count(x) == 1 and x not in wanted for x in given.replace(",", "")):
+        return None  # NumPy would nest the loop over such an index in another order.
     size = max(map(len, parts))
     parts = [part if len(part) == size else part.repeat(size, axis=0) for part in parts]
     return function(f"...{given.replace(',', ',...')}->...{wanted.replace(',', '')}", *parts)

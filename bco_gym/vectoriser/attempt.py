@@ -55,7 +55,7 @@ class Attempt:
     generators: Any
     """The state of each episode's generator. A draw replaces this array, and never changes it."""
     precedents: dict[Any, Any]
-    """By their signatures. All attempts of a batch share them."""
+    """By signature: a `Precedent`, or the agreements so far. A batch's attempts share them."""
     overwritten: list[tuple[Any, Any, Any]] = field(default_factory=list)
     """For each write to an array: the array, the index, and what stood there before."""
     answered_in_float32: bool = False

@@ -55,16 +55,14 @@ def also_in_float32(rule: Rule) -> Rule:
 
 def call(function: Function, rule: Rule | None, /, *arguments: Any, **options: Any) -> Any:
     signature = precedents.signature(rule, function, arguments, options)
-    if precedent := ATTEMPT.get().precedents.get(signature):
-        answer = precedents.followed(precedent, rule, function, arguments, options)
-        if answer is not None:
-            return answer
+    if (answer := precedents.followed(signature, rule, function, arguments, options)) is not None:
+        return answer
     given = Arguments(arguments, options)
     first = given.answer(function, 0)
     if given.size > 1 and rule and not isinstance(first, Exception):
         answer = by_rule(rule, function, given, first)
+        precedents.remember(signature, answer)
         if answer is not None:
-            precedents.remember(signature, answer)
             return answer
     if given.size > 1:
         ATTEMPT.get().loops.append(users_line())

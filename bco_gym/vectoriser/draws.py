@@ -66,19 +66,18 @@ class Draw(StandIn):
         attempt, rule = ATTEMPT.get(), RULES.get(self._name)
         before = attempt.generators
         signature = precedents.signature(rule, self._name, arguments, options)
-        if precedent := attempt.precedents.get(signature):
-            attempt.generators = states = before.copy()
-            answer = precedents.followed(precedent, rule, states, arguments, options)
-            if answer is not None:
-                return answer
+        attempt.generators = states = before.copy()
+        if (answer := precedents.followed(signature, rule, states, arguments, options)) is not None:
+            return answer
         given = Arguments(arguments, options)
         given.size = attempt.size
-        attempt.generators = states = before.copy()
+        states[:] = before
         first, first_state = self._draw_for(0, before, given)
         if given.size > 1 and rule and not isinstance(first, Exception):
             answer = by_rule(rule, states, given, first)
-            if answer is not None and states[0].tolist() == first_state:
-                precedents.remember(signature, answer)
+            answer = answer if states[0].tolist() == first_state else None
+            precedents.remember(signature, answer)
+            if answer is not None:
                 return answer
         if given.size > 1:
             attempt.loops.append(users_line())
@@ -189,7 +188,8 @@ def _permutation(states: Any, x: Any) -> Any:
 def _choice(states: Any, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
     items, count = _population(a)
     if p is not None:
-        picks = _weighted(states, stacked_of(p), size) if replace else None
+        fits = replace and stacked_of(p).shape[1:] == (count,)
+        picks = _weighted(states, stacked_of(p), size) if fits else None
     else:
         picks = _integers(states, count, size=size) if replace else _distinct(states, count, size)
     return None if picks is None else _chosen(items, picks)

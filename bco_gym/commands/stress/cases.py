@@ -141,6 +141,8 @@ def _cases(
 
 
 def _is_sure(screening: Screening) -> bool:
-    """Whether the worst attack forces much the same in each episode, and so the worst mean."""
-    sample = ranked(screening.trials, screening.objective)[0][screening.objective.regret]
-    return len(sample) > 1 and np.allclose(sample, sample[0], rtol=1e-4, atol=0)
+    """Whether the worst attack forces much the same in each episode, and the worst mean too."""
+    kind, trials = screening.objective.regret, screening.trials
+    sample = ranked(trials, screening.objective)[0][kind]
+    worst_mean = max(trial[kind].mean() for trial in trials)
+    return len(sample) > 1 and np.allclose(sample, worst_mean, rtol=1e-4, atol=0)
