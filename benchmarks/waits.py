@@ -3,8 +3,8 @@
 python benchmarks/waits.py [--released REVISION] [--workers N] [--list] [NAME ...]
 
 A name may be a pattern, such as 'domain/*'. Without one it measures the targets, which takes about
-half an hour. '*' measures everything, which takes hours. Each ratio is of processor time in one
-run, so other work on the machine hardly matters. The wall time stands beside it.
+a quarter of an hour. '*' measures everything, which takes hours. Each row has a ratio of processor time
+and one of time on the clock, both from one run. The second needs a machine with no other work.
 """
 
 import argparse
@@ -89,6 +89,11 @@ class Wait:
     """The peak over all of its processes together, with shared libraries counted in each."""
     printed: str = ""
     compiled: bool = False
+
+    def against(self, other, most):
+        """Its two ratios in words, and whether both are at most the target."""
+        ratios = self.processor / other.processor, self.wall / other.wall
+        return "{:.3g}× and {:.3g}×".format(*ratios), not most or max(ratios) <= most
 
     def __str__(self):
         parts = [f"{self.processor:.2f} s, and {self.wall:.2f} s on the clock"]
@@ -199,16 +204,13 @@ class Benchmark:
 
     def show(self, name, measure, most=None):
         default, wait = self.default, measure()
-        ratio = wait.processor / default.processor
-        measured = f"{ratio:.3g}× a default `stress`: {wait}"
-        row(name, measured, f"{most}×" if most else "", not most or ratio <= most)
+        ratios, met = wait.against(default, most)
+        row(name, f"{ratios} a default `stress`: {wait}", f"{most}×" if most else "", met)
 
     def against_the_release(self, name):
         ours, theirs = self.default, self.stress({}, checked_out(self.released))
-        ratio = ours.processor / theirs.processor
-        row(
-            name, f"{ratio:.3g}× that of {self.released}, which took {theirs}", "0.9×", ratio <= 0.9
-        )
+        ratios, met = ours.against(theirs, 0.9)
+        row(name, f"{ratios} that of {self.released}, which took {theirs}", "0.9×", met)
 
     def command(self, command, options, from_python):
         folder = []
