@@ -3,8 +3,8 @@
 python benchmarks/waits.py [--released REVISION] [--workers N] [--list] [NAME ...]
 
 A name may be a pattern, such as 'domain/*'. Without one it measures the targets, which takes about
-a quarter of an hour. '*' measures everything, which takes hours. Each row has a ratio of processor time
-and one of time on the clock, both from one run. The second needs a machine with no other work.
+a quarter of an hour. '*' measures everything, which takes hours. Each row has two ratios from one
+run: of processor time, and of time on the clock. The second needs a machine with no other work.
 """
 
 import argparse
