@@ -46,8 +46,11 @@ def stress():
         for (kind, run), least in zip(result.worst.items(), targets, strict=True):
             value, shown = played(result.policies.get(run.adversary, run.adversary), kind, horizon)
             row(f"`{run.adversary}`, {kind}, T = {horizon:,}", shown, least, value >= least)
-    value = call("stress", horizon=256, delta=1e-6).worst.fixed.regret.fixed.quantile
-    row("`stress --delta 1e-6`, fixed, T = 256", f"{value:.1f}", 420, value >= 420)
+    # A ceiling holds for the origin alone, so another comparator may pass it.
+    for name, comparator in {"the origin": [0.0] * 8, "the worst comparator": None}.items():
+        worst = call("stress", horizon=256, delta=1e-6, comparator=comparator).worst.fixed
+        value = worst.regret.fixed.quantile
+        row(f"`stress --delta 1e-6`, T = 256, against {name}", f"{value:.1f}", 420, value >= 420)
 
 
 def rare():

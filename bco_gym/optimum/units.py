@@ -25,7 +25,8 @@ def obstacle(problem: Problem, learner: Learner[Any], regret: Regret, objective:
         return "it needs μ > 0"
     if problem.assumptions.keys() - {"smooth_only"}:
         return "it knows only an adaptive adversary that may play any tilt"
-    if regret == "fixed" and problem.off_center:
+    judged = problem.comparator if problem.judged_point is None else problem.judged_point
+    if regret == "fixed" and (problem.off_center or judged.any()):
         return "a comparator off the origin breaks the rotation symmetry"
     if type(learner) is not OgdTwoPoint or problem.noise:
         return "it knows only how ogd-two-point moves, on values without noise"

@@ -100,3 +100,10 @@ def test_it_is_none_where_it_would_be_wrong_or_slow(kind, learner, options, delt
 def test_it_refuses_a_delta_that_is_no_probability():
     with pytest.raises(InputError, match="delta"):
         computed("fixed", [0], horizon=16)
+
+
+def test_the_ceiling_of_fixed_regret_is_withheld_where_another_point_is_judged():
+    problem, learner = make_problem(dim=2, horizon=16), load_learner(OGD).player
+    judged = problem.judged_at(np.array([0.5, 0.0]))
+    assert ceiling(problem, learner, "fixed", 0.01)
+    assert ceiling(judged, learner, "fixed", 0.01) is None
