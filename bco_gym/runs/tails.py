@@ -215,7 +215,7 @@ class Tail:
         if self.climbed == (threshold, level):
             return
         self.climbed, self.rungs, selection = (threshold, level), [], Selection()
-        expected = _expected_rungs(level if level < 1 else 1e-6)
+        expected, retried = _expected_rungs(level if level < 1 else 1e-6), False
         with progress("Finding the way into the tail", expected) as advance:
             for attempt in range(_MOST_PILOTS):
                 if self.rounds + self.cost > self.max_rounds:
@@ -225,11 +225,13 @@ class Tail:
                 rung, below = Rung(selection, pilot), self.rungs[-1] if self.rungs else None
                 advance(1)
                 if below and not rung.follows(below):
-                    selection = replace(
-                        selection, pressure=(selection.pressure + below.selection.pressure) / 2
-                    )
+                    # If less pressure has not helped, the new guide is at fault.
+                    kept = below.selection if retried and below.selection.pressure else selection
+                    pressure = (selection.pressure + below.selection.pressure) / 2
+                    selection, retried = replace(kept, pressure=pressure), True
                     continue
                 self.rungs.append(rung)
+                retried = False
                 goals = threshold, self._locate(level) if level < 1 else -math.inf
                 reached = all(
                     x is not None and any(r.suffices(x) for r in self.rungs) for x in goals
